@@ -1,0 +1,134 @@
+AM_CPPFLAGS = -include autoconf.h -I$(srcdir)/src -DNCURSES_WIDECHAR=1 $(LIBPERF_CFLAGS) \
+	$(LIBCAP_CFLAGS) $(JANSSON_CFLAGS) $(INIH_CFLAGS) $(NCURSES_CFLAGS)
+AM_CFLAGS = -std=gnu11 $(WARNINGS)
+ARFLAGS = cr
+
+# Everything but main, so that the tests can link to it.
+noinst_LIBRARIES = libevtop.a
+libevtop_a_SOURCES = \
+	metrics/builtin.c metrics/builtin.h \
+	metrics/catalogue.c metrics/catalogue.h \
+	metrics/compiler.c metrics/compiler.h \
+	metrics/formula.c metrics/formula.h \
+	metrics/graph.c metrics/graph.h \
+	metrics/history.c metrics/history.h \
+	metrics/json_metrics.c metrics/json_metrics.h \
+	metrics/lexer.c metrics/lexer.h \
+	metrics/operator.h \
+	metrics/parser.c metrics/parser.h \
+	metrics/program.c metrics/program.h \
+	metrics/value.c metrics/value.h \
+	src/arguments.c src/arguments.h \
+	src/base/alloc.c src/base/alloc.h \
+	src/base/buffer.c src/base/buffer.h \
+	src/base/clock.h \
+	src/base/error.c src/base/error.h \
+	src/base/files.c src/base/files.h \
+	src/base/idmap.c src/base/idmap.h \
+	src/base/label.c src/base/label.h \
+	src/base/pool.c src/base/pool.h \
+	src/base/signals.c src/base/signals.h \
+	src/base/text.c src/base/text.h \
+	src/base/vec.c src/base/vec.h \
+	src/base/worker.c src/base/worker.h \
+	src/batch.c src/batch.h \
+	src/check.c src/check.h \
+	src/choose.c src/choose.h \
+	src/config.c src/config.h \
+	src/doctor.c src/doctor.h \
+	src/engine/column.c src/engine/column.h \
+	src/engine/deltas.c src/engine/deltas.h \
+	src/engine/engine.c src/engine/engine.h \
+	src/engine/events.c src/engine/events.h \
+	src/engine/frame.c src/engine/frame.h \
+	src/engine/panes.c src/engine/panes.h \
+	src/engine/plan.c src/engine/plan.h \
+	src/engine/query.c src/engine/query.h \
+	src/engine/rows.c src/engine/rows.h \
+	src/engine/snapshot.c src/engine/snapshot.h \
+	src/engine/source.h \
+	src/engine/table.c src/engine/table.h \
+	src/engine/target.h \
+	src/engine/totals.c src/engine/totals.h \
+	src/engine/view.c src/engine/view.h \
+	src/engine/wishes.c src/engine/wishes.h \
+	src/ini_file.c src/ini_file.h \
+	src/listing.c src/listing.h \
+	src/metric_tables.c src/metric_tables.h \
+	src/options.c src/options.h \
+	src/output/format.c src/output/format.h \
+	src/output/json.c \
+	src/output/text.c \
+	src/privileges.c src/privileges.h \
+	src/sources/cpuid.c src/sources/cpuid.h \
+	src/sources/host.c src/sources/host.h \
+	src/sources/perf/access.c src/sources/perf/access.h \
+	src/sources/perf/bank.c src/sources/perf/bank.h \
+	src/sources/perf/count_cpus.c \
+	src/sources/perf/count_tasks.c \
+	src/sources/perf/counter.c src/sources/perf/counter.h \
+	src/sources/perf/generic.c src/sources/perf/generic.h \
+	src/sources/perf/group.c src/sources/perf/group.h \
+	src/sources/perf/json_events.c src/sources/perf/json_events.h \
+	src/sources/perf/perf.c src/sources/perf/perf.h \
+	src/sources/perf/pmu.c src/sources/perf/pmu.h \
+	src/sources/perf/syntax.c src/sources/perf/syntax.h \
+	src/sources/perf/teams.c src/sources/perf/teams.h \
+	src/sources/perf/terms.c src/sources/perf/terms.h \
+	src/sources/perf/tracepoints.c src/sources/perf/tracepoints.h \
+	src/sources/perf/vendor.c src/sources/perf/vendor.h \
+	src/sources/procfs/cmdline.c \
+	src/sources/procfs/cpustat.c \
+	src/sources/procfs/machine.c \
+	src/sources/procfs/netdev.c \
+	src/sources/procfs/newcomers.c src/sources/procfs/newcomers.h \
+	src/sources/procfs/procfs.c src/sources/procfs/procfs.h \
+	src/sources/procfs/record.c src/sources/procfs/record.h \
+	src/sources/procfs/rollup.c \
+	src/sources/procfs/scan.c src/sources/procfs/scan.h \
+	src/sources/procfs/schedstat.c \
+	src/sources/procfs/slow_files.c src/sources/procfs/slow_files.h \
+	src/sources/procfs/task.c src/sources/procfs/task.h \
+	src/sources/procfs/task_files.c src/sources/procfs/task_files.h \
+	src/sources/procfs/tasks.c \
+	src/sources/procfs/threads.c \
+	src/sources/sources.c src/sources/sources.h \
+	src/sources/topology.c src/sources/topology.h \
+	src/survey.c src/survey.h \
+	ui/cell.c ui/cell.h \
+	ui/grid.c ui/grid.h \
+	ui/header.c ui/header.h \
+	ui/help.c ui/help.h \
+	ui/keys.c ui/keys.h \
+	ui/page.c ui/page.h \
+	ui/screen.c ui/screen.h \
+	ui/state.c ui/state.h \
+	ui/terminal.c ui/terminal.h
+EVTOP_LIBS = libevtop.a $(LIBPERF_LIBS) $(LIBCAP_LIBS) $(JANSSON_LIBS) $(INIH_LIBS) $(NCURSES_LIBS)
+
+bin_PROGRAMS = evtop
+evtop_SOURCES = src/main.c
+evtop_LDADD = $(EVTOP_LIBS)
+
+# The built-in metrics and panes become C strings.
+BUILTIN_DATA_FILES = metrics/builtin-metrics.json metrics/builtin-panes.conf
+BUILT_SOURCES = $(BUILTIN_DATA_FILES:=.inc)
+CLEANFILES = $(BUILT_SOURCES)
+EXTRA_DIST = $(BUILTIN_DATA_FILES) build-aux/linux-source.sh README.md
+
+metrics/%.inc: $(srcdir)/metrics/%
+	$(AM_V_GEN)$(MKDIR_P) metrics && sed -e 's/[\\"?]/\\&/g' -e 's/.*/"&\\n"/' $< >$@
+
+if BUILD_LIBPERF
+BUILT_SOURCES += libperf/libperf.a
+
+# The kernel's makefiles must not see this one's variables.
+libperf/libperf.a:
+	$(AM_V_GEN)$(MKDIR_P) libperf && env -u MAKEFLAGS -u MFLAGS -u CFLAGS -u LDFLAGS \
+		make -s -C $(LINUX_SOURCE)/tools/lib/perf O="$$PWD/libperf" ARCH=$(LINUX_ARCH) \
+		CC='$(CC)' LD='$(LD)' AR='$(AR)' WERROR=0 EXTRA_CFLAGS='-O2 -w' \
+		fixdep "$$PWD/libperf/libapi.a" "$$PWD/libperf/libperf.a"
+
+clean-local:
+	rm -rf libperf
+endif

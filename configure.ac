@@ -1,0 +1,70 @@
+AC_PREREQ([2.69])
+AC_INIT([evtop], [0.1.0])
+AC_CONFIG_SRCDIR([src/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([autoconf.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects dist-xz no-dist-gzip tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_CHECK_TOOL([LD], [ld])
+PKG_PROG_PKG_CONFIG
+
+AC_DEFUN([EVTOP_REQUIRE], [PKG_CHECK_MODULES([$1], [$2], [],
+	[AC_MSG_ERROR([$2 was not found; on Debian, install $3])])])
+EVTOP_REQUIRE([NCURSES], [ncursesw], [libncurses-dev])
+EVTOP_REQUIRE([LIBCAP], [libcap], [libcap-dev])
+EVTOP_REQUIRE([JANSSON], [jansson], [libjansson-dev])
+EVTOP_REQUIRE([INIH], [inih], [libinih-dev])
+AC_SEARCH_LIBS([fmod], [m])
+AC_SEARCH_LIBS([pthread_create], [pthread])
+# Debian's inih can be told at run time to accept long lines.
+AC_CHECK_DECLS([ini_max_line], [], [], [[#include <ini.h>]])
+
+AC_ARG_WITH([libpfm],
+	[AS_HELP_STRING([--without-libpfm], [leave out vendors' names for events])])
+AS_IF([test "x$with_libpfm" != xno], [
+	AC_CHECK_HEADER([perfmon/pfmlib_perf_event.h], [
+		AC_SEARCH_LIBS([dlopen], [dl])
+		AC_DEFINE([HAVE_LIBPFM], [1], [Define to look vendors' names up in libpfm4.])
+	], [AS_IF([test "x$with_libpfm" = xyes],
+		[AC_MSG_ERROR([libpfm4 was not found; on Debian, install libpfm4-dev])])])
+])
+
+# libperf is the system's where there is one, and is otherwise built from the kernel's source.
+AC_ARG_WITH([linux-source],
+	[AS_HELP_STRING([--with-linux-source=PATH],
+		[build libperf from this kernel tree or tarball (default: the system's libperf,
+		 or else /usr/src/linux-source-*.tar.xz)])])
+AS_IF([test -z "$with_linux_source"],
+	[PKG_CHECK_MODULES([LIBPERF], [libperf], [have_libperf=yes], [have_libperf=no])])
+AS_IF([test "x$have_libperf" != xyes], [
+	AC_MSG_NOTICE([looking for the kernel's source, for libperf])
+	LINUX_SOURCE=$($SHELL "$srcdir/build-aux/linux-source.sh" "$with_linux_source") ||
+		AC_MSG_ERROR([libperf needs the kernel's source; on Debian, install linux-source, or use --with-linux-source=PATH])
+	LIBPERF_CFLAGS="-isystem $LINUX_SOURCE/tools/lib/perf/include"
+	LIBPERF_LIBS="libperf/libperf.a libperf/libapi.a"
+])
+AC_SUBST([LINUX_SOURCE])
+AM_CONDITIONAL([BUILD_LIBPERF], [test -n "$LINUX_SOURCE"])
+AC_CANONICAL_HOST
+AS_CASE([$host_cpu], [aarch64*], [LINUX_ARCH=arm64], [powerpc*], [LINUX_ARCH=powerpc],
+	[riscv*], [LINUX_ARCH=riscv], [s390*], [LINUX_ARCH=s390], [arm*], [LINUX_ARCH=arm],
+	[i?86|x86_64], [LINUX_ARCH=x86], [LINUX_ARCH=$host_cpu])
+AC_SUBST([LINUX_ARCH])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "x$have_cmocka" = xyes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings fail the build])])
+# Tables leave out the fields that they do not need, and callbacks have parameters to spare.
+WARNINGS="-Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers"
+AS_IF([test "x$enable_werror" = xyes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,64 @@
+/* The named metrics: built in, from the configuration, from perf's tables and from -E. */
+#pragma once
+
+#include "base/idmap.h"
+#include "base/text.h"
+#include "base/vec.h"
+#include "metrics/formula.h"
+
+/* When a metric's counters must not be scheduled as one group. */
+enum constraint {
+	GROUP_ALWAYS,
+	GROUP_NEVER,
+	GROUP_UNLESS_WATCHDOG,
+	GROUP_UNLESS_SMT,
+};
+
+struct metric {
+	char *name;
+	char *title; /* on the screen; NULL for the name */
+	char *description;
+	struct formula formula;
+	struct formula threshold;
+	double scale; /* applied to what is shown, not to references */
+	char *unit; /* NULL to infer it */
+	strings groups;
+	strings loose_groups; /* asked for through these, its counters are not grouped */
+	enum constraint constraint;
+	char *pmu; /* whose events its names mean, where that is ambiguous */
+	uint32_t namesake; /* the previous metric of this name, in any letter case */
+};
+
+struct catalogue {
+	VEC(struct metric *) metrics;
+	struct idmap latest_by_name;
+	strings sources; /* file names that origins point to */
+};
+
+typedef VEC(const struct metric *) metric_list;
+
+struct metric *metric_new(const char *name);
+void metric_free(struct metric *metric);
+/* Takes perf's ScaleUnit, such as "100%"; a bare unit has a scale of 1. */
+void metric_set_unit(struct metric *metric, const char *scale_unit);
+bool metric_is_foreign(const struct metric *metric);
+
+/* Takes ownership. The metric hides earlier ones of its name. */
+void catalogue_add(struct catalogue *catalogue, struct metric *metric);
+/* Returns a copy of a file's name that lives as long as the catalogue. */
+const char *catalogue_keep_source(struct catalogue *catalogue, const char *name);
+void catalogue_free(struct catalogue *catalogue);
+
+/*
+ * The metric that a name means to `referrer`, or to the user if that is NULL.
+ * The exact spelling comes first, then the referrer's own table and PMU.
+ */
+const struct metric *catalogue_find(const struct catalogue *catalogue, const char *name,
+				    const struct metric *referrer);
+/* False for a metric that a later one has replaced. */
+bool catalogue_is_current(const struct catalogue *catalogue, const struct metric *metric);
+/* Appends a group's metrics, in order of definition. */
+void catalogue_find_group(const struct catalogue *catalogue, const char *group, metric_list *out);
+
+void catalogue_suggest_metric(const struct catalogue *catalogue, struct nearest *nearest);
+void catalogue_suggest_group(const struct catalogue *catalogue, struct nearest *nearest);

@@ -1,0 +1,47 @@
+/*
+ * Compiles an expression for one kind of row: follows references to metrics,
+ * folds constants, and asks only for the events that are left.
+ */
+#pragma once
+
+#include "metrics/catalogue.h"
+#include "metrics/program.h"
+
+enum lookup {
+	LOOKUP_FOUND,
+	LOOKUP_UNKNOWN, /* no such name */
+	LOOKUP_ELSEWHERE, /* well formed, but for hardware or a kernel that this is not */
+	LOOKUP_MALFORMED,
+};
+
+struct event_facts {
+	const void *handle;
+	enum unit unit;
+	double pmu_scale; /* from sysfs; perf's tables expect counts without it */
+	unsigned int source_count;
+};
+
+/* All that an expression can learn of the world. Each function gets the context first. */
+struct environment {
+	const struct catalogue *catalogue;
+	void *context;
+	/* Sets the error if it has more to say than "unknown". `pmu` may be NULL. */
+	enum lookup (*find_event)(void *context, const char *name, const char *pmu,
+				  struct event_facts *facts, struct error *error);
+	bool (*has_event)(void *context, const void *handle);
+	/* Asks for an event to be read. Fails if these rows cannot have it. */
+	const values *(*use_event)(void *context, const void *handle, bool whole_machine,
+				   struct error *error);
+	bool (*find_literal)(void *context, const char *name, bool whole_machine,
+			     struct value *value, struct error *error);
+	bool (*cpuid_matches)(void *context, const char *id);
+	void (*suggest_event)(void *context, struct nearest *nearest);
+};
+
+/* `owner` is the metric that the formula belongs to, or NULL. */
+struct program *compile(const struct environment *environment, const struct formula *formula,
+			const struct metric *owner, struct error *error);
+
+/* A program that gives one event's value, whatever characters its name has. */
+struct program *compile_event(const struct environment *environment, const struct formula *name,
+			      struct error *error);

@@ -1,0 +1,40 @@
+/* A compiled expression, and its evaluation for one row at a time. */
+#pragma once
+
+#include "base/vec.h"
+#include "metrics/history.h"
+
+#include <regex.h>
+
+/* An event's values by row slot. Its owner refills it each interval. */
+typedef VEC(struct value) values;
+
+struct instruction {
+	enum op op;
+	uint32_t operands[3]; /* earlier instructions */
+	bool whole_machine; /* the same in every row */
+	union {
+		const values *input; /* OP_NAME */
+		struct history *history;
+		regex_t *pattern; /* OP_TEXT_MATCHES */
+		char *string; /* OP_STRING */
+	};
+};
+
+struct program {
+	VEC(struct instruction) code; /* the last gives the result */
+	values results; /* by instruction; constants stay in place */
+	enum unit unit;
+	strings missing; /* names that this machine does not have */
+	bool has_history;
+};
+
+void instruction_free(struct instruction *instruction);
+void program_free(struct program *program);
+
+struct value program_evaluate(struct program *program, struct row_id row);
+
+/* Stores what the functions over time need of this interval, before the inputs move on. */
+void program_remember(struct program *program, struct row_id row);
+/* The same for those inside system(): once an interval, after the rows. */
+void program_remember_machine(struct program *program);

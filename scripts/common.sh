@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# What the scripts share: installing packages, and building only what has changed.
+
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+PATH=$PATH:/usr/sbin:/sbin
+
+BUILD_PACKAGES=(gcc libc6-dev make autoconf automake pkgconf xz-utils linux-source
+	libncurses-dev libcap-dev libjansson-dev libinih-dev libpfm4-dev)
+
+say() {
+	echo "$(basename "$0"): $*" >&2
+}
+
+as_root() {
+	if [ "$(id -u)" -eq 0 ]; then
+		"$@"
+	elif command -v sudo >/dev/null; then
+		sudo "$@"
+	else
+		say "sudo is not installed; run this as root: $*"
+		return 1
+	fi
+}
+
+# Installs those of the Debian packages that are missing.
+need_packages() {
+	local package missing=()
+
+	if ! command -v dpkg-query >/dev/null; then
+		say "this is not Debian; assuming that the equivalents of these are installed: $*"
+		return
+	fi
+	for package; do
+		[ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+			missing+=("$package")
+	done
+	[ ${#missing[@]} -gt 0 ] || return 0
+	say "installing ${missing[*]}"
+	as_root apt-get update -qq >&2 </dev/null
+	as_root env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+	local output
+
+	output=$("$@" 2>&1 </dev/null) || {
+		echo "$output" >&2
+		return 1
+	}
+}
+
+# usage: configure_in DIRECTORY [CONFIGURE'S ARGUMENTS]
+# Once there is a Makefile, automake's own rules keep it up to date.
+configure_in() {
+	local directory=$1
+
+	shift
+	[ -x "$TOP/configure" ] || quietly autoreconf --install "$TOP"
+	[ ! -f "$directory/Makefile" ] || return 0
+	say "configuring ${directory#"$TOP"/}"
+	mkdir -p "$directory"
+	(cd "$directory" && quietly "$(realpath --relative-to=. "$TOP")/configure" "$@")
+}
+
+# usage: make_in DIRECTORY [TARGETS]
+make_in() {
+	local directory=$1
+
+	shift
+	quietly flock "$directory" make -C "$directory" -j"$(nproc)" "$@"
+}
+
+build_evtop() {
+	need_packages "${BUILD_PACKAGES[@]}"
+	configure_in "$TOP/build"
+	[ -x "$TOP/build/evtop" ] || say "building"
+	make_in "$TOP/build"
+}
+
+# Also the workloads and the unit tests, which need cmocka to be there for configure.
+build_for_tests() {
+	need_packages "${BUILD_PACKAGES[@]}" libcmocka-dev python3 python3-pytest "$@"
+	if grep -qs '^CMOCKA_LIBS = *$' "$TOP/build/Makefile"; then
+		rm "$TOP/build/Makefile"
+	fi
+	build_evtop
+	make_in "$TOP/build" test-programs
+}
+
+SANITIZE='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+build_sanitized() {
+	configure_in "$TOP/build/sanitize" --enable-werror CFLAGS="$SANITIZE"
+	make_in "$TOP/build/sanitize" test-programs
+}
+
+# Debian's own Python, which sees Debian's packages.
+run_pytest() {
+	PYTHONDONTWRITEBYTECODE=1 /usr/bin/python3 -m pytest -c "$TOP/tests/pytest.ini" "$@"
+}

@@ -1,0 +1,66 @@
+#include "arguments.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <math.h>
+
+#define MIN_INTERVAL_NS (10 * NS_PER_MS)
+#define MAX_INTERVAL_NS (NS_PER_SECOND * 366 * 86400)
+
+bool parse_interval(const char *text, uint64_t unit_ns, uint64_t *interval_ns, struct error *error)
+{
+	const char *unit = unit_ns == NS_PER_MS ? "milliseconds" : "seconds";
+	double ns;
+
+	if (!text_to_double(text, &ns))
+		return fail(error, "'%s' is not a number of %s, such as 2 or 0.5", text, unit);
+	ns = round(ns * (double)unit_ns);
+	if (ns < MIN_INTERVAL_NS || ns > MAX_INTERVAL_NS)
+		return fail(error, "the interval must be from 10 ms to a year, not %s %s", text,
+			    unit);
+	*interval_ns = (uint64_t)ns;
+	return true;
+}
+
+bool parse_count(const char *text, size_t *count, struct error *error)
+{
+	uint64_t number;
+
+	if (!text_to_unsigned(text, 10, SIZE_MAX, &number) || !number)
+		return fail(error, "'%s' is not a whole number above 0", text);
+	*count = number;
+	return true;
+}
+
+bool parse_row_kind(const char *text, enum row_kind *kind, struct error *error)
+{
+	*kind = row_kind_from_name(text);
+	return *kind != ROWS_NONE ||
+	       fail(error, "unknown kind of row '%s'; use " ROW_KIND_NAMES, text);
+}
+
+bool check_metric_name(const char *name, struct error *error)
+{
+	static const char *const reserved[] = {
+		"time",	       "interval", "pane", "partial", "estimated", "user_only",
+		"exit_status", "cpu",	   "pid",  "tid",     "comm",	   "interface",
+		"user",	       "cgroup",   "if",   "else",    "NaN"
+	};
+	bool is_word = isalpha((unsigned char)*name) || *name == '_';
+
+	for (const char *letter = name; *letter; letter++)
+		is_word &= isascii(*letter) && (isalnum(*letter) || strchr("_.-", *letter));
+	if (!is_word)
+		return fail(error,
+			    "'%s' cannot name a metric: use a letter, then letters, digits and _",
+			    name);
+	array_for_each(word, reserved) {
+		if (strcmp(name, *word) == 0)
+			return fail(error,
+				    "'%s' cannot name a metric, since logs or expressions use it",
+				    name);
+	}
+	return true;
+}

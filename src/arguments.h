@@ -1,0 +1,11 @@
+/* The kinds of value that both flags and the configuration take. */
+#pragma once
+
+#include "base/error.h"
+#include "engine/rows.h"
+
+bool parse_interval(const char *text, uint64_t unit_ns, uint64_t *interval_ns, struct error *error);
+bool parse_count(const char *text, size_t *count, struct error *error);
+bool parse_row_kind(const char *text, enum row_kind *kind, struct error *error);
+/* Refuses a name that an expression could not mention, or that logs use for something else. */
+bool check_metric_name(const char *name, struct error *error);

@@ -1,0 +1,54 @@
+/*
+ * Allocation that cannot fail, and scope-bound cleanup.
+ *
+ * Running out of memory ends the program with status 1: a monitor can do
+ * nothing useful without it, and exit handlers still restore the terminal.
+ */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define BIT(n) (1U << (n))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+#define array_for_each(item, array) \
+	for (__auto_type item = &(array)[0]; (item) < (array) + ARRAY_SIZE(array); (item)++)
+
+#define AUTO_FREE __attribute__((cleanup(free_indirect)))
+#define AUTO_CLOSE __attribute__((cleanup(close_indirect)))
+
+static inline void free_indirect(void *pointer)
+{
+	free(*(void **)pointer);
+}
+
+static inline void close_indirect(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+/* Passes on what a library allocated, unless it could not. */
+void *allocated(void *pointer) __attribute__((returns_nonnull));
+
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *xreallocarray(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
+char *xstrndup(const char *text, size_t length) __attribute__((returns_nonnull));
+char *xvasprintf(const char *format, va_list arguments) __attribute__((returns_nonnull));
+char *xasprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+
+/* NULL gives NULL. */
+char *xstrdup(const char *text);
+
+/* Frees *slot and stores a copy of text there. */
+void string_replace(char **slot, const char *text);
+
+#define NEW(type) ((type *)xcalloc(1, sizeof(type)))

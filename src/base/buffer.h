@@ -1,0 +1,38 @@
+/* A growable run of bytes, always terminated. A zeroed one is empty. */
+#pragma once
+
+#include "base/alloc.h"
+
+struct buffer {
+	char *data;
+	size_t len, cap;
+};
+
+#define AUTO_BUFFER __attribute__((cleanup(buffer_free)))
+
+void buffer_add(struct buffer *buffer, const char *bytes, size_t length);
+void buffer_puts(struct buffer *buffer, const char *text);
+void buffer_putc(struct buffer *buffer, char byte);
+void buffer_repeat(struct buffer *buffer, char byte, size_t count);
+void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
+void buffer_truncate(struct buffer *buffer, size_t length);
+const char *buffer_text(const struct buffer *buffer);
+/* Hands the contents to the caller and leaves the buffer empty. */
+char *buffer_take(struct buffer *buffer);
+void buffer_free(struct buffer *buffer);
+
+enum read_style {
+	READ_TO_END,
+	/* The kernel makes the whole file at once, so a short read is its end. */
+	READ_ONE_RECORD,
+};
+
+/*
+ * Replaces the contents with a file's. Returns 0 or an errno; with EFBIG the
+ * buffer holds the first `limit` bytes.
+ */
+int buffer_read_file(struct buffer *buffer, int directory, const char *path, size_t limit,
+		     enum read_style style);
+
+/* Writes all of the contents. Returns 0 or an errno. */
+int buffer_write(const struct buffer *buffer, int fd);

@@ -1,0 +1,52 @@
+#include "base/files.h"
+
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+int files_list(strings *names, int directory, const char *path)
+{
+	struct dirent **entries;
+	int count = scandirat(directory, path, &entries, NULL, versionsort);
+
+	if (count < 0)
+		return errno;
+	for (int i = 0; i < count; i++) {
+		if (entries[i]->d_name[0] != '.')
+			strings_add(names, entries[i]->d_name);
+		free(entries[i]);
+	}
+	free(entries);
+	return 0;
+}
+
+bool files_is_directory(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool files_read_text(struct buffer *contents, const char *path, struct error *error)
+{
+	int failure = buffer_read_file(contents, AT_FDCWD, path, USER_FILE_MAX_SIZE, READ_TO_END);
+	const size_t mark = strlen(BYTE_ORDER_MARK);
+
+	if (failure == EFBIG)
+		return fail(error, "%s: larger than the limit of %d MiB", path,
+			    USER_FILE_MAX_SIZE >> 20);
+	if (failure)
+		return fail(error, "cannot read %s: %s", path, strerror(failure));
+	if (strlen(contents->data) != contents->len)
+		return fail(error, "%s: this is binary or UTF-16; save it as UTF-8 text", path);
+	if (text_after(contents->data, BYTE_ORDER_MARK)) {
+		memmove(contents->data, contents->data + mark, contents->len - mark);
+		buffer_truncate(contents, contents->len - mark);
+	}
+	return true;
+}

@@ -1,0 +1,20 @@
+/* A hash table from 64-bit ids to small indexes. A zeroed one is empty. */
+#pragma once
+
+#include "base/alloc.h"
+
+#define NO_INDEX UINT32_MAX
+
+struct idmap {
+	struct idmap_entry *entries;
+	size_t count, capacity;
+};
+
+/* Returns NO_INDEX for an id that is not there. */
+uint32_t idmap_get(const struct idmap *map, uint64_t id);
+void idmap_put(struct idmap *map, uint64_t id, uint32_t index);
+void idmap_remove(struct idmap *map, uint64_t id);
+void idmap_free(struct idmap *map);
+
+/* An id for a string. Different strings can share one, rarely. */
+uint64_t id_of_text(const char *text);

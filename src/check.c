@@ -1,0 +1,96 @@
+#include "check.h"
+
+#include "metrics/builtin.h"
+
+#define MAX_REPORTED 20
+
+static bool metric_fits(struct engine *engine, const struct metric *metric, enum row_kind kind,
+			struct error *error)
+{
+	columns trial = { 0 };
+	bool fits = columns_add_metric(&trial, engine, kind, metric, error) &&
+		    column_compile_threshold(trial.at, engine, kind, error);
+
+	columns_free(&trial);
+	return fits;
+}
+
+/* System rows come last, so that theirs is the error that is left. */
+static const enum row_kind kinds_to_try[] = {
+	ROWS_PROCESS, ROWS_CPU,	 ROWS_INTERFACE, ROWS_THREAD,
+	ROWS_USER,    ROWS_COMM, ROWS_CGROUP,	 ROWS_SYSTEM
+};
+
+unsigned int check_metric_kinds(struct engine *engine, const struct metric *metric,
+				struct error *error)
+{
+	unsigned int kinds = 0;
+
+	array_for_each(kind, kinds_to_try)
+		kinds |= metric_fits(engine, metric, *kind, error) ? BIT(*kind) : 0;
+	return kinds;
+}
+
+static bool check_metric(struct engine *engine, const struct metric *metric, struct error *error)
+{
+	array_for_each(kind, kinds_to_try) {
+		if (metric_fits(engine, metric, *kind, error))
+			return true;
+	}
+	return false;
+}
+
+static bool check_pane(struct engine *engine, const struct pane *pane, struct error *error)
+{
+	struct view_options options = { .rows = ROWS_NONE, .thresholds = true };
+	struct view *view = view_new(engine, pane, &options, error);
+
+	view_free(view);
+	return view;
+}
+
+static bool check_group(struct engine *engine, const struct event_group *group, struct error *error)
+{
+	struct pane pane = { .name = group->name, .rows = ROWS_NONE, .columns = group->columns };
+
+	return check_pane(engine, &pane, error);
+}
+
+static bool is_in_scope(struct origin origin, enum check_scope scope)
+{
+	return scope == CHECK_EVERYTHING ||
+	       (origin.strictness == NAMES_PORTABLE && !builtin_is_source(origin.source));
+}
+
+static void collect(strings *mistakes, bool fine, struct error *error)
+{
+	if (!fine)
+		strings_add_once(mistakes, error->message);
+	error_clear(error);
+}
+
+bool check_definitions(struct engine *engine, enum check_scope scope, struct error *error)
+{
+	/* A definition is not wrong because it does not suit this run's -p. */
+	struct target target = engine->target;
+	AUTO_STRINGS strings mistakes = { 0 };
+	AUTO_FREE char *all = NULL;
+
+	engine->target = (struct target){ 0 };
+	vec_for_each(metric, &engine->catalogue.metrics) {
+		if (mistakes.len < MAX_REPORTED && is_in_scope((*metric)->formula.origin, scope))
+			collect(&mistakes, check_metric(engine, *metric, error), error);
+	}
+	vec_for_each(group, &engine->panes.groups) {
+		if (mistakes.len < MAX_REPORTED && is_in_scope((*group)->origin, scope))
+			collect(&mistakes, check_group(engine, *group, error), error);
+	}
+	vec_for_each(pane, &engine->panes.panes) {
+		if (mistakes.len < MAX_REPORTED && is_in_scope((*pane)->origin, scope))
+			collect(&mistakes, check_pane(engine, *pane, error), error);
+	}
+	engine->target = target;
+
+	all = strings_join(&mistakes, "\nevtop: ");
+	return !mistakes.len || fail(error, "%s", all);
+}

@@ -1,0 +1,13 @@
+/* Works out, from the flags, which panes are wanted and how each is changed. */
+#pragma once
+
+#include "config.h"
+#include "engine/view.h"
+#include "options.h"
+
+/* Every choice is known to build. They point into the options and the defaults. */
+bool choose_panes(choices *out, struct engine *engine, const struct options *options,
+		  const struct defaults *defaults, bool thresholds, struct error *error);
+
+/* Appends the other panes that Tab visits, where they can be shown for this target. */
+void choose_remaining_panes(choices *list, struct engine *engine);

@@ -1,0 +1,21 @@
+/* The configuration: defaults for flags, and the user's metrics, panes and event groups. */
+#pragma once
+
+#include "engine/engine.h"
+
+/* The [evtop] section. A zeroed one sets nothing. */
+struct defaults {
+	uint64_t interval_ns;
+	wishes panes;
+	struct formula group;
+	strings metric_paths;
+};
+
+void defaults_free(struct defaults *defaults);
+
+/* `name` is for messages, and must outlive the engine. */
+bool config_apply(struct engine *engine, struct defaults *defaults, const char *name,
+		  const char *text, struct error *error);
+/* Reads `path`; or, if that is NULL, the system's file and then the user's, where they exist. */
+bool config_load(struct engine *engine, struct defaults *defaults, const char *path,
+		 struct error *error);

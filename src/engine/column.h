@@ -1,0 +1,37 @@
+/* A column: a query with a name, a title and a unit. */
+#pragma once
+
+#include "engine/query.h"
+
+struct column {
+	char *name; /* in logs */
+	char *title; /* on the screen */
+	const char *description; /* may be NULL */
+	const struct metric *metric; /* NULL for a bare event */
+	struct query query;
+	struct query threshold;
+	double scale;
+	enum unit unit;
+	const char *unit_name;
+	unsigned int braces; /* as in its wish */
+	unsigned int drop_rank; /* 1 gives way first on a narrow screen; 0 never does */
+	bool is_key; /* identifies the row */
+	bool is_property; /* describes the row rather than measuring it */
+	bool keys_only; /* logged as a key, but another column stands for it in tables */
+	bool ungrouped; /* its counters must not be scheduled as one group */
+};
+
+typedef VEC(struct column) columns;
+
+/* Appends the columns that a wish stands for: several for a group or a pattern. */
+bool columns_add(columns *out, struct engine *engine, enum row_kind kind, const struct wish *wish,
+		 struct error *error);
+bool columns_add_metric(columns *out, struct engine *engine, enum row_kind kind,
+			const struct metric *metric, struct error *error);
+/* By name, or else by title in any letter case. NULL if there is none. */
+struct column *columns_find(const columns *list, const char *name);
+void column_free(struct column *column);
+void columns_free(columns *list);
+
+bool column_compile_threshold(struct column *column, struct engine *engine, enum row_kind kind,
+			      struct error *error);

@@ -1,0 +1,53 @@
+#include "engine/deltas.h"
+
+struct value delta_take(struct baseline *baseline, const struct row *row, struct reading reading)
+{
+	struct baseline before = *baseline;
+	struct value growth;
+
+	if (reading.state != KNOWN) {
+		baseline->serial = 0;
+		return value_unknown(reading.state);
+	}
+
+	*baseline = (struct baseline){ .raw = reading.raw, .serial = row->serial };
+	if (reading.marks & MARK_RESTARTED)
+		return value_unknown(UNKNOWN_YET);
+	if (before.serial != row->serial) {
+		if (!row->newborn)
+			return value_unknown(UNKNOWN_YET);
+		before = (struct baseline){ 0 };
+	}
+
+	if (reading.raw < before.raw) {
+		baseline->before_fall = MAX(before.raw, before.before_fall);
+		return value_unknown(UNKNOWN_RESET);
+	}
+	/* 5000, 0, 5100 is more likely a glitch than growth of 5100. */
+	if (before.before_fall && reading.raw >= before.before_fall)
+		return value_unknown(UNKNOWN_RESET);
+	if (reading.raw == before.raw)
+		baseline->before_fall = before.before_fall;
+
+	growth = value_of((double)(reading.raw - before.raw));
+	growth.marks = reading.marks;
+	return growth;
+}
+
+struct value delta_scale(struct value growth, struct timing *before, struct timing now,
+			 bool of_task)
+{
+	double enabled = (double)now.enabled_ns - (double)before->enabled_ns;
+	double running = (double)now.running_ns - (double)before->running_ns;
+
+	*before = now;
+	if (growth.state != KNOWN || (of_task && enabled == 0))
+		return growth;
+	if (running <= 0)
+		return value_unknown(UNKNOWN_NOT_COUNTED);
+	if (running < enabled) {
+		growth.number = round(growth.number * enabled / running);
+		growth.missed = (uint16_t)lround((1 - running / enabled) * WHOLE_SHARE);
+	}
+	return growth;
+}

@@ -1,0 +1,166 @@
+#include "engine/engine.h"
+
+#include "engine/table.h"
+
+void engine_init(struct engine *engine)
+{
+	*engine = (struct engine){ .snapshot.target = &engine->target, .watched_changed = true };
+	events_init(&engine->events);
+}
+
+void engine_free(struct engine *engine)
+{
+	vec_free(&engine->watched);
+	frame_free(&engine->frame);
+	snapshot_free(&engine->snapshot);
+	plan_free(&engine->plan);
+	events_free(&engine->events);
+	panes_free(&engine->panes);
+	catalogue_free(&engine->catalogue);
+	target_free(&engine->target);
+}
+
+void engine_watch(struct engine *engine, struct table *table)
+{
+	vec_push(&engine->watched, table);
+	engine->watched_changed = true;
+	table_update(table);
+}
+
+void engine_unwatch(struct engine *engine, const struct table *table)
+{
+	for (size_t i = engine->watched.len; i-- > 0;) {
+		if (engine->watched.at[i] == table) {
+			vec_swap_remove(&engine->watched, i);
+			engine->watched_changed = true;
+		}
+	}
+}
+
+static void replan(struct engine *engine)
+{
+	plan_free(&engine->plan);
+	vec_for_each(table, &engine->watched)
+		table_plan(*table, &engine->plan);
+	if (engine->target.pids.len)
+		plan_add(&engine->plan,
+			 (struct need){ events_find(&engine->events, "pid"), ROWS_PROCESS },
+			 &engine->events, &engine->target);
+	snapshot_follow(&engine->snapshot, &engine->plan);
+	engine->watched_changed = false;
+	engine->plan_changed = true;
+}
+
+/* The snapshot's row behind a table's, or NULL for a total. */
+static struct row *shown_row(const struct engine *engine, const struct table *table,
+			     size_t position)
+{
+	if (!row_kind_is_task(table->kind))
+		return NULL;
+	return &engine->snapshot.sheets[table->kind].rows.slots.at[table_slot(table, position)];
+}
+
+static struct row *process_of(const struct engine *engine, const struct table *table,
+			      struct row *row)
+{
+	if (table->kind == ROWS_PROCESS)
+		return row;
+	return &engine->snapshot.sheets[ROWS_PROCESS].rows.slots.at[row->parent];
+}
+
+bool engine_shows_stale_rows(const struct engine *engine)
+{
+	vec_for_each(watched, &engine->watched) {
+		const struct table *table = *watched;
+
+		for (size_t i = table->shown_from; i < MIN(table->shown_to, table->order.len);
+		     i++) {
+			struct row *row = shown_row(engine, table, i);
+
+			if (row && !row->shown &&
+			    (row->stale || process_of(engine, table, row)->stale))
+				return true;
+		}
+	}
+	return false;
+}
+
+static void mark_shown_rows(struct engine *engine)
+{
+	vec_for_each(watched, &engine->watched) {
+		const struct table *table = *watched;
+
+		for (size_t i = table->shown_from; i < MIN(table->shown_to, table->order.len);
+		     i++) {
+			struct row *row = shown_row(engine, table, i);
+
+			if (row)
+				row->shown = process_of(engine, table, row)->shown = true;
+		}
+	}
+}
+
+void engine_prepare(struct engine *engine, enum refresh refresh)
+{
+	engine->refresh = refresh;
+	if (refresh == REFRESH_SAMPLE) {
+		if (engine->watched_changed)
+			replan(engine);
+		for (enum row_kind kind = ROWS_PROCESS; kind <= ROWS_THREAD; kind++) {
+			vec_for_each(row, &engine->snapshot.sheets[kind].rows.slots)
+				row->shown = false;
+		}
+	}
+	mark_shown_rows(engine);
+}
+
+void engine_read(struct engine *engine)
+{
+	struct snapshot *snapshot = &engine->snapshot;
+
+	vec_for_each(source, &engine->events.sources) {
+		if (engine->plan_changed && (*source)->ops->replan)
+			(*source)->ops->replan(*source, snapshot);
+		if (engine->refresh == REFRESH_SHOWN && (*source)->ops->freshen)
+			(*source)->ops->freshen(*source, snapshot);
+	}
+	engine->plan_changed = false;
+	if (engine->refresh == REFRESH_SHOWN)
+		return;
+
+	snapshot_begin(snapshot);
+	vec_for_each(source, &engine->events.sources) {
+		if ((*source)->ops->read)
+			(*source)->ops->read(*source, snapshot);
+	}
+	snapshot_end(snapshot);
+}
+
+void engine_absorb(struct engine *engine)
+{
+	if (engine->refresh == REFRESH_SAMPLE) {
+		vec_for_each(table, &engine->watched)
+			table_remember(*table);
+		frame_advance(&engine->frame, &engine->snapshot);
+	} else {
+		frame_freshen(&engine->frame, &engine->snapshot);
+	}
+	vec_for_each(table, &engine->watched)
+		table_update(*table);
+}
+
+void engine_sample(struct engine *engine)
+{
+	engine_prepare(engine, REFRESH_SAMPLE);
+	engine_read(engine);
+	engine_absorb(engine);
+}
+
+bool engine_target_is_gone(const struct engine *engine)
+{
+	rows_for_each(process, &engine->frame.rows[ROWS_PROCESS]) {
+		if (process->selected)
+			return false;
+	}
+	return engine->target.pids.len > 0;
+}

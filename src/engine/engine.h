@@ -1,0 +1,56 @@
+/*
+ * Ties the stages together: tables -> plan -> sources -> snapshot -> frame -> tables.
+ *
+ * A refresh is engine_prepare, engine_read and engine_absorb. While engine_read
+ * runs on another thread, the first may use and change tables, and nothing else
+ * that is marked as the reader's.
+ */
+#pragma once
+
+#include "engine/frame.h"
+#include "engine/panes.h"
+
+struct table;
+
+typedef VEC(struct table *) tables;
+
+enum refresh {
+	REFRESH_SAMPLE, /* ends an interval */
+	REFRESH_SHOWN, /* completes the rows that have come into view since */
+};
+
+struct engine {
+	struct events events;
+	struct catalogue catalogue;
+	struct panes panes;
+	struct target target;
+	struct frame frame;
+	tables watched;
+	bool watched_changed;
+
+	/* The reader's. */
+	struct plan plan;
+	struct snapshot snapshot;
+	enum refresh refresh;
+	bool plan_changed;
+};
+
+/* Sources are then added to its events, and definitions to its catalogue and panes. */
+void engine_init(struct engine *engine);
+void engine_free(struct engine *engine);
+
+/* Keeps a table up to date from the next sample on, until it is unwatched. */
+void engine_watch(struct engine *engine, struct table *table);
+void engine_unwatch(struct engine *engine, const struct table *table);
+
+/* Whether a REFRESH_SHOWN would read anything, given the tables' shown ranges. */
+bool engine_shows_stale_rows(const struct engine *engine);
+
+void engine_prepare(struct engine *engine, enum refresh refresh);
+void engine_read(struct engine *engine);
+void engine_absorb(struct engine *engine);
+/* All three, for a sample. */
+void engine_sample(struct engine *engine);
+
+/* Whether every process named with -p has ended. */
+bool engine_target_is_gone(const struct engine *engine);

@@ -1,0 +1,245 @@
+#include "engine/events.h"
+
+#define ON_EVERY_KIND (BIT(ROW_KINDS) - 1)
+
+/* clang-format off */
+static const struct event_spec intrinsics[] = {
+	{ "duration_time", "ELAPSED", EVENT_COUNTER, UNIT_SECONDS, ON_EVERY_KIND, INTRINSIC_DURATION,
+	  .description = "Measured length of the interval" },
+	{ "cpu", "CPU", EVENT_PROPERTY, UNIT_ID, ON_CPU, INTRINSIC_ID,
+	  .description = "The CPU's number" },
+	{ "pid", "PID", EVENT_PROPERTY, UNIT_ID, ON_PROCESS, INTRINSIC_ID,
+	  .description = "Process id" },
+	{ "tid", "TID", EVENT_PROPERTY, UNIT_ID, ON_THREAD, INTRINSIC_ID,
+	  .description = "Thread id" },
+	{ "cpu_count", "CPUS", EVENT_LEVEL, UNIT_COUNT, ON_CPU, INTRINSIC_ONE,
+	  .description = "Online CPUs in the row" },
+	{ "processes", "PROCS", EVENT_LEVEL, UNIT_COUNT, ON_PROCESS, INTRINSIC_ONE,
+	  .description = "Processes in the row", .flags = EVENT_STEADY },
+};
+/* clang-format on */
+
+void events_init(struct events *events)
+{
+	*events = (struct events){ 0 };
+	events_declare(events, NULL, intrinsics, ARRAY_SIZE(intrinsics));
+}
+
+void events_free(struct events *events)
+{
+	vec_for_each(source, &events->sources)
+		(*source)->ops->free(*source);
+	vec_free(&events->sources);
+	vec_for_each(event, &events->all)
+		free(*event);
+	vec_free(&events->all);
+	idmap_free(&events->index_by_name);
+}
+
+void events_add_source(struct events *events, struct source *source)
+{
+	vec_push(&events->sources, source);
+}
+
+static uint64_t id_of_name(const char *name)
+{
+	AUTO_FREE char *plain = xstrdup(name);
+
+	for (char *hyphen = plain; (hyphen = strchr(hyphen, '-'));)
+		*hyphen = '_';
+	return id_of_text(plain);
+}
+
+static struct event *find(const struct events *events, const char *name)
+{
+	uint32_t index = idmap_get(&events->index_by_name, id_of_name(name));
+
+	return index == NO_INDEX ? NULL : events->all.at[index];
+}
+
+const struct event *events_find(const struct events *events, const char *name)
+{
+	return find(events, name);
+}
+
+void events_declare(struct events *events, struct source *source, const struct event_spec *specs,
+		    size_t count)
+{
+	for (const struct event_spec *spec = specs; spec < specs + count; spec++) {
+		struct event *event = find(events, spec->name);
+
+		if (!event) {
+			event = NEW(struct event);
+			event->spec = spec;
+			event->index = events->all.len;
+			idmap_put(&events->index_by_name, id_of_name(spec->name), event->index);
+			vec_push(&events->all, event);
+		}
+		for (enum row_kind kind = 0; kind < ROW_KINDS; kind++) {
+			if (spec->rows & BIT(kind))
+				event->on[kind] = (struct measurer){ source, spec };
+		}
+	}
+}
+
+static enum lookup resolve(struct events *events, const char *name, const struct event **event,
+			   struct error *error)
+{
+	enum lookup lookup = LOOKUP_UNKNOWN;
+
+	*event = find(events, name);
+	if (*event)
+		return LOOKUP_FOUND;
+	vec_for_each(source, &events->sources) {
+		if (lookup == LOOKUP_UNKNOWN && (*source)->ops->resolve)
+			lookup = (*source)->ops->resolve(*source, events, name, error);
+	}
+	*event = find(events, name);
+	return lookup;
+}
+
+enum lookup events_resolve(struct events *events, const char *name, const char *pmu,
+			   const struct event **event, struct error *error)
+{
+	const struct event *plain = find(events, name);
+
+	/* Only perf events differ by PMU. */
+	if (pmu && !strchr(name, '/') && (!plain || (plain->spec->flags & EVENT_MULTIPLEXED))) {
+		int bare = (int)strcspn(name, ":");
+		AUTO_FREE char *qualified =
+			xasprintf("%s/%.*s/%s", pmu, bare, name, name + bare + !!name[bare]);
+
+		if (resolve(events, qualified, event, error) == LOOKUP_FOUND)
+			return LOOKUP_FOUND;
+		error_clear(error);
+	}
+	return resolve(events, name, event, error);
+}
+
+void events_expand(const struct events *events, const char *pattern, strings *names)
+{
+	vec_for_each(source, &events->sources) {
+		if ((*source)->ops->expand)
+			(*source)->ops->expand(*source, pattern, names);
+	}
+}
+
+void events_enumerate(const struct events *events, strings *names)
+{
+	vec_for_each(event, &events->all) {
+		if (!((*event)->spec->flags & EVENT_MULTIPLEXED))
+			strings_add(names, (*event)->spec->name);
+	}
+	vec_for_each(source, &events->sources) {
+		if ((*source)->ops->enumerate)
+			(*source)->ops->enumerate(*source, names);
+	}
+}
+
+bool event_exists_here(const struct event *event)
+{
+	array_for_each(measurer, event->on) {
+		struct source *source = measurer->source;
+
+		if (measurer->spec && (!source || !source->ops->has_event ||
+				       source->ops->has_event(source, measurer->spec)))
+			return true;
+	}
+	return false;
+}
+
+static enum row_kind origin_of_processes(const struct event *event)
+{
+	bool adds_up = event->spec->type != EVENT_PROPERTY;
+
+	return adds_up && (event->on[ROWS_PROCESS].spec || event->on[ROWS_THREAD].spec) ?
+		       ROWS_PROCESS :
+		       ROWS_NONE;
+}
+
+static enum row_kind origin_of_machine(const struct event *event)
+{
+	if (event->on[ROWS_MACHINE].spec)
+		return ROWS_MACHINE;
+	if (event->spec->type == EVENT_PROPERTY)
+		return ROWS_NONE;
+	if (event->on[ROWS_CPU].spec && !(event->spec->flags & EVENT_TOTAL_OF_TASKS))
+		return ROWS_CPU;
+	return event->on[ROWS_INTERFACE].spec ? ROWS_INTERFACE : origin_of_processes(event);
+}
+
+enum row_kind event_origin(const struct event *event, enum row_kind kind,
+			   const struct target *target)
+{
+	const struct event_spec *spec = event->spec;
+
+	if (event->on[kind].spec)
+		return kind;
+	switch (kind) {
+	case ROWS_MACHINE:
+		return origin_of_machine(event);
+	case ROWS_SYSTEM:
+		if (target_is_tasks(target))
+			return origin_of_processes(event);
+		if (target->cpus && spec->type != EVENT_PROPERTY &&
+		    event_origin(event, ROWS_CPU, target) != ROWS_NONE)
+			return ROWS_CPU;
+		return origin_of_machine(event);
+	case ROWS_CPU:
+		return spec->flags & EVENT_FOLLOWS_CPU ? ROWS_THREAD : ROWS_NONE;
+	case ROWS_PROCESS:
+		return origin_of_processes(event) == ROWS_NONE ? ROWS_NONE : ROWS_THREAD;
+	case ROWS_THREAD:
+		/* A thread shows its process's memory, but none of its counts. */
+		return event->on[ROWS_PROCESS].spec && spec->type != EVENT_COUNTER ? ROWS_PROCESS :
+										     ROWS_NONE;
+	case ROWS_INTERFACE:
+		return ROWS_NONE;
+	default:
+		return strcmp(spec->name, row_kind_name(kind)) == 0 ? ROWS_PROCESS :
+								      origin_of_processes(event);
+	}
+}
+
+void event_list_kinds(const struct event *event, strings *names)
+{
+	for (enum row_kind kind = ROWS_MACHINE + 1; kind < ROW_KINDS; kind++) {
+		if (event_origin(event, kind, &(struct target){ 0 }) != ROWS_NONE)
+			strings_add(names, row_kind_name(kind));
+	}
+}
+
+/* What to use for a process in place of an event that says nothing about one. */
+static const char *counterpart_for_tasks(const struct event *event)
+{
+	if (text_after(event->spec->name, "net_"))
+		return "an interface's counters belong to a network namespace, and a process's "
+		       "own traffic takes socket counters (sock_rx_bytes, sock_tx_bytes)";
+	if (text_after(event->spec->name, "schedstat_"))
+		return "a runqueue belongs to a CPU; for a process use task_wait, task_runtime or "
+		       "task_timeslices";
+	return NULL;
+}
+
+void event_explain_refusal(const struct event *event, enum row_kind kind,
+			   const struct target *target, struct error *error)
+{
+	const char *name = event->spec->name, *counterpart = counterpart_for_tasks(event);
+	bool of_target = kind == ROWS_SYSTEM && target_is_tasks(target);
+	AUTO_STRINGS strings kinds = { 0 };
+	AUTO_FREE char *places = NULL;
+
+	event_list_kinds(event, &kinds);
+	places = strings_join(&kinds, ", ");
+	if (counterpart && (of_target || row_kind_is_task(kind) || row_kind_is_grouping(kind)))
+		error_set(error, "%s says nothing about a process: %s", name, counterpart);
+	else if (of_target)
+		error_set(error, "%s has no total for the processes of -p or -u", name);
+	else
+		error_set(error, "%s has no value on %s rows", name, row_kind_name(kind));
+
+	error_set(error, "%s. It exists on these rows: %s", error->message, places);
+	if (origin_of_machine(event) != ROWS_NONE)
+		error_set(error, "%s; system(%s) is the whole machine's in any row", error->message,
+			  name);
+}

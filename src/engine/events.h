@@ -1,0 +1,64 @@
+/* The one namespace of events, and which kinds of row each can appear on. */
+#pragma once
+
+#include "engine/source.h"
+#include "engine/target.h"
+
+struct event {
+	/* The first declaration gives the name, type, unit and description. */
+	const struct event_spec *spec;
+	/* Who measures it on each kind of row; spec is NULL where nobody does. */
+	struct measurer {
+		struct source *source; /* NULL for what the engine knows itself */
+		const struct event_spec *spec;
+	} on[ROW_KINDS];
+	uint32_t index;
+};
+
+typedef VEC(const struct event *) event_list;
+
+/* The `part` of the events that need no source. */
+enum intrinsic {
+	INTRINSIC_DURATION,
+	INTRINSIC_ID,
+	INTRINSIC_ONE,
+};
+
+struct events {
+	VEC(struct event *) all;
+	struct idmap index_by_name;
+	VEC(struct source *) sources; /* in the order in which they are read */
+};
+
+void events_init(struct events *events);
+void events_free(struct events *events);
+
+/* Takes ownership of the source. */
+void events_add_source(struct events *events, struct source *source);
+/* The specs must outlive the registry. Two sources may declare one name for different rows. */
+void events_declare(struct events *events, struct source *source, const struct event_spec *specs,
+		    size_t count);
+
+/* Finds a declared event. Hyphens and underscores are alike. */
+const struct event *events_find(const struct events *events, const char *name);
+/* Also asks the sources, which may declare it now. `pmu` may be NULL. */
+enum lookup events_resolve(struct events *events, const char *name, const char *pmu,
+			   const struct event **event, struct error *error);
+/* Appends the names that a pattern with wildcards stands for. */
+void events_expand(const struct events *events, const char *pattern, strings *names);
+/* Appends every name that is declared, or that a source can list. */
+void events_enumerate(const struct events *events, strings *names);
+
+bool event_exists_here(const struct event *event);
+
+/*
+ * The kind of row that an event's values on `kind` come from: `kind` itself if
+ * they are measured there, ROWS_NONE if it cannot have them.
+ */
+enum row_kind event_origin(const struct event *event, enum row_kind kind,
+			   const struct target *target);
+/* Explains a ROWS_NONE, and names what would work. */
+void event_explain_refusal(const struct event *event, enum row_kind kind,
+			   const struct target *target, struct error *error);
+/* Appends the names of the kinds that an event can appear on. */
+void event_list_kinds(const struct event *event, strings *names);

@@ -1,0 +1,187 @@
+#include "engine/frame.h"
+
+#include "base/clock.h"
+#include "base/label.h"
+#include "engine/totals.h"
+
+struct series *frame_series(struct frame *frame, struct need need)
+{
+	uint32_t index = idmap_get(&frame->series_by_need, need_id(need));
+	struct series *series;
+
+	if (index != NO_INDEX)
+		return frame->series.at[index];
+	series = NEW(struct series);
+	series->need = need;
+	series->failure = KNOWN;
+	idmap_put(&frame->series_by_need, need_id(need), frame->series.len);
+	vec_push(&frame->series, series);
+	return series;
+}
+
+/* Without its baselines, a series that is planned again starts afresh. */
+static void series_empty(struct series *series)
+{
+	for (size_t slot = 0; series->owns_labels && slot < series->values.len; slot++)
+		label_share(&series->values.at[slot].text, NULL);
+	vec_free(&series->values);
+	vec_free(&series->baselines);
+	vec_free(&series->timings);
+	label_share(&series->note, NULL);
+	series->failure = KNOWN;
+}
+
+static void copy_rows(struct rows *copy, const struct rows *rows)
+{
+	vec_grow(&copy->slots, rows->slots.len);
+	if (rows->slots.len)
+		memcpy(copy->slots.at, rows->slots.at, rows->slots.len * sizeof(struct row));
+	copy->incomplete = rows->incomplete;
+}
+
+static void fill_intrinsic(struct series *series, const struct rows *rows)
+{
+	enum intrinsic intrinsic = series->need.event->spec->part;
+
+	rows_for_each(row, rows) {
+		struct value *value = &series->values.at[row_slot(rows, row)];
+
+		if (intrinsic != INTRINSIC_DURATION)
+			*value = value_of(intrinsic == INTRINSIC_ID ? (double)row->id : 1);
+		else if (row->interval_ns)
+			*value = value_of((double)row->interval_ns / NS_PER_SECOND);
+		else
+			*value = value_unknown(UNKNOWN_YET);
+	}
+}
+
+static void fill_counter(struct series *series, const struct rows *rows, const struct track *track)
+{
+	bool of_task = row_kind_is_task(series->need.kind);
+
+	vec_grow(&series->baselines, rows->slots.len);
+	vec_grow(&series->timings, track->timings.len);
+	rows_for_each(row, rows) {
+		uint32_t slot = row_slot(rows, row);
+		struct value growth =
+			delta_take(&series->baselines.at[slot], row, track->readings.at[slot]);
+
+		if (track->timings.len)
+			growth = delta_scale(growth, &series->timings.at[slot],
+					     track->timings.at[slot], of_task);
+		if (track->spec->scale != 0)
+			growth.number *= track->spec->scale;
+		series->values.at[slot] = growth;
+	}
+}
+
+static void fill_level(struct series *series, const struct track *track)
+{
+	const struct event_spec *spec = track->spec;
+	double scale = spec->scale != 0 ? spec->scale : 1;
+
+	series->owns_labels = spec->unit == UNIT_TEXT;
+	for (size_t slot = 0; slot < track->readings.len; slot++) {
+		const struct reading *reading = &track->readings.at[slot];
+		struct value *value = &series->values.at[slot];
+
+		if (spec->unit == UNIT_TEXT)
+			label_share(&value->text, reading->text);
+		else if (spec->type == EVENT_PROPERTY)
+			value->number = (double)(int64_t)reading->raw * scale;
+		else
+			value->number = (double)reading->raw * scale;
+		value->state = reading->state;
+		value->marks = reading->marks & ~MARK_RESTARTED;
+	}
+}
+
+static enum value_state failure_of(const struct track *track, const struct rows *rows)
+{
+	enum value_state failure = KNOWN;
+	bool has_rows = false;
+
+	rows_for_each(row, rows) {
+		enum value_state state = track->readings.at[row_slot(rows, row)].state;
+
+		if (!track_wants(track, row))
+			continue;
+		if (state == KNOWN)
+			return KNOWN;
+		has_rows = true;
+		if (state >= UNKNOWN_DENIED && state <= UNKNOWN_UNREADABLE)
+			failure = state;
+	}
+	return !has_rows && track->note ? UNKNOWN_UNREADABLE : failure;
+}
+
+static void fill_measured(struct series *series, const struct rows *rows,
+			  const struct snapshot *snapshot)
+{
+	const struct need *need = &series->need;
+	const struct track *track;
+
+	if (!need->event->on[need->kind].source) {
+		fill_intrinsic(series, rows);
+		return;
+	}
+	track = sheet_find_track(&snapshot->sheets[need->kind], need->event);
+	if (track->spec->type == EVENT_COUNTER)
+		fill_counter(series, rows, track);
+	else
+		fill_level(series, track);
+	series->failure = failure_of(track, rows);
+	label_share(&series->note, track->note);
+}
+
+static void take_steps(struct frame *frame, const struct snapshot *snapshot, bool with_counters)
+{
+	struct totals totals = { .frame = frame, .snapshot = snapshot };
+
+	for (enum row_kind kind = 0; kind < MEASURED_KINDS; kind++)
+		copy_rows(&frame->rows[kind], &snapshot->sheets[kind].rows);
+	copy_rows(&frame->rows[ROWS_SYSTEM], &frame->rows[ROWS_MACHINE]);
+
+	vec_for_each(step, &snapshot->plan->steps) {
+		struct series *series =
+			frame_series(frame, (struct need){ step->event, step->kind });
+		const struct rows *rows = &frame->rows[step->kind];
+
+		if (row_kind_is_grouping(step->kind))
+			totals_group(&totals, step);
+		vec_grow(&series->values, rows->slots.len);
+		if (step->origin != step->kind)
+			totals_fill(&totals, step, series);
+		else if (with_counters || step->event->spec->type != EVENT_COUNTER)
+			fill_measured(series, rows, snapshot);
+	}
+	totals_free(&totals);
+}
+
+void frame_advance(struct frame *frame, const struct snapshot *snapshot)
+{
+	vec_for_each(series, &frame->series) {
+		if (!plan_find(snapshot->plan, (*series)->need))
+			series_empty(*series);
+	}
+	frame->wall_time_ns = snapshot->wall_time_ns;
+	frame->interval_ns = snapshot->interval_ns;
+	take_steps(frame, snapshot, true);
+}
+
+void frame_freshen(struct frame *frame, const struct snapshot *snapshot)
+{
+	take_steps(frame, snapshot, false);
+}
+
+void frame_free(struct frame *frame)
+{
+	vec_for_each(series, &frame->series) {
+		series_empty(*series);
+		free(*series);
+	}
+	vec_free(&frame->series);
+	idmap_free(&frame->series_by_need);
+	array_for_each(rows, frame->rows)
+		rows_free(rows);
+}

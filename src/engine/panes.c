@@ -1,0 +1,102 @@
+#include "engine/panes.h"
+
+static void pane_clear(struct pane *pane)
+{
+	free(pane->name);
+	free(pane->description);
+	wishes_free(&pane->columns);
+	strings_free(&pane->drop);
+	formula_free(&pane->sort);
+	formula_free(&pane->filter);
+	wishes_free(&pane->stack);
+}
+
+static void group_clear(struct event_group *group)
+{
+	free(group->name);
+	free(group->description);
+	wishes_free(&group->columns);
+}
+
+static struct pane *find_pane(const struct panes *panes, const char *name)
+{
+	vec_for_each(pane, &panes->panes) {
+		if (strcasecmp((*pane)->name, name) == 0)
+			return *pane;
+	}
+	return NULL;
+}
+
+static struct event_group *find_group(const struct panes *panes, const char *name)
+{
+	vec_for_each(group, &panes->groups) {
+		if (strcasecmp((*group)->name, name) == 0)
+			return *group;
+	}
+	return NULL;
+}
+
+struct pane *panes_define(struct panes *panes, const char *name, struct origin origin)
+{
+	struct pane *pane = find_pane(panes, name);
+
+	if (!pane) {
+		pane = NEW(struct pane);
+		vec_push(&panes->panes, pane);
+	}
+	pane_clear(pane);
+	*pane = (struct pane){ .name = xstrdup(name), .origin = origin, .rows = ROWS_NONE };
+	return pane;
+}
+
+struct event_group *panes_define_group(struct panes *panes, const char *name, struct origin origin)
+{
+	struct event_group *group = find_group(panes, name);
+
+	if (!group) {
+		group = NEW(struct event_group);
+		vec_push(&panes->groups, group);
+	}
+	group_clear(group);
+	*group = (struct event_group){ .name = xstrdup(name), .origin = origin };
+	return group;
+}
+
+const struct pane *panes_find(const struct panes *panes, const char *name, struct error *error)
+{
+	const struct pane *found = find_pane(panes, name);
+	struct nearest nearest = { .typed = name };
+	AUTO_STRINGS strings names = { 0 };
+	AUTO_FREE char *hint = NULL, *list = NULL;
+
+	if (found)
+		return found;
+	vec_for_each(pane, &panes->panes) {
+		nearest_offer(&nearest, (*pane)->name);
+		if (!(*pane)->hidden)
+			strings_add(&names, (*pane)->name);
+	}
+	hint = nearest_hint(&nearest);
+	list = strings_join(&names, ", ");
+	error_set(error, "unknown pane '%s'%s The panes are %s", name, *hint ? hint : ".", list);
+	return NULL;
+}
+
+const struct event_group *panes_find_group(const struct panes *panes, const char *name)
+{
+	return find_group(panes, name);
+}
+
+void panes_free(struct panes *panes)
+{
+	vec_for_each(pane, &panes->panes) {
+		pane_clear(*pane);
+		free(*pane);
+	}
+	vec_free(&panes->panes);
+	vec_for_each(group, &panes->groups) {
+		group_clear(*group);
+		free(*group);
+	}
+	vec_free(&panes->groups);
+}

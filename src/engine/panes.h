@@ -1,0 +1,43 @@
+/* Panes and event groups as they are defined: data, with names not yet looked up. */
+#pragma once
+
+#include "engine/rows.h"
+#include "engine/wishes.h"
+
+/* In a pane's columns, this stands for those of the chosen event group. */
+#define GROUP_PLACEHOLDER "@group"
+
+struct pane {
+	char *name;
+	char *description;
+	struct origin origin;
+	enum row_kind rows; /* ROWS_NONE to let the columns decide */
+	wishes columns;
+	strings drop; /* columns that give way on a narrow screen, first to last */
+	struct formula sort;
+	struct formula filter;
+	size_t top; /* 0 for all */
+	wishes stack; /* if it has any, the pane is these and has no columns of its own */
+	bool hidden; /* only a part of others: Tab does not visit it */
+};
+
+struct event_group {
+	char *name;
+	char *description;
+	struct origin origin;
+	wishes columns;
+};
+
+struct panes {
+	VEC(struct pane *) panes;
+	VEC(struct event_group *) groups;
+};
+
+/* These replace a definition of the same name, in its place. Letter case does not matter. */
+struct pane *panes_define(struct panes *panes, const char *name, struct origin origin);
+struct event_group *panes_define_group(struct panes *panes, const char *name, struct origin origin);
+
+const struct pane *panes_find(const struct panes *panes, const char *name, struct error *error);
+/* NULL if there is none. */
+const struct event_group *panes_find_group(const struct panes *panes, const char *name);
+void panes_free(struct panes *panes);

@@ -1,0 +1,184 @@
+/* Answers the compiler's questions about the world. */
+#include "engine/query.h"
+
+struct scope {
+	struct engine *engine;
+	enum row_kind kind;
+	needs *needs;
+};
+
+static enum lookup find_event(void *context, const char *name, const char *pmu,
+			      struct event_facts *facts, struct error *error)
+{
+	const struct scope *scope = context;
+	const struct event *event;
+	enum lookup lookup = events_resolve(&scope->engine->events, name, pmu, &event, error);
+
+	if (lookup == LOOKUP_FOUND) {
+		*facts = (struct event_facts){
+			.handle = event,
+			.unit = event->spec->unit,
+			.pmu_scale = event->spec->flags & EVENT_PMU_SCALE ? event->spec->scale : 1,
+			.source_count = MAX(event->spec->source_count, 1),
+		};
+	}
+	return lookup;
+}
+
+static bool has_event(void *context, const void *handle)
+{
+	return event_exists_here(handle);
+}
+
+static const values *use_event(void *context, const void *handle, bool whole_machine,
+			       struct error *error)
+{
+	const struct scope *scope = context;
+	struct need need = { handle, whole_machine ? ROWS_MACHINE : scope->kind };
+	bool is_new = true;
+
+	if (event_origin(need.event, need.kind, &scope->engine->target) == ROWS_NONE) {
+		event_explain_refusal(need.event, need.kind, &scope->engine->target, error);
+		return NULL;
+	}
+	vec_for_each(earlier, scope->needs)
+		is_new &= need_id(*earlier) != need_id(need);
+	if (is_new)
+		vec_push(scope->needs, need);
+	return &frame_series(&scope->engine->frame, need)->values;
+}
+
+static bool counts_cpus(const struct scope *scope, bool whole_machine)
+{
+	return whole_machine || scope->kind == ROWS_CPU ||
+	       (scope->kind == ROWS_SYSTEM && !target_is_tasks(&scope->engine->target));
+}
+
+static bool find_literal(void *context, const char *name, bool whole_machine, struct value *value,
+			 struct error *error)
+{
+	const struct scope *scope = context;
+	struct nearest nearest = { .typed = name };
+	AUTO_FREE char *hint = NULL;
+
+	if (strcasecmp(name, "#target_cpu") == 0) {
+		*value = value_of(counts_cpus(scope, whole_machine));
+		return true;
+	}
+	nearest_offer(&nearest, "#target_cpu");
+	vec_for_each(source, &scope->engine->events.sources) {
+		if (!(*source)->ops->find_literal ||
+		    !(*source)->ops->find_literal(*source, &nearest, value))
+			continue;
+		/* The source knows if the CPUs are whole cores, but not if CPUs are counted. */
+		if (strcasecmp(name, "#core_wide") == 0 &&
+		    (whole_machine || !counts_cpus(scope, false)))
+			*value = value_of(whole_machine);
+		return true;
+	}
+	hint = nearest_hint(&nearest);
+	return fail(error, "unknown literal '%s'%s", name, hint);
+}
+
+static bool cpuid_matches(void *context, const char *id)
+{
+	const struct scope *scope = context;
+
+	vec_for_each(source, &scope->engine->events.sources) {
+		if ((*source)->ops->cpuid_matches)
+			return (*source)->ops->cpuid_matches(*source, id);
+	}
+	return false;
+}
+
+static void suggest_event(void *context, struct nearest *nearest)
+{
+	const struct scope *scope = context;
+	AUTO_STRINGS strings names = { 0 };
+
+	events_enumerate(&scope->engine->events, &names);
+	vec_for_each(name, &names)
+		nearest_offer(nearest, *name);
+}
+
+static struct environment environment_of(struct scope *scope)
+{
+	return (struct environment){
+		.catalogue = &scope->engine->catalogue,
+		.context = scope,
+		.find_event = find_event,
+		.has_event = has_event,
+		.use_event = use_event,
+		.find_literal = find_literal,
+		.cpuid_matches = cpuid_matches,
+		.suggest_event = suggest_event,
+	};
+}
+
+static bool keep(struct query *query, struct program *program)
+{
+	query->program = program;
+	if (!program)
+		query_free(query);
+	return program;
+}
+
+bool query_compile(struct query *query, struct engine *engine, enum row_kind kind,
+		   const struct formula *formula, const struct metric *owner, struct error *error)
+{
+	struct scope scope = { engine, kind, &query->needs };
+	struct environment environment = environment_of(&scope);
+
+	return keep(query, compile(&environment, formula, owner, error));
+}
+
+bool query_compile_event(struct query *query, struct engine *engine, enum row_kind kind,
+			 const struct formula *name, struct error *error)
+{
+	struct scope scope = { engine, kind, &query->needs };
+	struct environment environment = environment_of(&scope);
+
+	return keep(query, compile_event(&environment, name, error));
+}
+
+void query_free(struct query *query)
+{
+	program_free(query->program);
+	query->program = NULL;
+	vec_free(&query->needs);
+}
+
+bool query_exists_here(const struct query *query)
+{
+	vec_for_each(need, &query->needs) {
+		if (!event_exists_here(need->event))
+			return false;
+	}
+	return !query->program->missing.len;
+}
+
+bool query_has_failed(const struct query *query, struct engine *engine)
+{
+	vec_for_each(need, &query->needs) {
+		if (frame_series(&engine->frame, *need)->failure != KNOWN)
+			return true;
+	}
+	return query->program->missing.len;
+}
+
+void query_add_notes(const struct query *query, struct engine *engine, strings *notes)
+{
+	if (query->program->missing.len) {
+		AUTO_FREE char *names = strings_join(&query->program->missing, ", ");
+		AUTO_FREE char *note = xasprintf("this machine does not have %s", names);
+
+		strings_add_once(notes, note);
+		return;
+	}
+	vec_for_each(need, &query->needs) {
+		const char *note = frame_series(&engine->frame, *need)->note;
+
+		if (note)
+			strings_add_once(notes, note);
+	}
+}

@@ -1,0 +1,97 @@
+/*
+ * The things that are measured: CPUs, interfaces, processes and so on. A row
+ * keeps its slot while it lives, so everything about it is an array lookup.
+ */
+#pragma once
+
+#include "base/idmap.h"
+#include "base/vec.h"
+
+enum row_kind {
+	/* Sources fill these in. */
+	ROWS_MACHINE, /* one row: what system(x) sees */
+	ROWS_CPU,
+	ROWS_INTERFACE,
+	ROWS_PROCESS,
+	ROWS_THREAD,
+	/* These are totals of the above. */
+	ROWS_SYSTEM, /* one row: the machine, or as much of it as is the target */
+	ROWS_USER,
+	ROWS_COMM,
+	ROWS_CGROUP,
+	ROW_KINDS,
+	ROWS_NONE = ROW_KINDS,
+};
+
+#define MEASURED_KINDS ROWS_SYSTEM
+
+#define ON_MACHINE BIT(ROWS_MACHINE)
+#define ON_CPU BIT(ROWS_CPU)
+#define ON_INTERFACE BIT(ROWS_INTERFACE)
+#define ON_PROCESS BIT(ROWS_PROCESS)
+#define ON_THREAD BIT(ROWS_THREAD)
+#define ON_TASKS (ON_PROCESS | ON_THREAD)
+
+struct row {
+	uint64_t id; /* a CPU's number, a pid, a tid, or the hash of a name */
+	uint64_t birth; /* a task's start time, which tells a reused id */
+	uint64_t time_ns; /* when it was last read */
+	uint64_t interval_ns; /* since the reading before; 0 if there was none */
+	uint32_t serial; /* unique to this row; 0 in a free slot */
+	uint32_t parent; /* a thread's process, as a slot */
+	bool selected; /* part of the target */
+	bool newborn; /* began during this interval, so its counters began at 0 */
+	bool ran;
+	bool stale; /* a source passed over some of its levels */
+	bool shown; /* on the screen: its levels must not be passed over */
+};
+
+struct rows {
+	VEC(struct row) slots;
+	VEC(uint32_t) free_slots;
+	struct idmap slot_by_id;
+	uint32_t last_serial;
+	bool incomplete; /* there are rows that evtop may not see */
+};
+
+#define rows_for_each(item, rows) \
+	for (struct row *item = rows_next(rows, NULL); (item); (item) = rows_next(rows, item))
+
+static inline struct row *rows_next(const struct rows *rows, const struct row *after)
+{
+	for (size_t slot = after ? after - rows->slots.at + 1 : 0; slot < rows->slots.len; slot++) {
+		if (rows->slots.at[slot].serial)
+			return &rows->slots.at[slot];
+	}
+	return NULL;
+}
+
+static inline uint32_t row_slot(const struct rows *rows, const struct row *row)
+{
+	return row - rows->slots.at;
+}
+
+/* Row pointers last until the next row is added. */
+struct row *rows_find(const struct rows *rows, uint64_t id);
+struct row *rows_add(struct rows *rows, uint64_t id);
+void rows_remove(struct rows *rows, struct row *row);
+void rows_free(struct rows *rows);
+
+const char *row_kind_name(enum row_kind kind);
+/* ROWS_NONE if there is no such kind. */
+enum row_kind row_kind_from_name(const char *name);
+#define ROW_KIND_NAMES "system, cpu, process, thread, interface, user, comm or cgroup"
+
+/* The events that identify a row of this kind, ending in NULL. */
+const char *const *row_kind_keys(enum row_kind kind);
+
+static inline bool row_kind_is_task(enum row_kind kind)
+{
+	return kind == ROWS_PROCESS || kind == ROWS_THREAD;
+}
+
+/* Whether it totals processes by the text event of the same name. */
+static inline bool row_kind_is_grouping(enum row_kind kind)
+{
+	return kind >= ROWS_USER && kind <= ROWS_CGROUP;
+}

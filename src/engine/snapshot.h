@@ -1,0 +1,115 @@
+/*
+ * Raw readings by row and event: all that passes from the sources to the rest.
+ *
+ * One snapshot is updated in place. A reading that a source leaves alone keeps
+ * its value, so a process that has not run costs nothing.
+ */
+#pragma once
+
+#include "engine/plan.h"
+
+/* Beside the marks of a value: counting began again at this reading. */
+#define MARK_RESTARTED (1 << 7)
+
+struct reading {
+	union {
+		uint64_t raw;
+		const char *text; /* a label */
+	};
+	uint8_t state;
+	uint8_t marks;
+};
+
+/* How long a perf counter was wanted, and how long it had the hardware. */
+struct timing {
+	uint64_t enabled_ns, running_ns;
+};
+
+/* One event's readings on one kind of row, by slot. */
+struct track {
+	const struct event *event;
+	const struct event_spec *spec;
+	const struct source *source;
+	bool everyone; /* read the rows outside the target too */
+	VEC(struct reading) readings;
+	VEC(struct timing) timings; /* for EVENT_MULTIPLEXED */
+	const char *note; /* a label: why readings are missing or limited, and the cure */
+};
+
+struct sheet {
+	struct rows rows;
+	VEC(struct track *) tracks;
+	bool wanted;
+	bool everyone; /* the rows outside the target are wanted too */
+	bool expanded; /* more is wanted than in the last sample, so every row must be read */
+};
+
+struct snapshot {
+	struct sheet sheets[MEASURED_KINDS];
+	const struct plan *plan;
+	const struct target *target;
+	/* Only shown rows need fresh levels, and slow reads may be spread over refreshes. */
+	bool for_screen;
+	uint64_t number; /* counts samples, from 1 */
+	uint64_t time_ns, wall_time_ns;
+	uint64_t interval_ns; /* 0 in the first */
+};
+
+#define tracks_for_each(item, sheet, owner)                             \
+	for (struct track *item = NULL, **cursor_ = (sheet)->tracks.at; \
+	     ((item) = sheet_next_track(sheet, owner, &cursor_));)
+
+static inline struct track *sheet_next_track(const struct sheet *sheet, const struct source *owner,
+					     struct track ***cursor)
+{
+	while (*cursor && *cursor < sheet->tracks.at + sheet->tracks.len) {
+		struct track *track = *(*cursor)++;
+
+		if (track->source == owner)
+			return track;
+	}
+	return NULL;
+}
+
+/* For the engine. */
+
+/* Adds and drops tracks to match the plan, which must last until the next one. */
+void snapshot_follow(struct snapshot *snapshot, const struct plan *plan);
+void snapshot_begin(struct snapshot *snapshot);
+/* Drops the rows that no source has touched since snapshot_begin. */
+void snapshot_end(struct snapshot *snapshot);
+void snapshot_free(struct snapshot *snapshot);
+
+/* For sources. */
+
+struct row *sheet_add_row(struct sheet *sheet, uint64_t id);
+void sheet_remove_row(struct sheet *sheet, struct row *row);
+struct track *sheet_find_track(const struct sheet *sheet, const struct event *event);
+bool sheet_has_tracks(const struct sheet *sheet, const struct source *owner);
+
+/* Says that a row still exists, and that its counters are being read at `time_ns`. */
+void snapshot_touch(const struct snapshot *snapshot, struct row *row, uint64_t time_ns);
+/* Finds or adds a CPU's or an interface's row, and touches it. */
+struct row *snapshot_visit(struct snapshot *snapshot, enum row_kind kind, uint64_t id);
+
+static inline bool snapshot_has(const struct snapshot *snapshot, const struct row *row)
+{
+	return row->serial && row->time_ns >= snapshot->time_ns;
+}
+
+static inline bool track_wants(const struct track *track, const struct row *row)
+{
+	return row->selected || track->everyone;
+}
+
+static inline void track_set(struct track *track, uint32_t slot, uint64_t raw)
+{
+	track->readings.at[slot] = (struct reading){ .raw = raw, .state = KNOWN };
+}
+
+void track_set_text(struct track *track, uint32_t slot, const char *text);
+void track_set_unknown(struct track *track, uint32_t slot, enum value_state reason);
+/* Makes every reading unknown. */
+void track_clear(struct track *track, enum value_state reason);
+/* NULL takes the note away. */
+void track_set_note(struct track *track, const char *note);

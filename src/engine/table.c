@@ -1,0 +1,334 @@
+#include "engine/table.h"
+
+#include "base/clock.h"
+
+static const struct origin built_in = { .source = "built in" };
+
+static const struct rows *rows_of(const struct table *table)
+{
+	return &table->engine->frame.rows[table->kind];
+}
+
+static void move_column(columns *list, size_t from, size_t to)
+{
+	struct column moved = list->at[from];
+
+	memmove(&list->at[to + 1], &list->at[to], (from - to) * sizeof(moved));
+	list->at[to] = moved;
+}
+
+static struct column *find_event_column(const columns *list, const char *name)
+{
+	vec_for_each(column, list) {
+		if (!column->metric && strcmp(column->name, name) == 0)
+			return column;
+	}
+	return NULL;
+}
+
+/* Missing keys go in front, but a task's name, which can be long, goes last. */
+static void add_keys(struct table *table)
+{
+	size_t front = 0;
+
+	for (const char *const *key = row_kind_keys(table->kind); *key; key++) {
+		struct wish wish = { WISH_EVENT, { (char *)*key, built_in }, 0 };
+		struct column *column = find_event_column(&table->columns, *key);
+		bool is_task_name = row_kind_is_task(table->kind) && strcmp(*key, "comm") == 0;
+		size_t count = table->columns.len;
+		AUTO_ERROR struct error ignored = { 0 };
+
+		if (!column) {
+			columns_add(&table->columns, table->engine, table->kind, &wish, &ignored);
+			if (table->columns.len == count)
+				continue;
+			if (!is_task_name)
+				move_column(&table->columns, count, front);
+			column = &table->columns.at[is_task_name ? count : front];
+			column->keys_only =
+				is_task_name && find_event_column(&table->columns, "command");
+		}
+		column->is_key = true;
+		front += column == &table->columns.at[front];
+	}
+}
+
+struct table *table_new(struct engine *engine, const char *name, enum row_kind kind, columns *list)
+{
+	struct table *table = NEW(struct table);
+	AUTO_ERROR struct error ignored = { 0 };
+
+	table->engine = engine;
+	table->name = name;
+	table->kind = kind;
+	table->columns = *list;
+	table->sort_column = NO_INDEX;
+	*list = (columns){ 0 };
+	add_keys(table);
+	if (engine->target.cpus && row_kind_is_task(kind))
+		query_compile_event(&table->last_cpu, engine, kind,
+				    &(struct formula){ "last_cpu", built_in }, &ignored);
+	return table;
+}
+
+void table_free(struct table *table)
+{
+	if (!table)
+		return;
+	engine_unwatch(table->engine, table);
+	columns_free(&table->columns);
+	vec_for_each(filter, &table->filters)
+		query_free(filter);
+	vec_free(&table->filters);
+	query_free(&table->last_cpu);
+	vec_free(&table->order);
+	free(table);
+}
+
+bool table_add_filter(struct table *table, const struct formula *filter, struct error *error)
+{
+	struct query query = { 0 };
+
+	if (!query_compile(&query, table->engine, table->kind, filter, NULL, error))
+		return false;
+	if (query.program->unit == UNIT_TEXT) {
+		query_free(&query);
+		return formula_fail(filter, 0, error,
+				    "a filter must be a condition, such as comm == \"nginx\"");
+	}
+	vec_push(&table->filters, query);
+	return true;
+}
+
+bool table_sort_by(struct table *table, const char *order)
+{
+	const struct column *column =
+		columns_find(&table->columns, order + (*order == '-' || *order == '+'));
+
+	if (!column)
+		return false;
+	table->sort_column = column - table->columns.at;
+	table->ascending = *order == '-';
+	return true;
+}
+
+static void for_each_query(const struct table *table,
+			   void (*visit)(const struct table *table, const struct query *query,
+					 void *context),
+			   void *context)
+{
+	vec_for_each(column, &table->columns) {
+		visit(table, &column->query, context);
+		if (column->threshold.program)
+			visit(table, &column->threshold, context);
+	}
+	vec_for_each(filter, &table->filters)
+		visit(table, filter, context);
+	if (table->last_cpu.program)
+		visit(table, &table->last_cpu, context);
+}
+
+static void plan_query(const struct table *table, const struct query *query, void *plan)
+{
+	/* It is unknown whatever its other events say, so they need no counters. */
+	if (query->program->missing.len)
+		return;
+	vec_for_each(need, &query->needs)
+		plan_add(plan, *need, &table->engine->events, &table->engine->target);
+}
+
+void table_plan(const struct table *table, struct plan *plan)
+{
+	const struct column *end = table->columns.at + table->columns.len;
+	needs braced = { 0 };
+
+	for_each_query(table, plan_query, plan);
+	vec_for_each(column, &table->columns) {
+		if (column->query.program->missing.len)
+			continue;
+		if (!column->ungrouped)
+			plan_bundle(plan, &column->query.needs, false);
+		if (!column->braces)
+			continue;
+		vec_push(&braced, column->query.needs.at[0]);
+		if (column + 1 == end || column[1].braces != column->braces) {
+			plan_bundle(plan, &braced, true);
+			braced.len = 0;
+		}
+	}
+	vec_free(&braced);
+}
+
+static void remember_query(const struct table *table, const struct query *query, void *context)
+{
+	const struct rows *rows = rows_of(table);
+
+	if (!query->program->has_history)
+		return;
+	rows_for_each(row, rows) {
+		if (row->selected)
+			program_remember(query->program,
+					 (struct row_id){ row_slot(rows, row), row->serial });
+	}
+	program_remember_machine(query->program);
+}
+
+void table_remember(struct table *table)
+{
+	for_each_query(table, remember_query, NULL);
+}
+
+static bool passes_filters(const struct table *table, const struct row *row)
+{
+	const struct rows *rows = rows_of(table);
+	uint32_t slot = row_slot(rows, row);
+
+	if (!row->selected || (table->only_ran && !row->ran))
+		return false;
+	if (table->last_cpu.program) {
+		struct value cpu = query_evaluate(&table->last_cpu, rows, slot);
+
+		if (cpu.state != KNOWN || cpu.number < 0 ||
+		    !target_has_cpu(&table->engine->target, (uint64_t)cpu.number))
+			return false;
+	}
+	vec_for_each(filter, &table->filters) {
+		if (!value_is_true(query_evaluate(filter, rows, slot)))
+			return false;
+	}
+	return true;
+}
+
+static struct value evaluate(const struct table *table, const struct column *column, uint32_t slot)
+{
+	struct value value = query_evaluate(&column->query, rows_of(table), slot);
+
+	if (column->scale == 1 || column->unit == UNIT_TEXT)
+		return value;
+	return op_apply(OP_MULTIPLY, value, value_of(column->scale));
+}
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Unknown values come last in either direction. */
+static int compare_rows(const void *first, const void *second, void *context)
+{
+	const struct ranked_row *a = first, *b = second;
+	const struct table *table = context;
+	int order = COMPARE(b->key.state == KNOWN, a->key.state == KNOWN);
+
+	if (!order && a->key.state == KNOWN) {
+		order = table->columns.at[table->sort_column].unit == UNIT_TEXT ?
+				strverscmp(a->key.text, b->key.text) :
+				COMPARE(a->key.number, b->key.number);
+		order = table->ascending ? order : -order;
+	}
+	return order ?: COMPARE(a->tiebreak, b->tiebreak);
+}
+
+void table_update(struct table *table)
+{
+	const struct rows *rows = rows_of(table);
+	bool ids_are_hashes = table->kind == ROWS_INTERFACE || row_kind_is_grouping(table->kind);
+
+	table->order.len = 0;
+	rows_for_each(row, rows) {
+		struct ranked_row ranked = {
+			.tiebreak = ids_are_hashes ? row->serial : row->id,
+			.slot = row_slot(rows, row),
+		};
+
+		if (!passes_filters(table, row))
+			continue;
+		if (table->sort_column != NO_INDEX)
+			ranked.key = evaluate(table, &table->columns.at[table->sort_column],
+					      ranked.slot);
+		vec_push(&table->order, ranked);
+	}
+	if (table->order.len)
+		qsort_r(table->order.at, table->order.len, sizeof(*table->order.at), compare_rows,
+			table);
+	if (table->top)
+		table->order.len = MIN(table->order.len, table->top);
+}
+
+const struct row *table_row(const struct table *table, size_t position)
+{
+	return &rows_of(table)->slots.at[table_slot(table, position)];
+}
+
+struct value table_cell(const struct table *table, const struct column *column, size_t position)
+{
+	return evaluate(table, column, table_slot(table, position));
+}
+
+bool table_cell_alarms(const struct table *table, const struct column *column, size_t position)
+{
+	return column->threshold.program &&
+	       value_is_true(query_evaluate(&column->threshold, rows_of(table),
+					    table_slot(table, position)));
+}
+
+double table_row_seconds(const struct table *table, size_t position)
+{
+	return (double)table_row(table, position)->interval_ns / NS_PER_SECOND;
+}
+
+bool table_has_failed(const struct table *table)
+{
+	bool measures = false;
+
+	vec_for_each(column, &table->columns) {
+		if (column->is_property)
+			continue;
+		if (!query_has_failed(&column->query, table->engine))
+			return false;
+		measures = true;
+	}
+	return measures;
+}
+
+struct reasons {
+	strings reasons;
+	VEC(strings) subjects; /* by reason */
+};
+
+static void add_reasons(struct reasons *all, const struct table *table, const struct query *query,
+			const char *subject)
+{
+	AUTO_STRINGS strings own = { 0 };
+
+	query_add_notes(query, table->engine, &own);
+	vec_for_each(reason, &own) {
+		size_t i = 0;
+
+		strings_add_once(&all->reasons, *reason);
+		while (strcmp(all->reasons.at[i], *reason) != 0)
+			i++;
+		vec_grow(&all->subjects, i + 1);
+		strings_add_once(&all->subjects.at[i], subject);
+	}
+}
+
+void table_add_notes(const struct table *table, bool use_titles, strings *notes)
+{
+	struct reasons all = { 0 };
+
+	vec_for_each(column, &table->columns)
+		add_reasons(&all, table, &column->query, use_titles ? column->title : column->name);
+	vec_for_each(filter, &table->filters)
+		add_reasons(&all, table, filter, "the filter");
+	for (size_t i = 0; i < all.subjects.len; i++) {
+		AUTO_FREE char *subjects = strings_join(&all.subjects.at[i], ", ");
+		AUTO_FREE char *note = xasprintf("%s: %s", subjects, all.reasons.at[i]);
+
+		strings_add_once(notes, note);
+		strings_free(&all.subjects.at[i]);
+	}
+	if (rows_of(table)->incomplete)
+		strings_add_once(
+			notes,
+			"this view is partial: /proc hides other users' processes (hidepid)");
+	strings_free(&all.reasons);
+	vec_free(&all.subjects);
+}

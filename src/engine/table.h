@@ -1,0 +1,59 @@
+/* Rows of one kind, filtered and sorted, with typed cells. The screen and the logs are its views.
+ */
+#pragma once
+
+#include "engine/column.h"
+
+struct ranked_row {
+	struct value key;
+	uint64_t tiebreak;
+	uint32_t slot;
+};
+
+struct table {
+	struct engine *engine;
+	const char *name; /* of the pane that defines it */
+	enum row_kind kind;
+	columns columns;
+	VEC(struct query) filters;
+	struct query last_cpu; /* for tasks under -C */
+	bool only_ran;
+	size_t top; /* 0 for all */
+	size_t sort_column; /* NO_INDEX for the rows' natural order */
+	bool ascending;
+
+	VEC(struct ranked_row) order;
+	/* The positions on the screen, which are never left stale. */
+	size_t shown_from, shown_to;
+};
+
+/* Takes the columns, and adds those that identify a row if they are missing. */
+struct table *table_new(struct engine *engine, const char *name, enum row_kind kind, columns *list);
+void table_free(struct table *table);
+
+bool table_add_filter(struct table *table, const struct formula *filter, struct error *error);
+/* Takes "COLUMN" for largest first, or "-COLUMN". False if there is no such column. */
+bool table_sort_by(struct table *table, const char *order);
+
+void table_plan(const struct table *table, struct plan *plan);
+/* Gives the functions over time their due, before the frame moves on. */
+void table_remember(struct table *table);
+/* Filters and sorts the frame's rows. */
+void table_update(struct table *table);
+
+static inline uint32_t table_slot(const struct table *table, size_t position)
+{
+	return table->order.at[position].slot;
+}
+
+const struct row *table_row(const struct table *table, size_t position);
+/* Evaluated on demand, with the column's scale applied. */
+struct value table_cell(const struct table *table, const struct column *column, size_t position);
+bool table_cell_alarms(const struct table *table, const struct column *column, size_t position);
+/* The time that the row's counters cover. */
+double table_row_seconds(const struct table *table, size_t position);
+
+/* Whether it has columns that measure something, and none of them can. */
+bool table_has_failed(const struct table *table);
+/* Adds "COLUMN, COLUMN: reason" for each reason why values are missing or limited. */
+void table_add_notes(const struct table *table, bool use_titles, strings *notes);

@@ -1,0 +1,164 @@
+#include "engine/totals.h"
+
+#include "base/label.h"
+
+static const struct value *values_of(const struct totals *totals, const struct event *event,
+				     enum row_kind kind)
+{
+	return frame_series(totals->frame, (struct need){ event, kind })->values.at;
+}
+
+/* `names` holds each group's name in this pass, by slot, to tell names whose ids collide. */
+static struct row *find_group(struct rows *groups, values *names, const char *name)
+{
+	for (uint64_t id = id_of_text(name);; id++) {
+		struct row *group = rows_find(groups, id) ?: rows_add(groups, id);
+		struct value *known;
+
+		vec_grow(names, groups->slots.len);
+		known = &names->at[row_slot(groups, group)];
+		if (!known->text) {
+			known->text = name;
+			group->ran = false;
+		}
+		if (strcmp(known->text, name) == 0)
+			return group;
+	}
+}
+
+void totals_group(struct totals *totals, const struct step *step)
+{
+	const struct rows *processes = &totals->frame->rows[ROWS_PROCESS];
+	const struct value *keys = values_of(totals, step->router, ROWS_PROCESS);
+	struct rows *groups = &totals->frame->rows[step->kind];
+	values names = { 0 };
+	uint32_t *group_of;
+
+	if (totals->group_of[step->kind])
+		return;
+	group_of = totals->group_of[step->kind] = xcalloc(processes->slots.len, sizeof(*group_of));
+	vec_grow(&names, groups->slots.len);
+
+	rows_for_each(process, processes) {
+		uint32_t slot = row_slot(processes, process);
+		struct row *group;
+
+		group_of[slot] = NO_INDEX;
+		if (!process->selected || keys[slot].state != KNOWN)
+			continue;
+		group = find_group(groups, &names, keys[slot].text);
+		group->interval_ns = totals->snapshot->interval_ns;
+		group->ran |= process->ran;
+		group_of[slot] = row_slot(groups, group);
+	}
+	rows_for_each(group, groups) {
+		if (!names.at[row_slot(groups, group)].text)
+			rows_remove(groups, group);
+	}
+	vec_free(&names);
+}
+
+/* The slot that a row's value is added to, or NO_INDEX. */
+static uint32_t destination(const struct totals *totals, const struct step *step,
+			    const struct row *row, uint32_t slot, const struct value *routes)
+{
+	switch (step->kind) {
+	case ROWS_MACHINE:
+		return 0;
+	case ROWS_SYSTEM:
+		return row->selected ? 0 : NO_INDEX;
+	case ROWS_PROCESS:
+		return row->parent;
+	case ROWS_CPU:
+		if (routes[slot].state != KNOWN || routes[slot].number < 0)
+			return NO_INDEX;
+		return idmap_get(&totals->snapshot->sheets[ROWS_CPU].rows.slot_by_id,
+				 (uint64_t)routes[slot].number);
+	default:
+		return totals->group_of[step->kind][slot];
+	}
+}
+
+static bool is_nothing(enum value_state state)
+{
+	return state == UNKNOWN_GONE || state == UNKNOWN_INAPPLICABLE;
+}
+
+/* A sum is known if any part is, and partial if a part that exists is not. */
+static void accumulate(struct value *sum, struct value part)
+{
+	if (sum->state == KNOWN && part.state == KNOWN) {
+		sum->number += part.number;
+		value_inherit(sum, part);
+	} else if (is_nothing(sum->state)) {
+		*sum = part;
+	} else if (!is_nothing(part.state)) {
+		if (part.state == KNOWN)
+			*sum = part;
+		if (sum->state == KNOWN)
+			sum->marks |= MARK_PARTIAL;
+	}
+}
+
+/* What is true of a step's sums whatever went into them. */
+static uint8_t marks_of(const struct totals *totals, const struct step *step)
+{
+	bool hides_rows = totals->frame->rows[step->origin].incomplete;
+	uint8_t marks = step->kind == ROWS_CPU ? MARK_ESTIMATE : 0;
+
+	if (step->kind == ROWS_PROCESS || step->kind == ROWS_USER ||
+	    (step->kind >= ROWS_SYSTEM && totals->snapshot->target->pids.len))
+		return marks;
+	return marks | (hides_rows ? MARK_PARTIAL : 0);
+}
+
+static void fill_sums(const struct totals *totals, const struct step *step, struct series *series,
+		      const struct series *parts)
+{
+	const struct rows *rows = &totals->frame->rows[step->origin];
+	const struct value *routes =
+		step->router ? values_of(totals, step->router, step->origin) : NULL;
+	bool is_text = step->event->spec->unit == UNIT_TEXT, any_known = false;
+	uint8_t marks = marks_of(totals, step);
+
+	vec_for_each(sum, &series->values)
+		*sum = value_unknown(parts->failure == KNOWN ? UNKNOWN_GONE : parts->failure);
+	rows_for_each(row, rows) {
+		uint32_t slot = row_slot(rows, row);
+		uint32_t to = destination(totals, step, row, slot, routes);
+
+		any_known |= parts->values.at[slot].state == KNOWN;
+		if (to != NO_INDEX && is_text)
+			series->values.at[to] = parts->values.at[slot];
+		else if (to != NO_INDEX)
+			accumulate(&series->values.at[to], parts->values.at[slot]);
+	}
+	vec_for_each(sum, &series->values) {
+		/* No thread last ran on this CPU, so none waited for it. */
+		if (step->kind == ROWS_CPU && sum->state == UNKNOWN_GONE && any_known)
+			*sum = value_of(0);
+		sum->marks |= sum->state == KNOWN ? marks : 0;
+	}
+}
+
+void totals_fill(const struct totals *totals, const struct step *step, struct series *series)
+{
+	const struct series *parts =
+		frame_series(totals->frame, (struct need){ step->event, step->origin });
+	const struct rows *threads = &totals->frame->rows[ROWS_THREAD];
+
+	series->failure = parts->failure;
+	label_share(&series->note, parts->note);
+	if (step->kind != ROWS_THREAD) {
+		fill_sums(totals, step, series, parts);
+		return;
+	}
+	rows_for_each(thread, threads)
+		series->values.at[row_slot(threads, thread)] = parts->values.at[thread->parent];
+}
+
+void totals_free(struct totals *totals)
+{
+	array_for_each(group_of, totals->group_of)
+		free(*group_of);
+}

@@ -1,0 +1,42 @@
+/* A pane made ready to show: its tables, compiled for this machine and this target. */
+#pragma once
+
+#include "engine/table.h"
+
+/* The user's changes to a pane. Those that concern one table apply to the main one. */
+struct view_options {
+	enum row_kind rows; /* ROWS_NONE to leave them */
+	const char *group; /* NULL for the first that this machine can count */
+	const wishes *columns; /* to add; may be NULL */
+	const struct formula *filter; /* may be NULL */
+	const struct formula *sort; /* may be NULL */
+	bool sort_may_add_column;
+	bool full_commands;
+	bool only_ran;
+	bool thresholds;
+	size_t top;
+};
+
+/* A pane as the user wants it. */
+struct choice {
+	const struct pane *pane;
+	struct view_options options;
+};
+
+typedef VEC(struct choice) choices;
+
+struct view {
+	const struct pane *pane;
+	tables tables;
+	struct table *main;
+	char *group; /* NULL if no table has a group's columns */
+	char *notice; /* why the group is not the usual one; may be NULL */
+};
+
+struct view *view_new(struct engine *engine, const struct pane *pane,
+		      const struct view_options *options, struct error *error);
+void view_free(struct view *view);
+void view_watch(const struct view *view);
+
+/* Checks that a name is an event group or a group of metrics. */
+bool view_check_group(struct engine *engine, const char *name, struct error *error);

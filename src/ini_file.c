@@ -1,0 +1,171 @@
+#include "ini_file.h"
+
+#include "base/text.h"
+
+#include <ini.h>
+
+#define MAX_LINE_LENGTH (FORMULA_MAX_LENGTH + 1024)
+#define BLANKS " \t"
+
+struct reader {
+	sections *out;
+	bool (*is_key)(const char *key);
+	struct error *error;
+	bool failed;
+	struct origin origin; /* of the present line */
+	const char *rest;
+	const char *handed; /* the line as inih has it */
+	size_t indent;
+	unsigned int value_ends_on; /* a line */
+};
+
+#define reader_fail(reader, format, ...)                                       \
+	((reader)->failed = true,                                              \
+	 error_set((reader)->error, "%s:%u: " format, (reader)->origin.source, \
+		   (reader)->origin.line, ##__VA_ARGS__))
+
+/* A comment may follow a value, after a space and outside quotes. "#name" is a literal. */
+static void cut_comment(char *line)
+{
+	char quote = '\0';
+
+	for (char *at = line; *at; at++) {
+		if (quote && *at == '\\' && at[1])
+			at++;
+		else if (quote)
+			quote = *at == quote ? '\0' : quote;
+		else if ((*at == '"' || *at == '\'') && strchr(at + 1, *at))
+			quote = *at;
+		else if (at > line && strchr(BLANKS, at[-1]) && strchr(";#", *at) &&
+			 strchr(BLANKS, at[1]))
+			*at-- = '\0';
+	}
+}
+
+static bool starts_setting(const struct reader *reader, const char *line)
+{
+	size_t length = strcspn(line, BLANKS "=");
+	AUTO_FREE char *key = xstrndup(line, length);
+	const char *sign = line + length + strspn(line + length, BLANKS);
+
+	return sign[0] == '=' && sign[1] != '=' && sign[1] != '~' && reader->is_key(key);
+}
+
+/* inih cuts headings at 50 bytes and does not report empty sections, so they are taken here. */
+static void take_heading(struct reader *reader, char *line)
+{
+	size_t length = strlen(line);
+
+	if (line[length - 1] != ']') {
+		reader_fail(reader, "expected a heading such as [pane NAME], alone on its line");
+		return;
+	}
+	line[length - 1] = '\0';
+	vec_push(reader->out, (struct section){ xstrdup(text_trim(line + 1)), reader->origin });
+	*line = '\0';
+}
+
+static bool has_open_value(const struct reader *reader)
+{
+	return reader->out->len && vec_last(reader->out)->settings.len;
+}
+
+static void continue_value(struct reader *reader, char *line)
+{
+	struct formula *value = &vec_last(&vec_last(reader->out)->settings)->value;
+	AUTO_BUFFER struct buffer joined = { 0 };
+
+	buffer_puts(&joined, value->text);
+	buffer_repeat(&joined, '\n', reader->origin.line - reader->value_ends_on);
+	buffer_printf(&joined, "%*s%s", (int)reader->indent, "", line);
+	string_replace(&value->text, joined.data);
+	reader->value_ends_on = reader->origin.line;
+	if (joined.len > MAX_LINE_LENGTH)
+		reader_fail(reader, "the value is longer than %d KiB", FORMULA_MAX_LENGTH / 1024);
+	*line = '\0';
+}
+
+static char *read_line(char *line, int size, void *context)
+{
+	struct reader *reader = context;
+	size_t length = strcspn(reader->rest, "\r\n");
+	const char *end = reader->rest + length;
+
+	if (!*reader->rest || reader->failed)
+		return NULL;
+	reader->origin.line++;
+	/* A line that was cut must never be used. */
+	if (length >= (size_t)size) {
+		reader_fail(reader, "the line is longer than %d bytes", size - 1);
+		return NULL;
+	}
+	reader->indent = strspn(reader->rest, BLANKS);
+	*(char *)mempcpy(line, reader->rest + reader->indent, length - reader->indent) = '\0';
+	reader->rest = end + (text_after(end, "\r\n") ? 2 : !!*end);
+	reader->handed = line;
+
+	cut_comment(line);
+	text_trim(line);
+	if (*line == '[')
+		take_heading(reader, line);
+	else if (*line && !strchr(";#", *line) && reader->indent && has_open_value(reader) &&
+		 !starts_setting(reader, line))
+		continue_value(reader, line);
+	return line;
+}
+
+static int take_setting(void *context, const char *section, const char *key, const char *value)
+{
+	struct reader *reader = context;
+	struct setting setting = { .line = reader->origin.line };
+	struct origin origin = reader->origin;
+
+	if (!reader->out->len) {
+		reader_fail(reader, "'%s' needs a heading above it, such as [evtop]", key);
+		return 0;
+	}
+	origin.column = reader->indent + (value - reader->handed) + 1;
+	setting.key = xstrdup(key);
+	formula_set(&setting.value, value, origin);
+	vec_push(&vec_last(reader->out)->settings, setting);
+	reader->value_ends_on = origin.line;
+	return 1;
+}
+
+bool ini_file_parse(sections *out, const char *name, const char *text,
+		    bool (*is_key)(const char *key), struct error *error)
+{
+	struct reader reader = {
+		.out = out,
+		.is_key = is_key,
+		.error = error,
+		.origin = { .source = name, .column = 1, .strictness = NAMES_PORTABLE },
+		.rest = text,
+	};
+	int bad_line;
+
+#if HAVE_DECL_INI_MAX_LINE
+	ini_max_line = MAX_LINE_LENGTH;
+	ini_allow_inline_comments = false;
+#endif
+	bad_line = ini_parse_stream(read_line, &reader, take_setting, &reader);
+	if (bad_line && (!reader.failed || (unsigned int)bad_line < reader.origin.line))
+		return fail(error,
+			    "%s:%d: expected KEY = VALUE or a [heading]; indent a line to continue "
+			    "a value",
+			    name, bad_line);
+	return !reader.failed;
+}
+
+void sections_free(sections *list)
+{
+	vec_for_each(section, list) {
+		vec_for_each(setting, &section->settings) {
+			free(setting->key);
+			formula_free(&setting->value);
+		}
+		vec_free(&section->settings);
+		free(section->heading);
+	}
+	vec_free(list);
+}

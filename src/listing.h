@@ -1,0 +1,7 @@
+/* --list: events, metrics, groups and panes. */
+#pragma once
+
+#include "engine/engine.h"
+
+/* The pattern is a glob, or else a part of the name; NULL for all. Returns how many matched. */
+size_t listing_write(struct buffer *out, struct engine *engine, const char *pattern, bool as_json);

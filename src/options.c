@@ -1,0 +1,395 @@
+#include "options.h"
+
+#include "arguments.h"
+#include "base/clock.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <pwd.h>
+
+/* The most that Linux can be built for. */
+#define MAX_CPUS 8192
+
+enum {
+	ROWS = CHAR_MAX + 1,
+	FILTER,
+	TOP,
+	FORMAT,
+	CONFIG,
+	METRICS,
+	ROOT,
+	LIST,
+	CHECK,
+	DOCTOR
+};
+
+/* A row with no name is a heading of the help. */
+/* clang-format off */
+static const struct flag {
+	int code;
+	const char *name, *argument, *help;
+} flags[] = {
+	{ .help = "When" },
+	{ 'd', "delay", "SECONDS", "interval; 1 by default, 0.01 at least" },
+	{ 'I', "interval-print", "MS", "the same, in milliseconds" },
+	{ 'n', "iterations", "COUNT", "stop after so many intervals" },
+	{ .help = "What to measure" },
+	{ 'p', "pid", "PID,...", "only these processes" },
+	{ 'u', "user", "USER", "only this user's processes" },
+	{ 'C', "cpu", "CPUS", "only these CPUs, such as 0,2-3" },
+	{ ROOT, "root", "DIR", "read DIR/proc and DIR/sys" },
+	{ .help = "Columns" },
+	{ 'P', "pane", "PANE,...", "overview, memory, network, runqueue, counters, or your own" },
+	{ 'g', "group", "GROUP", "counters: ipc, cache, branch, tlb, stalls, software, ..." },
+	{ 'e', "event", "EVENTS", "add events, in perf's syntax" },
+	{ 'M', "metric", "METRICS", "add metrics, or groups of them" },
+	{ 'E', "expression", "NAME=EXPR", "add a new expression" },
+	{ 'c', "command-line", NULL, "show full command lines" },
+	{ .help = "Rows" },
+	{ ROWS, "rows", "KIND", "system, cpu, process, thread, interface, user, comm, cgroup" },
+	{ 'a', "all-cpus", NULL, "one row for the system" },
+	{ 'A', "no-aggr", NULL, "a row for each CPU" },
+	{ 'H', "threads", NULL, "a row for each thread" },
+	{ 'o', "sort", "[-]COLUMN", "largest first; with -, smallest first" },
+	{ FILTER, "filter", "EXPR", "keep the rows where EXPR holds" },
+	{ TOP, "top", "N", "keep the first N" },
+	{ 'i', "hide-idle", NULL, "keep the tasks that ran" },
+	{ .help = "Logging" },
+	{ 'b', "batch", NULL, "write a log, not a screen; implied in a pipe" },
+	{ FORMAT, "format", "FORMAT", "text or json" },
+	{ 'j', "json", NULL, "the same as --format json" },
+	{ 'w', "width", "WIDTH", "cut lines of text at this width" },
+	{ .help = "Definitions and help" },
+	{ CONFIG, "config", "FILE", "read this configuration, in place of the usual ones" },
+	{ METRICS, "metrics", "PATH", "load perf's JSON tables: a file, a model's folder or a tree" },
+	{ LIST, "list", NULL, "list events, metrics, groups and panes; a PATTERN may follow" },
+	{ CHECK, "check", NULL, "check the definitions and expressions, then exit" },
+	{ DOCTOR, "doctor", NULL, "say what works here, what does not, and the cure" },
+	{ 'h', "help", NULL, "show this help" },
+	{ 'V', "version", NULL, "show the version" },
+};
+/* clang-format on */
+
+void options_describe(struct buffer *out)
+{
+	buffer_puts(
+		out,
+		"Usage: evtop [FLAGS]\n"
+		"Show perf counters, memory, network and scheduler statistics, as expressions.\n");
+	array_for_each(flag, flags) {
+		size_t start = out->len;
+
+		if (!flag->name) {
+			buffer_printf(out, "\n%s:\n", flag->help);
+			continue;
+		}
+		if (flag->code <= CHAR_MAX)
+			buffer_printf(out, "  -%c, ", flag->code);
+		else
+			buffer_puts(out, "      ");
+		buffer_printf(out, "--%s %s", flag->name, flag->argument ?: "");
+		buffer_printf(out, "%*s%s\n", 30 - (int)(out->len - start), "", flag->help);
+	}
+	buffer_puts(out, "\nPress h on the screen for the keys. The manual: man evtop\n");
+}
+
+static bool add_pids(struct target *target, const char *list, struct error *error)
+{
+	AUTO_STRINGS strings words = { 0 };
+
+	strings_split(&words, list, ", \n");
+	vec_for_each(word, &words) {
+		uint64_t pid;
+
+		if (!text_to_unsigned(*word, 10, INT_MAX, &pid) || !pid)
+			return fail(
+				error,
+				"'%s' is not a process id; for a name, try -p \"$(pidof NAME)\"",
+				*word);
+		vec_push(&target->pids, (pid_t)pid);
+	}
+	return words.len || fail(error, "expected process ids, such as 812,813");
+}
+
+static bool set_user(struct target *target, const char *name, struct error *error)
+{
+	const struct passwd *entry = getpwnam(name);
+	uint64_t uid = entry ? entry->pw_uid : 0;
+
+	if (!entry && !text_to_unsigned(name, 10, UINT32_MAX - 1, &uid))
+		return fail(error, "there is no user '%s'; give a name or a numeric id", name);
+	target->by_user = true;
+	target->user = uid;
+	return true;
+}
+
+/* libperf refuses a CPU that is named twice, and takes an age over a huge range. */
+static bool set_cpus(struct target *target, const char *list, struct error *error)
+{
+	AUTO_STRINGS strings ranges = { 0 };
+	AUTO_BUFFER struct buffer plain = { 0 };
+	bool chosen[MAX_CPUS] = { 0 };
+
+	strings_split(&ranges, list, ",");
+	vec_for_each(range, &ranges) {
+		char *last = *range;
+		const char *first = strsep(&last, "-");
+		uint64_t from, to;
+
+		if (!text_to_unsigned(first, 10, MAX_CPUS - 1, &from) ||
+		    !text_to_unsigned(last ?: first, 10, MAX_CPUS - 1, &to) || from > to)
+			return fail(error, "'%s' is not a list of CPUs below %d, such as 0,2-3",
+				    list, MAX_CPUS);
+		memset(&chosen[from], true, to - from + 1);
+	}
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+		if (chosen[cpu])
+			buffer_printf(&plain, "%s%d", plain.len ? "," : "", cpu);
+	}
+	if (!plain.len)
+		return fail(error, "expected a list of CPUs, such as 0,2-3");
+	perf_cpu_map__put(target->cpus);
+	target->cpus = allocated(perf_cpu_map__new(plain.data));
+	return true;
+}
+
+static bool add_expression(struct options *options, const char *text, struct error *error)
+{
+	size_t length = strcspn(text, "=");
+	AUTO_FREE char *copy = xstrndup(text, length);
+	const char *name = text_trim(copy);
+	struct origin origin = { .source = "-E", .column = length + 2 };
+
+	if (!text[length] || text[length + 1] == '=')
+		return fail(
+			error,
+			"expected NAME=EXPRESSION, as in 'dirty=memory_private_dirty/memory_rss'");
+	if (!check_metric_name(name, error))
+		return false;
+	vec_for_each(earlier, &options->expressions) {
+		if (strcmp((*earlier)->name, name) == 0)
+			return fail(error, "%s is defined twice; give each expression its own name",
+				    name);
+	}
+	vec_push(&options->expressions, metric_new(name));
+	formula_set(&(*vec_last(&options->expressions))->formula, text + length + 1, origin);
+	wishes_add(&options->columns, WISH_METRIC, name, (struct origin){ .source = "-E" });
+	return true;
+}
+
+/* Several filters must all hold. */
+static void add_filter(struct formula *filter, const char *text)
+{
+	AUTO_FREE char *both = filter->text ? xasprintf("(%s) & (%s)", filter->text, text) : NULL;
+
+	formula_set(filter, both ?: text, (struct origin){ .source = "--filter" });
+}
+
+static bool add_list(wishes *list, enum wish_type type, const char *flag, char *text,
+		     struct error *error)
+{
+	return wishes_parse(list, type, &(struct formula){ text, { .source = flag } }, error);
+}
+
+static bool set_rows(struct options *options, enum row_kind kind, struct error *error)
+{
+	bool only_says_all = kind == ROWS_SYSTEM && options->rows == ROWS_CPU;
+
+	/* perf stat's -a -A means a row for each CPU. */
+	if (options->rows != ROWS_NONE && options->rows != kind && !only_says_all &&
+	    !(kind == ROWS_CPU && options->rows == ROWS_SYSTEM))
+		return fail(error, "rows of %s and of %s were both asked for; choose one",
+			    row_kind_name(options->rows), row_kind_name(kind));
+	options->rows = only_says_all ? ROWS_CPU : kind;
+	return true;
+}
+
+/* For the flags whose messages do not say which flag they are about. */
+static bool apply_checked(struct options *options, int code, char *argument, struct error *error)
+{
+	enum row_kind kind;
+
+	switch (code) {
+	case 'd':
+		return parse_interval(argument, NS_PER_SECOND, &options->interval_ns, error);
+	case 'I':
+		return parse_interval(argument, NS_PER_MS, &options->interval_ns, error);
+	case 'n':
+		return parse_count(argument, &options->count, error);
+	case TOP:
+		return parse_count(argument, &options->top, error);
+	case 'w':
+		options->batch = true;
+		return parse_count(argument, &options->width, error);
+	case 'p':
+		return add_pids(&options->target, argument, error);
+	case 'u':
+		return set_user(&options->target, argument, error);
+	case 'C':
+		return set_cpus(&options->target, argument, error);
+	case 'E':
+		return add_expression(options, argument, error);
+	case 'a':
+		return set_rows(options, ROWS_SYSTEM, error);
+	case 'A':
+		return set_rows(options, ROWS_CPU, error);
+	case 'H':
+		return set_rows(options, ROWS_THREAD, error);
+	default:
+		return parse_row_kind(argument, &kind, error) && set_rows(options, kind, error);
+	}
+}
+
+static bool apply(struct options *options, const struct flag *flag, char *argument,
+		  struct error *error)
+{
+	switch (flag->code) {
+	case 'P':
+		return add_list(&options->panes, WISH_ANY, "-P", argument, error);
+	case 'e':
+		return add_list(&options->columns, WISH_EVENT, "-e", argument, error);
+	case 'M':
+		return add_list(&options->columns, WISH_METRIC, "-M", argument, error);
+	case 'g':
+		formula_set(&options->group, argument, (struct origin){ .source = "-g" });
+		return true;
+	case 'o':
+		formula_set(&options->sort, argument, (struct origin){ .source = "-o" });
+		return true;
+	case FILTER:
+		add_filter(&options->filter, argument);
+		return true;
+	case METRICS:
+		strings_add(&options->metric_paths, argument);
+		return true;
+	case ROOT:
+		options->root = argument;
+		return true;
+	case CONFIG:
+		options->config = argument;
+		return true;
+	case FORMAT:
+	case 'j':
+		options->format = flag->code == 'j' ? "json" : argument;
+		/* fallthrough */
+	case 'b':
+		options->batch = true;
+		return true;
+	case 'c':
+		options->full_commands = true;
+		return true;
+	case 'i':
+		options->only_ran = true;
+		return true;
+	case LIST:
+		options->mode = MODE_LIST;
+		options->pattern = argument;
+		return true;
+	case CHECK:
+	case DOCTOR:
+		options->mode = flag->code == CHECK ? MODE_CHECK : MODE_DOCTOR;
+		return true;
+	case 'h':
+	case 'V':
+		options->mode = flag->code == 'h' ? MODE_HELP : MODE_VERSION;
+		return true;
+	default:
+		if (apply_checked(options, flag->code, argument, error))
+			return true;
+		if (flag->code <= CHAR_MAX)
+			return fail(error, "-%c: %s", flag->code, error->message);
+		return fail(error, "--%s: %s", flag->name, error->message);
+	}
+}
+
+static const struct flag *flag_with_code(int code)
+{
+	array_for_each(flag, flags) {
+		if (flag->name && flag->code == code)
+			return flag;
+	}
+	return NULL;
+}
+
+static bool refuse_flag(int result, const char *word, struct error *error)
+{
+	const struct flag *flag = flag_with_code(optopt);
+	AUTO_FREE char *name =
+		xstrndup(word + strspn(word, "-"), strcspn(word + strspn(word, "-"), "="));
+	struct nearest nearest = { .typed = name };
+
+	if (flag && result == ':')
+		return fail(error, "%s needs an argument: %s", word, flag->argument);
+	if (flag)
+		return fail(error, "--%s takes no argument", flag->name);
+	if (optopt)
+		return fail(error, "unknown flag -%c; evtop --help lists the flags", optopt);
+	array_for_each(known, flags) {
+		if (known->name)
+			nearest_offer(&nearest, known->name);
+	}
+	if (nearest.best[0])
+		return fail(error, "unknown flag '%s'; did you mean --%s?", word, nearest.best);
+	return fail(error, "unknown flag '%s'; evtop --help lists the flags", word);
+}
+
+static bool take_word(struct options *options, const char *word, struct error *error)
+{
+	if (options->mode != MODE_LIST || options->pattern)
+		return fail(error, "unexpected argument '%s'; evtop --help lists the flags", word);
+	options->pattern = word;
+	return true;
+}
+
+static void forgive_absent_events(struct options *options)
+{
+	vec_for_each(wish, &options->columns)
+		wish->name.origin.strictness = NAMES_PORTABLE;
+	vec_for_each(metric, &options->expressions)
+		(*metric)->formula.origin.strictness = NAMES_PORTABLE;
+	options->filter.origin.strictness = options->sort.origin.strictness = NAMES_PORTABLE;
+}
+
+bool options_parse(struct options *options, int argc, char **argv, struct error *error)
+{
+	struct option longs[ARRAY_SIZE(flags) + 1] = { 0 }, *next = longs;
+	AUTO_BUFFER struct buffer shorts = { 0 };
+	int code;
+
+	*options = (struct options){ .rows = ROWS_NONE };
+	/* Words come back in their place as code 1, and errors are ours to report. */
+	buffer_puts(&shorts, "-:");
+	array_for_each(flag, flags) {
+		int argument = flag->code == LIST ? optional_argument : !!flag->argument;
+
+		if (flag->name)
+			*next++ = (struct option){ flag->name, argument, NULL, flag->code };
+		if (flag->name && flag->code <= CHAR_MAX)
+			buffer_printf(&shorts, "%c%s", flag->code, flag->argument ? ":" : "");
+	}
+
+	while ((code = getopt_long(argc, argv, shorts.data, longs, NULL)) != -1) {
+		if (code == '?' || code == ':')
+			return refuse_flag(code, argv[optind - 1], error);
+		if (code == 1 ? !take_word(options, optarg, error) :
+				!apply(options, flag_with_code(code), optarg, error))
+			return false;
+	}
+	if (options->mode == MODE_CHECK)
+		forgive_absent_events(options);
+	return optind == argc || take_word(options, argv[optind], error);
+}
+
+void options_free(struct options *options)
+{
+	target_free(&options->target);
+	wishes_free(&options->panes);
+	wishes_free(&options->columns);
+	vec_for_each(metric, &options->expressions)
+		metric_free(*metric);
+	vec_free(&options->expressions);
+	formula_free(&options->group);
+	formula_free(&options->filter);
+	formula_free(&options->sort);
+	strings_free(&options->metric_paths);
+}

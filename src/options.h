@@ -1,0 +1,43 @@
+/* The command line. */
+#pragma once
+
+#include "engine/rows.h"
+#include "engine/target.h"
+#include "engine/wishes.h"
+
+enum mode {
+	MODE_MONITOR,
+	MODE_LIST,
+	MODE_CHECK,
+	MODE_DOCTOR,
+	MODE_HELP,
+	MODE_VERSION
+};
+
+struct options {
+	enum mode mode;
+	bool batch;
+	uint64_t interval_ns; /* 0 if not given */
+	size_t count; /* 0 for no end */
+
+	struct target target; /* its pids may still be threads' */
+	const char *root;
+
+	wishes panes, columns;
+	VEC(struct metric *) expressions;
+	struct formula group, filter, sort;
+	enum row_kind rows;
+	size_t top;
+	bool only_ran, full_commands;
+
+	const char *format; /* NULL for text */
+	size_t width; /* 0 for no limit */
+
+	const char *config;
+	strings metric_paths;
+	const char *pattern; /* for --list */
+};
+
+bool options_parse(struct options *options, int argc, char **argv, struct error *error);
+void options_free(struct options *options);
+void options_describe(struct buffer *out);

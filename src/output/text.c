@@ -1,0 +1,147 @@
+/* Aligned text. Every line carries its time, so that grep's results do too. */
+#include "output/format.h"
+
+#define GAP 2
+
+/* A table's cells, formatted once so that they can be measured before they are written. */
+struct page {
+	const struct table *table;
+	size_t *widths; /* by column */
+	struct buffer texts; /* each ends in NUL */
+	VEC(uint32_t) cell_widths;
+};
+
+/* Events are exact. A formula's digits past the fourth are noise. */
+static void format_measure(struct buffer *out, const struct column *column, double number)
+{
+	double size = fabs(number);
+
+	if (column->unit == UNIT_PERCENT ||
+	    (column->metric && number != trunc(number) && size >= 0.1))
+		buffer_printf(out, "%.*f", size < 1000 || column->unit == UNIT_PERCENT ? 2 : 0,
+			      number + 0.0);
+	else if (column->metric && number != trunc(number))
+		buffer_printf(out, "%.3g", number);
+	else
+		format_number(out, number);
+}
+
+static void add_cell(struct page *page, const struct column *column, struct value value)
+{
+	struct buffer *out = &page->texts;
+	size_t start = out->len, width;
+
+	if (value.state == KNOWN && column->unit == UNIT_TEXT) {
+		width = text_printable(out, value.text, SIZE_MAX);
+	} else if (value.state == KNOWN) {
+		buffer_puts(out, value.marks & MARK_ESTIMATE ? "~" : "");
+		format_measure(out, column, value.number);
+		buffer_puts(out, value.marks & MARK_PARTIAL ? "+" : "");
+		if (value.missed)
+			buffer_printf(out, "(%d%%)",
+				      100 * (WHOLE_SHARE - value.missed) / WHOLE_SHARE);
+		width = out->len - start;
+	} else {
+		width = text_printable(out, "-", 1);
+	}
+	buffer_putc(out, '\0');
+	vec_push(&page->cell_widths, width);
+}
+
+/* The headings are the first row. Columns widen as needed, and never narrow again. */
+static void fill_page(struct page *page)
+{
+	const struct table *table = page->table;
+
+	for (size_t line = 0; line <= table->order.len; line++) {
+		for (size_t i = 0; i < table->columns.len; i++) {
+			const struct column *column = &table->columns.at[i];
+
+			if (column->keys_only)
+				continue;
+			if (line)
+				add_cell(page, column, table_cell(table, column, line - 1));
+			else
+				add_cell(page, &(struct column){ .unit = UNIT_TEXT },
+					 (struct value){ .text = column->name, .state = KNOWN });
+			page->widths[i] = MAX(page->widths[i], *vec_last(&page->cell_widths));
+		}
+	}
+}
+
+static void write_line(struct buffer *out, const struct page *page, const struct report *report,
+		       const char *time, const char **text, const uint32_t **cell_width)
+{
+	size_t limit = report->width ?: SIZE_MAX, edge = strlen(report->time);
+	size_t used = text_printable(out, time, limit);
+
+	for (size_t i = 0; i < page->table->columns.len; i++) {
+		const struct column *column = &page->table->columns.at[i];
+		bool is_text = column->unit == UNIT_TEXT;
+		size_t start;
+
+		if (column->keys_only)
+			continue;
+		start = edge + GAP + (is_text ? 0 : page->widths[i] - **cell_width);
+		edge += GAP + page->widths[i];
+		/* A text may be cut, but a number is whole or absent. */
+		if (is_text ? start < limit : edge <= limit) {
+			buffer_repeat(out, ' ', start - used);
+			used = start + text_printable(out, *text, limit - start);
+		}
+		*text += strlen(*text) + 1;
+		++*cell_width;
+	}
+	buffer_putc(out, '\n');
+}
+
+static void write_table(struct buffer *out, const struct report *report, const struct table *table,
+			size_t *widths, bool is_series)
+{
+	struct page page = { .table = table, .widths = widths };
+	AUTO_FREE size_t *widths_before = xcalloc(table->columns.len, sizeof(*widths));
+	const uint32_t *cell_width;
+	size_t start = out->len;
+	const char *text;
+
+	memcpy(widths_before, widths, table->columns.len * sizeof(*widths));
+	fill_page(&page);
+	text = page.texts.data;
+	cell_width = page.cell_widths.at;
+	write_line(out, &page, report, "time", &text, &cell_width);
+	if (is_series && memcmp(widths_before, widths, table->columns.len * sizeof(*widths)) == 0)
+		buffer_truncate(out, start);
+	for (size_t position = 0; position < table->order.len; position++)
+		write_line(out, &page, report, report->time, &text, &cell_width);
+	buffer_free(&page.texts);
+	vec_free(&page.cell_widths);
+}
+
+static void text_write(struct buffer *out, struct report *report)
+{
+	bool several = report->views.len > 1 || report->views.at[0]->tables.len > 1;
+	size_t first_column = 0;
+
+	vec_for_each(view, &report->views) {
+		vec_for_each(table, &(*view)->tables) {
+			/* One row an interval runs on under its headings, like vmstat's. */
+			bool is_series = !several && (*table)->kind == ROWS_SYSTEM;
+
+			if (!is_series && (report->number || first_column))
+				buffer_putc(out, '\n');
+			if (several) {
+				AUTO_FREE char *title = xasprintf("# %s: %s", (*view)->pane->name,
+								  row_kind_name((*table)->kind));
+
+				text_printable(out, title, report->width ?: SIZE_MAX);
+				buffer_putc(out, '\n');
+			}
+			vec_grow(&report->column_widths, first_column + (*table)->columns.len);
+			write_table(out, report, *table, &report->column_widths.at[first_column],
+				    is_series);
+			first_column += (*table)->columns.len;
+		}
+	}
+}
+
+const struct format text_format = { .name = "text", .write = text_write };

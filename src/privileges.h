@@ -1,0 +1,30 @@
+/*
+ * evtop keeps only the capabilities that it can use, and none is in effect
+ * except around the calls that need it. Capabilities belong to each thread.
+ */
+#pragma once
+
+#include "base/error.h"
+
+enum privilege {
+	PRIVILEGE_NONE,
+	PRIVILEGE_COUNT, /* open perf events */
+	PRIVILEGE_INSPECT, /* read other users' files in /proc, and tracefs */
+};
+
+/* Whether they come from the executable's file, rather than from who the user is. */
+bool privileges_are_borrowed(void);
+
+/* Gives up every capability. Before any thread starts. */
+bool privileges_drop_all(struct error *error);
+/* Gives up all that evtop cannot use. Before any thread starts. */
+bool privileges_trim(bool counting_needs_admin, struct error *error);
+/* Takes every capability out of effect. */
+void privileges_lower(void);
+
+bool privilege_is_held(enum privilege privilege);
+
+/* Returns whether anything was raised, which is to be passed to privilege_lower. */
+bool privilege_raise(enum privilege privilege);
+/* Keeps errno. */
+void privilege_lower(bool raised);

@@ -1,0 +1,138 @@
+#include "sources/host.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/vfs.h>
+
+/* /proc/net/dev takes about 1 MiB for 8,000 interfaces. */
+#define MAX_FILE_SIZE (256 << 20)
+
+#define RESOLVE(path, host, format)                     \
+	do {                                            \
+		va_list arguments;                      \
+		va_start(arguments, format);            \
+		resolve(path, host, format, arguments); \
+		va_end(arguments);                      \
+	} while (0)
+
+static void resolve(char path[PATH_MAX], const struct host *host, const char *format,
+		    va_list arguments)
+{
+	char *rest = stpcpy(path, host->root);
+	size_t room = path + PATH_MAX - rest;
+
+	/* A path that was cut could name another file; an empty one names none. */
+	if ((size_t)vsnprintf(rest, room, format, arguments) >= room)
+		path[0] = '\0';
+}
+
+int host_open_directory(const struct host *host, const char *format, ...)
+{
+	char path[PATH_MAX];
+
+	RESOLVE(path, host, format);
+	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+int host_read(const struct host *host, struct buffer *contents, const char *format, ...)
+{
+	char path[PATH_MAX];
+
+	RESOLVE(path, host, format);
+	return buffer_read_file(contents, AT_FDCWD, path, MAX_FILE_SIZE, READ_TO_END);
+}
+
+char *host_read_line(const struct host *host, const char *format, ...)
+{
+	AUTO_BUFFER struct buffer contents = { 0 };
+	char path[PATH_MAX];
+
+	RESOLVE(path, host, format);
+	if (buffer_read_file(&contents, AT_FDCWD, path, MAX_FILE_SIZE, READ_ONE_RECORD))
+		return NULL;
+	return xstrdup(text_trim(contents.data));
+}
+
+void host_list(const struct host *host, strings *names, const char *format, ...)
+{
+	char path[PATH_MAX];
+
+	RESOLVE(path, host, format);
+	files_list(names, AT_FDCWD, path);
+}
+
+struct perf_cpu_map *host_online_cpus(const struct host *host)
+{
+	AUTO_FREE char *list = host_read_line(host, "/sys/devices/system/cpu/online");
+
+	return list && *list ? perf_cpu_map__new(list) : NULL;
+}
+
+bool host_read_number(const struct host *host, const char *path, long *number)
+{
+	AUTO_FREE char *line = host_read_line(host, "%s", path);
+	char *end = line;
+
+	if (line)
+		*number = strtol(line, &end, 0);
+	return end != line;
+}
+
+bool host_has(const struct host *host, const char *path)
+{
+	AUTO_FREE char *full = xasprintf("%s%s", host->root, path);
+
+	return faccessat(AT_FDCWD, full, F_OK, AT_EACCESS) == 0;
+}
+
+/* NSpid has one number for each pid namespace from /proc's down to evtop's own. */
+static bool shares_pids(const struct host *host)
+{
+	AUTO_BUFFER struct buffer status = { 0 };
+	AUTO_FREE char *alone = xasprintf("\nNSpid:\t%d\n", getpid());
+	AUTO_FREE char *same = xasprintf("\nPid:\t%d\n", getpid());
+
+	return host_read(host, &status, "/proc/self/status") == 0 &&
+	       strstr(status.data, strstr(status.data, "\nNSpid:") ? alone : same);
+}
+
+bool host_init(struct host *host, const char *root, struct error *error)
+{
+	AUTO_CLOSE int proc = -1;
+	struct statfs filesystem;
+
+	*host = (struct host){ 0 };
+	if (root && strlen(root) >= sizeof(host->root) / 2)
+		return fail(error, "--root: the path is too long");
+	if (root)
+		stpcpy(host->root, root);
+	proc = host_open_directory(host, "/proc");
+	if (proc < 0)
+		return fail(error, "cannot open %s/proc: %s%s", host->root, strerror(errno),
+			    root ? "; --root takes the directory that holds proc and sys" : "");
+	host->is_procfs = fstatfs(proc, &filesystem) == 0 && filesystem.f_type == PROC_SUPER_MAGIC;
+	host->is_live = host->is_procfs && shares_pids(host);
+	return true;
+}
+
+enum value_state state_from_errno(int error)
+{
+	switch (error) {
+	case 0:
+		return KNOWN;
+	case EACCES:
+	case EPERM:
+		return UNKNOWN_DENIED;
+	case ENOENT:
+	case EOPNOTSUPP:
+		return UNKNOWN_UNSUPPORTED;
+	case ESRCH:
+		return UNKNOWN_GONE;
+	default:
+		return UNKNOWN_UNREADABLE;
+	}
+}

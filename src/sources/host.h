@@ -1,0 +1,37 @@
+/* The machine being measured: where its /proc and /sys are, and what they can be trusted for. */
+#pragma once
+
+#include "base/files.h"
+#include "metrics/value.h"
+
+#include <limits.h>
+#include <perf/cpumap.h>
+
+struct host {
+	char root[PATH_MAX]; /* "" for this machine's own */
+	bool is_procfs; /* rather than a captured copy */
+	/* Its pids are evtop's own, so CPU clocks and perf events speak of the same tasks. */
+	bool is_live;
+};
+
+/* `root` may be NULL. */
+bool host_init(struct host *host, const char *root, struct error *error);
+
+/* Paths begin with a slash, and are taken under the root at each use. */
+
+/* Returns a descriptor, or -1 with errno set. */
+int host_open_directory(const struct host *host, const char *format, ...) PRINTF_LIKE(2);
+/* Returns 0 or an errno. */
+int host_read(const struct host *host, struct buffer *contents, const char *format, ...)
+	PRINTF_LIKE(3);
+/* A short file's text without its newline, or NULL. The caller frees it. */
+char *host_read_line(const struct host *host, const char *format, ...) PRINTF_LIKE(2);
+/* Appends a directory's names, if it can be read. */
+void host_list(const struct host *host, strings *names, const char *format, ...) PRINTF_LIKE(3);
+/* NULL if sysfs does not say. */
+struct perf_cpu_map *host_online_cpus(const struct host *host);
+bool host_read_number(const struct host *host, const char *path, long *number);
+bool host_has(const struct host *host, const char *path);
+
+/* Why a value is unknown, given the errno from a file that should always be there. */
+enum value_state state_from_errno(int error);

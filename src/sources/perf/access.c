@@ -1,0 +1,221 @@
+#include "sources/perf/access.h"
+
+#include <errno.h>
+#include <sched.h>
+
+#define PARANOID_PATH "/proc/sys/kernel/perf_event_paranoid"
+
+static long read_paranoid(const struct host *host)
+{
+	long level;
+
+	return host_read_number(host, PARANOID_PATH, &level) ? level : PARANOID_UNKNOWN;
+}
+
+bool access_needs_admin(const struct host *host)
+{
+	return read_paranoid(host) > 2;
+}
+
+static int try_software(uint64_t config, bool with_kernel, struct place place)
+{
+	const struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = config,
+		.exclude_kernel = !with_kernel,
+	};
+
+	return group_try((const struct perf_event_attr *[]){ &attr }, 1, place);
+}
+
+/*
+ * The kernel checks permission before it looks for the event. Asking for one
+ * that does not exist saves the RCU grace period of a task's first real event.
+ */
+static int try_on_task(bool with_kernel, enum inheritance inheritance)
+{
+	int error = try_software(UINT32_MAX, with_kernel,
+				 (struct place){ ANY_CPU, THIS_THREAD, inheritance });
+
+	return error == ENOENT ? 0 : error;
+}
+
+void access_probe(struct access *access)
+{
+	if (access->probed)
+		return;
+	access->probed = true;
+	access->paranoid = read_paranoid(access->host);
+	if (!access->host->is_live)
+		return;
+	access->error = try_on_task(false, INHERIT_NOTHING);
+	access->kernel_mode = !try_on_task(true, INHERIT_NOTHING);
+	access->inherits_threads = !try_on_task(false, INHERIT_THREADS);
+	access->cpus = !try_software(PERF_COUNT_SW_DUMMY, false,
+				     (struct place){ sched_getcpu(), ANY_TASK });
+}
+
+static char *explain_denial(const struct access *access, const char *what, int level)
+{
+	if (access->paranoid <= level)
+		return xasprintf(
+			"%s is refused, by a container or a security policy; see evtop --doctor",
+			what);
+	return xasprintf("%s is not permitted at perf_event_paranoid %ld; run: sudo sysctl "
+			 "kernel.perf_event_paranoid=%d, or see evtop --doctor",
+			 what, access->paranoid, level);
+}
+
+enum value_state access_explain(const struct access *access, int error, bool on_cpu, char **note)
+{
+	switch (error) {
+	case EACCES:
+	case EPERM:
+		if (access->error || on_cpu)
+			*note = explain_denial(access,
+					       access->error ? "counting" : "counting per CPU", 0);
+		else
+			*note = xstrdup(
+				"only your own processes are counted; evtop --doctor has the "
+				"command for the rest");
+		return UNKNOWN_DENIED;
+	case ESRCH:
+	case ENODEV:
+		*note = NULL;
+		return UNKNOWN_GONE;
+	case EMFILE:
+	case ENFILE:
+		*note = xstrdup("out of file descriptors; raise the limit with ulimit -n");
+		return UNKNOWN_NOT_COUNTED;
+	case ENOSYS:
+		*note = xstrdup("this kernel has no perf events (CONFIG_PERF_EVENTS)");
+		return UNKNOWN_UNSUPPORTED;
+	case ENOENT:
+	case EOPNOTSUPP:
+		*note = xstrdup("not supported by this processor");
+		return UNKNOWN_UNSUPPORTED;
+	default:
+		*note = xasprintf("the kernel refuses it (%s); check its terms and modifiers",
+				  strerror(error));
+		return UNKNOWN_UNSUPPORTED;
+	}
+}
+
+char *access_explain_user_only(const struct access *access)
+{
+	return explain_denial(access, "counted in user mode only, since kernel mode", 1);
+}
+
+static bool is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* These would count a steady 0 in user mode. */
+static bool happens_only_in_kernel(const struct counter *counter)
+{
+	const struct perf_event_attr *attr = &counter->encodings.at[0].attr;
+
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		return !counter->levels_chosen && !text_after(counter->spec.name, "syscalls:");
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+		attr->config == PERF_COUNT_SW_CGROUP_SWITCHES);
+}
+
+static bool needs_trial(const struct encoding *encoding)
+{
+	/* Closing a tracepoint takes tens of milliseconds, and a glob can name hundreds. */
+	return encoding->attr.type != PERF_TYPE_SOFTWARE &&
+	       encoding->attr.type != PERF_TYPE_TRACEPOINT;
+}
+
+static int try_encoding(struct encoding *encoding)
+{
+	const struct perf_event_attr *attr = &encoding->attr;
+	int error = needs_trial(encoding) ? group_try(&attr, 1, trial_place(encoding)) : 0;
+
+	/* Some PMUs cannot tell a guest from its host. */
+	if ((error == EINVAL || error == EOPNOTSUPP) && attr->exclude_guest) {
+		encoding->attr.exclude_guest = false;
+		error = group_try(&attr, 1, trial_place(encoding));
+	}
+	return error;
+}
+
+/* Keeps the encodings that the kernel accepts: one kind of core may lack an event. */
+static int keep_accepted(struct counter *counter)
+{
+	size_t kept = 0;
+	int last_error = 0;
+
+	for (size_t i = 0; i < counter->encodings.len; i++) {
+		struct encoding encoding = counter->encodings.at[i];
+		int error = try_encoding(&encoding);
+
+		last_error = error ?: last_error;
+		counter->encodings.at[i] = counter->encodings.at[kept];
+		counter->encodings.at[kept] = encoding;
+		kept += !error;
+	}
+	while (kept && counter->encodings.len > kept)
+		perf_cpu_map__put(counter->encodings.at[--counter->encodings.len].cpus);
+	return kept ? 0 : last_error;
+}
+
+static void limit_to_user_mode(struct counter *counter)
+{
+	vec_for_each(encoding, &counter->encodings) {
+		encoding->attr.exclude_kernel = encoding->attr.exclude_hv = true;
+		counter->user_only = !is_clock(&encoding->attr);
+	}
+}
+
+void access_admit(struct access *access, struct counter *counter, bool machine_has_pmu)
+{
+	const struct encoding *first = counter->encodings.at;
+	bool is_core = first && first->is_core;
+	AUTO_FREE char *note = NULL;
+	enum value_state failure;
+	int error;
+
+	access_probe(access);
+	if (counter->failure != KNOWN || !first)
+		return;
+	if (!access->host->is_live) {
+		counter_set_failure(
+			counter, UNKNOWN_UNSUPPORTED,
+			"perf events count only in the running kernel and evtop's own pid "
+			"namespace, which this /proc is not");
+		return;
+	}
+	if (!access->cpus && !first->is_uncore)
+		counter->spec.flags |= EVENT_TOTAL_OF_TASKS;
+	if (!access->kernel_mode && !counter->levels_chosen && !first->is_uncore)
+		limit_to_user_mode(counter);
+
+	error = access->error ?: keep_accepted(counter);
+	if (error && is_core && !machine_has_pmu) {
+		failure = UNKNOWN_UNSUPPORTED;
+		note = xstrdup("this machine has no hardware counters (no PMU), as in many virtual "
+			       "machines");
+	} else if (!access->error && !access->kernel_mode && !first->is_uncore &&
+		   (error ? error == EACCES || (error == EINVAL && !is_core) :
+			    !first->attr.exclude_kernel || happens_only_in_kernel(counter))) {
+		failure = UNKNOWN_DENIED;
+		note = explain_denial(access, "counting in kernel mode", 1);
+	} else if (error) {
+		failure = access_explain(access, error == ENODEV ? ENOENT : error, first->is_uncore,
+					 &note);
+	} else if (first->attr.exclude_kernel && happens_only_in_kernel(counter)) {
+		failure = UNKNOWN_UNSUPPORTED;
+		note = xstrdup(
+			"this happens only in the kernel, so in user mode it would always be 0");
+	} else {
+		return;
+	}
+	counter_set_failure(counter, failure, "%s", note);
+}

@@ -1,0 +1,30 @@
+/* What the kernel lets evtop count, found by trying, and the advice for the rest. */
+#pragma once
+
+#include "sources/host.h"
+#include "sources/perf/group.h"
+
+#define PARANOID_UNKNOWN (-2)
+
+struct access {
+	const struct host *host;
+	bool probed;
+	long paranoid;
+	int error; /* 0 if evtop can at least count its own tasks in user mode */
+	bool kernel_mode;
+	bool cpus;
+	bool inherits_threads; /* Linux 5.13 */
+};
+
+/* Debian's level 3 admits only CAP_SYS_ADMIN; CAP_PERFMON does nothing there. */
+bool access_needs_admin(const struct host *host);
+
+/* Does its work once. */
+void access_probe(struct access *access);
+
+/* Fits a new counter to what is permitted, and records why it cannot be counted, if so. */
+void access_admit(struct access *access, struct counter *counter, bool machine_has_pmu);
+
+/* Why an open failed, and the cure. The caller frees the note. */
+enum value_state access_explain(const struct access *access, int error, bool on_cpu, char **note);
+char *access_explain_user_only(const struct access *access);

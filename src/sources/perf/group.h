@@ -1,0 +1,41 @@
+/* Counters that are open together on one CPU or one thread. All use of libperf's events is here. */
+#pragma once
+
+#include "engine/snapshot.h"
+#include "sources/perf/counter.h"
+
+#define ANY_CPU (-1)
+#define ANY_TASK (-1)
+#define THIS_THREAD 0
+
+enum inheritance {
+	INHERIT_NOTHING,
+	INHERIT_THREADS, /* those that the thread starts from now on */
+	INHERIT_DESCENDANTS,
+};
+
+struct place {
+	int cpu;
+	pid_t tid;
+	enum inheritance inheritance;
+	bool from_exec; /* starts counting at the task's next exec */
+	bool trial; /* never starts counting */
+};
+
+struct count {
+	uint64_t value;
+	struct timing timing;
+};
+
+struct group;
+
+/* The first leads. Returns 0 or an errno. */
+int group_open(struct group **group, const struct perf_event_attr *const *attrs, size_t count,
+	       struct place place);
+void group_close(struct group *group);
+bool group_read(const struct group *group, size_t member, struct count *count);
+
+/* Whether the kernel would accept them: 0 or an errno. */
+int group_try(const struct perf_event_attr *const *attrs, size_t count, struct place place);
+/* Where to try an encoding. */
+struct place trial_place(const struct encoding *encoding);

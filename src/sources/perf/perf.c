@@ -1,0 +1,166 @@
+#include "sources/perf/perf.h"
+
+#include "sources/perf/bank.h"
+#include "sources/perf/generic.h"
+
+#include <sys/resource.h>
+
+/* Left for /proc, the terminal and the log. */
+#define SPARE_DESCRIPTORS 96
+
+struct perf_source {
+	struct source source;
+	struct dictionary dictionary;
+	struct access access; /* fixed once the first counter exists */
+	VEC(struct counter *) counters;
+	struct bank banks[3]; /* CPUs first */
+};
+
+struct second_turn {
+	struct source source;
+	struct perf_source *perf;
+};
+
+static struct perf_source *perf_of(struct source *source)
+{
+	return (struct perf_source *)source;
+}
+
+static enum lookup perf_resolve(struct source *source, struct events *events, const char *name,
+				struct error *error)
+{
+	struct perf_source *perf = perf_of(source);
+	struct counter *counter = counter_new(name);
+	enum lookup lookup = syntax_parse(&perf->dictionary, counter, error);
+
+	if (lookup != LOOKUP_FOUND) {
+		counter_free(counter);
+		return lookup;
+	}
+	access_admit(&perf->access, counter, pmus_core_count(&perf->dictionary.pmus) > 0);
+	vec_push(&perf->counters, counter);
+	events_declare(events, source, &counter->spec, 1);
+	return LOOKUP_FOUND;
+}
+
+static void perf_expand(struct source *source, const char *pattern, strings *names)
+{
+	syntax_expand(&perf_of(source)->dictionary, pattern, names);
+}
+
+static void perf_enumerate(struct source *source, strings *names)
+{
+	struct pmus *pmus = &perf_of(source)->dictionary.pmus;
+
+	generic_enumerate(names);
+	pmus_load(pmus);
+	pmus_enumerate(pmus, names);
+}
+
+static bool perf_has_event(struct source *source, const struct event_spec *spec)
+{
+	return counter_of(spec)->failure != UNKNOWN_UNSUPPORTED;
+}
+
+static void perf_replan(struct source *source, struct snapshot *snapshot)
+{
+	array_for_each(bank, perf_of(source)->banks)
+		bank_replan(bank, snapshot);
+}
+
+static size_t budget_for(const struct perf_source *perf, const struct bank *bank,
+			 const struct target *target)
+{
+	size_t taken = SPARE_DESCRIPTORS, budget;
+	struct rlimit limit = { 0 };
+
+	array_for_each(other, perf->banks)
+		taken += other == bank ? 0 : other->descriptors;
+	getrlimit(RLIMIT_NOFILE, &limit);
+	budget = limit.rlim_cur > taken ? limit.rlim_cur - taken : 0;
+	return target_is_tasks(target) ? budget : MIN(budget, PERF_TASK_BUDGET);
+}
+
+static void read_bank(struct perf_source *perf, struct bank *bank, struct snapshot *snapshot)
+{
+	bank_begin(bank, snapshot);
+	if (bank->teams.len && bank->kind == ROWS_CPU)
+		bank_count_cpus(bank, snapshot);
+	else if (bank->teams.len)
+		bank_count_tasks(bank, snapshot, budget_for(perf, bank, snapshot->target));
+	bank_end(bank);
+}
+
+static void perf_read_cpus(struct source *source, struct snapshot *snapshot)
+{
+	read_bank(perf_of(source), &perf_of(source)->banks[0], snapshot);
+}
+
+static void perf_read_tasks(struct source *source, struct snapshot *snapshot)
+{
+	struct perf_source *perf = ((struct second_turn *)source)->perf;
+
+	for (size_t i = 1; i < ARRAY_SIZE(perf->banks); i++)
+		read_bank(perf, &perf->banks[i], snapshot);
+}
+
+static void second_turn_free(struct source *source)
+{
+	free(source);
+}
+
+static void perf_free(struct source *source)
+{
+	struct perf_source *perf = perf_of(source);
+
+	array_for_each(bank, perf->banks)
+		bank_free(bank);
+	vec_for_each(counter, &perf->counters)
+		counter_free(*counter);
+	vec_free(&perf->counters);
+	dictionary_free(&perf->dictionary);
+	free(perf);
+}
+
+struct perf_source *perf_register(struct events *events, const struct host *host)
+{
+	static const enum row_kind kinds[] = { ROWS_CPU, ROWS_PROCESS, ROWS_THREAD };
+	static const struct source_ops ops = {
+		.free = perf_free,
+		.replan = perf_replan,
+		.read = perf_read_cpus,
+		.resolve = perf_resolve,
+		.expand = perf_expand,
+		.enumerate = perf_enumerate,
+		.has_event = perf_has_event,
+	};
+	struct perf_source *perf = NEW(struct perf_source);
+
+	perf->source.ops = &ops;
+	perf->access.host = host;
+	dictionary_init(&perf->dictionary, host);
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		perf->banks[i] = (struct bank){ kinds[i], &perf->source, &perf->access };
+	events_add_source(events, &perf->source);
+	return perf;
+}
+
+void perf_register_for_tasks(struct events *events, struct perf_source *perf)
+{
+	static const struct source_ops ops = { .free = second_turn_free, .read = perf_read_tasks };
+	struct second_turn *turn = NEW(struct second_turn);
+
+	*turn = (struct second_turn){ { &ops }, perf };
+	events_add_source(events, &turn->source);
+}
+
+struct dictionary *perf_dictionary(struct perf_source *perf)
+{
+	return &perf->dictionary;
+}
+
+const struct access *perf_access(struct perf_source *perf)
+{
+	access_probe(&perf->access);
+	return &perf->access;
+}

@@ -1,0 +1,67 @@
+/* The PMUs in sysfs: their types, CPUs, formats and named events. */
+#pragma once
+
+#include "sources/host.h"
+#include "sources/perf/counter.h"
+
+struct pmu {
+	char *name;
+	uint32_t type;
+	struct perf_cpu_map *cpus; /* NULL for all */
+	bool is_core, is_uncore;
+	strings aliases; /* the names in its events directory */
+};
+
+/* A named list of terms, from sysfs or from perf's tables. */
+struct alias {
+	char *name;
+	char *terms;
+	char *description;
+	char *unit;
+	double scale; /* 0 for none */
+	bool per_package, is_level;
+	/* From perf's tables only. */
+	char *pmu; /* NULL for the core */
+	char *compatible; /* a pattern for the PMU's identifier */
+};
+
+struct pmus {
+	const struct host *host;
+	VEC(struct pmu) all;
+	bool loaded;
+	VEC(struct alias) table_aliases;
+};
+
+/* Reads sysfs, the first time. */
+void pmus_load(struct pmus *pmus);
+void pmus_free(struct pmus *pmus);
+size_t pmus_core_count(const struct pmus *pmus);
+
+/* The pattern may be a glob, and may leave out "uncore_" and the instance's number. */
+bool pmu_matches(const struct pmu *pmu, const char *pattern);
+
+/* Whether any PMU is one that a definition from perf's tables is for. */
+bool pmus_have_owner(const struct pmus *pmus, const struct alias *alias);
+
+/* Letter case does not matter. The caller frees what it gets. */
+bool pmu_find_alias(const struct pmus *pmus, const struct pmu *pmu, const char *name,
+		    struct alias *alias);
+void alias_free(struct alias *alias);
+/* Appends the names of all PMUs' aliases. */
+void pmus_enumerate(const struct pmus *pmus, strings *names);
+
+enum field_result {
+	FIELD_SET,
+	FIELD_UNKNOWN,
+	FIELD_REFUSED
+};
+
+/* ORs a value into the bits that a format file names. `value` is NULL for a bare flag. */
+enum field_result pmu_set_field(const struct pmus *pmus, const struct pmu *pmu, const char *field,
+				const uint64_t *value, struct perf_event_attr *attr,
+				struct error *error);
+/* Appends the names of its format's fields. */
+void pmu_list_fields(const struct pmus *pmus, const struct pmu *pmu, strings *names);
+
+/* One CPU of the map for each package. */
+struct perf_cpu_map *pmu_cpus_by_package(const struct pmus *pmus, const struct pmu *pmu);

@@ -1,0 +1,117 @@
+/* The small files that describe the whole machine: memory, load, uptime and pressure. */
+#include "sources/procfs/procfs.h"
+
+enum {
+	MEMINFO,
+	LOADAVG,
+	UPTIME,
+	PRESSURE_CPU,
+	PRESSURE_MEMORY,
+	PRESSURE_IO
+};
+
+#define NO_PRESSURE \
+	"this kernel reports no pressure (it needs CONFIG_PSI, and perhaps psi=1 at boot)"
+
+static const struct {
+	const char *path;
+	const char *if_missing;
+} files[] = {
+	[MEMINFO] = { "/proc/meminfo" },
+	[LOADAVG] = { "/proc/loadavg" },
+	[UPTIME] = { "/proc/uptime" },
+	[PRESSURE_CPU] = { "/proc/pressure/cpu", NO_PRESSURE },
+	[PRESSURE_MEMORY] = { "/proc/pressure/memory", NO_PRESSURE },
+	[PRESSURE_IO] = { "/proc/pressure/io", NO_PRESSURE },
+};
+
+/* The two "total=" words of a pressure file. */
+enum {
+	SOME = 4,
+	FULL = 9
+};
+
+#define MEMORY(name, title, line, text)                                               \
+	{                                                                             \
+		"meminfo_" name, title, EVENT_LEVEL, UNIT_BYTES, ON_MACHINE, MEMINFO, \
+			.key = (line), .description = (text)                          \
+	}
+#define HUNDREDTHS(name, title, unit, file, position, text)                        \
+	{                                                                          \
+		name, title, EVENT_LEVEL, unit, ON_MACHINE, file, FIELD(position), \
+			.description = (text), .scale = 0.01                       \
+	}
+#define PRESSURE(name, file, position, text)                                               \
+	{                                                                                  \
+		"pressure_" name, NULL, EVENT_COUNTER, UNIT_NANOSECONDS, ON_MACHINE, file, \
+			FIELD(position), .description = (text), .scale = 1000              \
+	}
+
+/* clang-format off */
+static const struct event_spec specs[] = {
+	MEMORY("total", "TOTAL", "MemTotal", "Usable memory"),
+	MEMORY("free", "FREE", "MemFree", "Memory that holds nothing"),
+	MEMORY("available", "AVAIL", "MemAvailable", "What the kernel expects to find without swapping"),
+	MEMORY("buffers", "BUFFERS", "Buffers", "Cached blocks of devices"),
+	MEMORY("cached", "CACHED", "Cached", "The page cache, with shared memory"),
+	MEMORY("anonymous", "ANON", "AnonPages", "Anonymous pages that are mapped"),
+	MEMORY("shmem", "SHMEM", "Shmem", "Shared memory and tmpfs"),
+	MEMORY("dirty", "DIRTY", "Dirty", "Pages that wait to be written"),
+	MEMORY("writeback", "WRITEBACK", "Writeback", "Pages that are being written"),
+	MEMORY("slab", "SLAB", "Slab", "The kernel's own objects"),
+	MEMORY("slab_reclaimable", "RECLAIM", "SReclaimable", "The part of the slab that is a cache"),
+	MEMORY("page_tables", "PGTABLES", "PageTables", "Page tables"),
+	MEMORY("committed", "COMMIT", "Committed_AS", "Memory promised to processes"),
+	MEMORY("swap_total", "SWAP", "SwapTotal", "Swap space"),
+	MEMORY("swap_free", "SWAPFREE", "SwapFree", "Unused swap space"),
+	HUNDREDTHS("load_1", "LOAD1", UNIT_NONE, LOADAVG, 0, "Load average over 1 minute"),
+	HUNDREDTHS("load_5", "LOAD5", UNIT_NONE, LOADAVG, 1, "Load average over 5 minutes"),
+	HUNDREDTHS("load_15", "LOAD15", UNIT_NONE, LOADAVG, 2, "Load average over 15 minutes"),
+	{ "load_threads", "THREADS", EVENT_LEVEL, UNIT_COUNT, ON_MACHINE, LOADAVG, FIELD(4),
+	  .description = "Threads that exist, in all pid namespaces" },
+	HUNDREDTHS("uptime", "UPTIME", UNIT_SECONDS, UPTIME, 0, "Time since boot"),
+	PRESSURE("cpu_some", PRESSURE_CPU, SOME, "Time in which some task waited for a CPU"),
+	PRESSURE("memory_some", PRESSURE_MEMORY, SOME, "Time in which some task stalled on memory"),
+	PRESSURE("memory_full", PRESSURE_MEMORY, FULL, "Time in which all busy tasks stalled on memory"),
+	PRESSURE("io_some", PRESSURE_IO, SOME, "Time in which some task stalled on I/O"),
+	PRESSURE("io_full", PRESSURE_IO, FULL, "Time in which all busy tasks stalled on I/O"),
+};
+/* clang-format on */
+
+static void machine_read(struct source *source, struct snapshot *snapshot)
+{
+	struct sheet *machine = &snapshot->sheets[ROWS_MACHINE];
+	struct file_source *file = file_source_of(source);
+	unsigned int wanted = 0;
+
+	tracks_for_each(track, machine, source)
+		wanted |= BIT(track->spec->part);
+	for (unsigned int part = 0; part < ARRAY_SIZE(files); part++) {
+		struct record record;
+
+		if (!(wanted & BIT(part)) ||
+		    !file_source_read(file, machine, part, files[part].path,
+				      files[part].if_missing))
+			continue;
+		record.text = file->contents.data;
+		record_parse(&record, record.text, 0, false);
+		file_source_store(file, machine, part, machine->rows.slots.at, &record);
+	}
+}
+
+static bool machine_has_event(struct source *source, const struct event_spec *spec)
+{
+	return host_has(file_source_of(source)->host, files[spec->part].path);
+}
+
+void machine_register(struct events *events, const struct host *host)
+{
+	static const struct source_ops ops = {
+		.free = file_source_free,
+		.read = machine_read,
+		.has_event = machine_has_event,
+	};
+
+	events_declare(events, file_source_register(events, host, sizeof(struct file_source), &ops),
+		       specs, ARRAY_SIZE(specs));
+}

@@ -1,0 +1,19 @@
+/* Finds the pids that may be new processes, without listing /proc when that can be helped. */
+#pragma once
+
+#include "sources/procfs/task.h"
+
+/* A zeroed one lists /proc at its first use. */
+struct newcomers {
+	pid_list pids;
+	struct buffer loadavg;
+	uint64_t last_pids[2]; /* the kernel's last pid at the two scans before, latest first */
+	uint64_t listed_ns;
+};
+
+/*
+ * Fills `pids`. They can include known processes, threads' ids and unused
+ * ones, but the last two only where the host is live.
+ */
+int newcomers_find(struct newcomers *newcomers, const struct host *host, int proc, bool must_list);
+void newcomers_free(struct newcomers *newcomers);

@@ -1,0 +1,48 @@
+#include "sources/procfs/procfs.h"
+
+#include <errno.h>
+
+struct source *file_source_register(struct events *events, const struct host *host, size_t size,
+				    const struct source_ops *ops)
+{
+	struct file_source *source = xcalloc(1, size);
+
+	source->source.ops = ops;
+	source->host = host;
+	events_add_source(events, &source->source);
+	return &source->source;
+}
+
+void file_source_free(struct source *source)
+{
+	buffer_free(&file_source_of(source)->contents);
+	free(source);
+}
+
+bool file_source_read(struct file_source *source, struct sheet *sheet, unsigned int part,
+		      const char *path, const char *if_missing)
+{
+	int error = host_read(source->host, &source->contents, "%s", path);
+	AUTO_FREE char *note = NULL;
+
+	if (if_missing && state_from_errno(error) == UNKNOWN_UNSUPPORTED)
+		note = xstrdup(if_missing);
+	else if (error)
+		note = xasprintf("cannot read %s%s: %s", source->host->root, path, strerror(error));
+	tracks_for_each(track, sheet, &source->source) {
+		if (track->spec->part == part) {
+			track_clear(track, error ? state_from_errno(error) : UNKNOWN_GONE);
+			track_set_note(track, note);
+		}
+	}
+	return !error;
+}
+
+void file_source_store(const struct file_source *source, struct sheet *sheet, unsigned int part,
+		       const struct row *row, const struct record *record)
+{
+	tracks_for_each(track, sheet, &source->source) {
+		if (track->spec->part == part)
+			record_store(record, track, row_slot(&sheet->rows, row));
+	}
+}

@@ -1,0 +1,43 @@
+/* The sources that read /proc, one for each of the kernel's interfaces. */
+#pragma once
+
+#include "sources/host.h"
+#include "sources/procfs/record.h"
+
+/* Each adds a source and declares its events. The host must outlive them. */
+void schedstat_register(struct events *events, const struct host *host);
+/* After schedstat, which may know of more CPUs. */
+void cpustat_register(struct events *events, const struct host *host);
+void machine_register(struct events *events, const struct host *host);
+void netdev_register(struct events *events, const struct host *host);
+void tasks_register(struct events *events, const struct host *host);
+/* These two come after tasks, whose rows they fill in. */
+void rollup_register(struct events *events, const struct host *host);
+void cmdline_register(struct events *events, const struct host *host);
+
+/* What the sources of whole-machine files have in common. */
+struct file_source {
+	struct source source;
+	const struct host *host;
+	struct buffer contents;
+};
+
+static inline struct file_source *file_source_of(struct source *source)
+{
+	return (struct file_source *)source;
+}
+
+/* `size` is that of a struct that begins with a file_source. */
+struct source *file_source_register(struct events *events, const struct host *host, size_t size,
+				    const struct source_ops *ops);
+void file_source_free(struct source *source);
+
+/*
+ * Reads a file into `contents`, for the sheet's tracks of one part. Their
+ * readings become unknown until they are stored: with the reason if this
+ * fails, and with `if_missing` as their note if there is no such file.
+ */
+bool file_source_read(struct file_source *source, struct sheet *sheet, unsigned int part,
+		      const char *path, const char *if_missing);
+void file_source_store(const struct file_source *source, struct sheet *sheet, unsigned int part,
+		       const struct row *row, const struct record *record);

@@ -1,0 +1,120 @@
+#include "sources/procfs/record.h"
+
+#include <limits.h>
+
+static bool is_digit(char character)
+{
+	return character >= '0' && character <= '9';
+}
+
+static bool ends_word(char character)
+{
+	return character == ' ' || character == '\n' || character == '/' || !character;
+}
+
+/* strtoull would be most of the cost of reading a process. */
+static const char *parse_word(const char *word, uint64_t *number, bool *valid)
+{
+	bool negative = *word == '-', digits = false, junk = false;
+	uint64_t value = 0;
+
+	for (word += negative; !ends_word(*word); word++) {
+		if (is_digit(*word)) {
+			junk |= __builtin_mul_overflow(value, 10, &value) ||
+				__builtin_add_overflow(value, *word - '0', &value);
+			digits = true;
+		} else if (*word == '=') {
+			value = 0;
+			digits = junk = false;
+		} else if (*word != '.') {
+			junk = true;
+		}
+	}
+	*number = negative ? -value : value;
+	*valid = digits && !junk;
+	return word;
+}
+
+void record_parse(struct record *record, const char *text, unsigned int position, bool one_line)
+{
+	record->state = KNOWN;
+	record->valid = 0;
+	while (position < RECORD_MAX_FIELDS) {
+		bool valid;
+
+		while (*text == ' ' || *text == '/' || (*text == '\n' && !one_line))
+			text++;
+		if (!*text || *text == '\n')
+			return;
+		text = parse_word(text, &record->numbers[position], &valid);
+		record->valid |= valid ? FIELD(position) : 0;
+		position++;
+	}
+}
+
+static bool find_one_key(const char *text, const char *key, size_t length, uint64_t *value)
+{
+	for (const char *line = text; line; line = next_line(line)) {
+		const char *number;
+		char *end;
+
+		if (*line != *key || strncmp(line, key, length) != 0 ||
+		    (line[length] != ':' && line[length] != ' '))
+			continue;
+		number = line + length + 1;
+		number += strspn(number, " \t");
+		*value = strtoull(number, &end, 10);
+		if (text_after(end, " kB"))
+			*value *= 1024;
+		return is_digit(*number);
+	}
+	return false;
+}
+
+bool record_find_key(const char *text, const char *keys, uint64_t *value)
+{
+	for (*value = 0; *keys;) {
+		size_t length = strcspn(keys, "+");
+		uint64_t part;
+
+		if (!find_one_key(text, keys, length, &part))
+			return false;
+		*value += part;
+		keys += length + !!keys[length];
+	}
+	return true;
+}
+
+static bool add_fields(const struct record *record, uint64_t fields, uint64_t *sum)
+{
+	if (fields & ~record->valid)
+		return false;
+	for (*sum = 0; fields; fields &= fields - 1)
+		*sum += record->numbers[__builtin_ctzll(fields)];
+	return true;
+}
+
+void record_store(const struct record *record, struct track *track, uint32_t slot)
+{
+	const struct event_spec *spec = track->spec;
+	uint64_t raw;
+
+	if (record->state != KNOWN)
+		track_set_unknown(track, slot, record->state);
+	else if (spec->key ? record_find_key(record->text, spec->key, &raw) :
+			     add_fields(record, spec->fields, &raw))
+		track_set(track, slot, raw);
+	else
+		track_set_unknown(track, slot, UNKNOWN_UNSUPPORTED);
+}
+
+const char *record_cpu_line(const char *line, uint64_t *cpu)
+{
+	const char *number = text_after(line, "cpu");
+	char *rest;
+
+	if (!number || !is_digit(*number))
+		return NULL;
+	*cpu = strtoull(number, &rest, 10);
+	return *rest == ' ' && *cpu <= SHRT_MAX ? rest : NULL;
+}

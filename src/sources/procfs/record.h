@@ -1,0 +1,45 @@
+/*
+ * The two shapes of text in /proc: a run of numbers, and lines of keys with
+ * values. An event's spec says where in either its reading is.
+ */
+#pragma once
+
+#include "engine/snapshot.h"
+
+#define RECORD_MAX_FIELDS 48
+#define FIELD(position) (UINT64_C(1) << (position))
+
+/* /proc counts CPU time in USER_HZ, which is 100 whatever the kernel's HZ. */
+#define TICKS_PER_SECOND 100
+#define TICK_SECONDS (1.0 / TICKS_PER_SECOND)
+
+struct record {
+	enum value_state state; /* why it could not be read, or KNOWN */
+	const char *text; /* for keys */
+	uint64_t numbers[RECORD_MAX_FIELDS];
+	uint64_t valid; /* FIELD() of each that is a number */
+};
+
+/*
+ * Reads words as numbers from `position` on, until the text ends or, with
+ * `one_line`, the line does. "1.50" gives 150, "total=7" gives 7, and "2/85"
+ * is two words.
+ */
+void record_parse(struct record *record, const char *text, unsigned int position, bool one_line);
+
+/* Finds "KEY: 5 kB" or "KEY 5" at the start of a line. Keys joined by '+' are added. */
+bool record_find_key(const char *text, const char *keys, uint64_t *value);
+
+/* Stores the track's reading from the record, or why there is none. */
+void record_store(const struct record *record, struct track *track, uint32_t slot);
+
+/* The line after this one, or NULL. */
+static inline const char *next_line(const char *line)
+{
+	const char *end = strchr(line, '\n');
+
+	return end && end[1] ? end + 1 : NULL;
+}
+
+/* Reads the N of a line that begins "cpuN ", and returns the rest. NULL for other lines. */
+const char *record_cpu_line(const char *line, uint64_t *cpu);

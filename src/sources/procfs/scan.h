@@ -1,0 +1,53 @@
+/* The state of the walk over processes (tasks.c) and their threads (threads.c). */
+#pragma once
+
+#include "sources/procfs/newcomers.h"
+#include "sources/procfs/task_files.h"
+
+/* What is remembered of a row, by its slot. */
+struct task_memo {
+	uint64_t progress; /* its CPU time at the last reading, in any unit */
+	uint64_t listed_in; /* the last sample in which a process's threads were listed */
+	bool aged; /* its drifting levels are marked as old */
+};
+
+typedef VEC(struct task_memo) task_memos;
+
+/* The share of the sleeping rows whose levels are read anyway, in turn. */
+struct rota {
+	double next;
+	size_t from, count;
+};
+
+struct scan {
+	struct source source;
+	const struct host *host;
+	struct task_files files;
+	struct newcomers newcomers;
+	pid_list tids;
+	task_memos memos[MEASURED_KINDS];
+	struct rota rotas[MEASURED_KINDS];
+	VEC(uint64_t) target_births; /* plus 1, in the order of the target's pids */
+	uint64_t uptime_ticks, previous_uptime_ticks; /* 0 if unknown */
+
+	/* During one sample. */
+	struct snapshot *snapshot;
+	int proc;
+	bool read_everything;
+	bool drifts[MEASURED_KINDS]; /* whether any track can change while its task sleeps */
+};
+
+struct task_memo *scan_memo(struct scan *scan, enum row_kind kind, const struct row *row);
+/* Adds a task's row, in place of one that had its id. */
+struct row *scan_add_row(struct scan *scan, enum row_kind kind, pid_t id,
+			 const struct task_stat *stat, uint64_t time_ns);
+/* Returns a descriptor of a process's directory, or -1. */
+int scan_open_process(const struct scan *scan, uint64_t pid);
+/* Reads the levels of a task that has not run, or else marks them as old. */
+void scan_sleeper(struct scan *scan, enum row_kind kind, struct row *row);
+void scan_read_levels(struct scan *scan, enum row_kind kind, struct row *row);
+
+/* Lists and reads the threads of a process that has run. Returns whether any of them has. */
+bool threads_read(struct scan *scan, const struct task *process);
+/* Keeps the threads of the processes that have not run. */
+void threads_keep_sleeping(struct scan *scan);

@@ -1,0 +1,28 @@
+/*
+ * A source for a file that takes its process's memory lock, and so can block
+ * for seconds. Helper threads read it. A log waits for every process that is
+ * not stuck; the screen waits briefly, spreads the rest over refreshes, and
+ * marks what is old.
+ */
+#pragma once
+
+#include "privileges.h"
+#include "sources/procfs/task.h"
+
+struct slow_file {
+	const char *name;
+	size_t limit; /* what is past this is left out */
+	enum privilege privilege;
+	bool steady; /* it changes only when the process runs */
+	const struct event_spec *specs;
+	size_t spec_count;
+	/*
+	 * Runs on a helper thread, and fills in one reading for each spec.
+	 * `contents` is NULL for a task that has no address space.
+	 */
+	void (*parse)(struct reading *readings, struct buffer *contents,
+		      const struct task_stat *stat);
+};
+
+void slow_file_register(struct events *events, const struct host *host,
+			const struct slow_file *file);

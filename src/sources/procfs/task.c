@@ -1,0 +1,141 @@
+#include "sources/procfs/task.h"
+
+#include "privileges.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+#define PF_KTHREAD 0x00200000
+#define MAX_FILE_SIZE (1 << 20)
+
+bool task_parse_stat(struct task_stat *stat, const char *text)
+{
+	const uint64_t essential = FIELD(STAT_FLAGS) | FIELD(STAT_USER_TICKS) |
+				   FIELD(STAT_SYSTEM_TICKS) | FIELD(STAT_THREADS) |
+				   FIELD(STAT_START_TICKS) | FIELD(STAT_VIRTUAL_BYTES);
+	/* The name can hold anything, parentheses included. */
+	const char *open = strchr(text, '('), *close = strrchr(text, ')');
+	struct record *record = &stat->record;
+	size_t length;
+
+	if (!open || !close || close < open || close[1] != ' ')
+		return false;
+	length = MIN((size_t)(close - open - 1), sizeof(stat->comm) - 1);
+	*(char *)mempcpy(stat->comm, open + 1, length) = '\0';
+	stat->state[0] = close[2];
+	stat->state[1] = '\0';
+	record_parse(record, close + 2, STAT_STATE, true);
+	if (essential & ~record->valid)
+		return false;
+	/* A leader that exits before its threads is shown as a zombie, but is none. */
+	record->numbers[STAT_IS_ZOMBIE] = close[2] == 'Z' && record->numbers[STAT_THREADS] <= 1;
+	record->valid |= FIELD(STAT_IS_ZOMBIE);
+	return true;
+}
+
+int task_read_file(struct buffer *contents, int directory, const char *prefix, const char *name)
+{
+	char path[TASK_PREFIX_SIZE + NAME_MAX];
+
+	stpcpy(stpcpy(path, prefix), name);
+	return buffer_read_file(contents, directory, path, MAX_FILE_SIZE, READ_ONE_RECORD);
+}
+
+enum value_state task_read_stat(struct task_stat *stat, struct buffer *scratch, int directory,
+				const char *prefix)
+{
+	int error = task_read_file(scratch, directory, prefix, "stat");
+
+	if (error)
+		stat->record.state = state_from_errno(error == ENOENT ? ESRCH : error);
+	else if (!task_parse_stat(stat, scratch->data))
+		stat->record.state = UNKNOWN_UNREADABLE;
+	else if (stat->state[0] == 'X')
+		stat->record.state = UNKNOWN_GONE;
+	return stat->record.state;
+}
+
+const char *task_explain_denial(void)
+{
+	if (privilege_is_held(PRIVILEGE_INSPECT))
+		return "a security policy keeps some processes closed";
+	return "other users' processes need privilege; run as root, or see evtop --doctor";
+}
+
+bool task_has_memory(const struct task_stat *stat)
+{
+	return !(stat->record.numbers[STAT_FLAGS] & PF_KTHREAD) &&
+	       !stat->record.numbers[STAT_IS_ZOMBIE];
+}
+
+void task_thread_prefix(char prefix[TASK_PREFIX_SIZE], pid_t tid)
+{
+	snprintf(prefix, TASK_PREFIX_SIZE, "task/%u/", (unsigned int)tid);
+}
+
+void task_memory_prefix(char prefix[TASK_PREFIX_SIZE], int directory, pid_t pid,
+			const struct task_stat *stat)
+{
+	pid_list threads = { 0 };
+
+	prefix[0] = '\0';
+	if (stat->state[0] != 'Z' || !task_has_memory(stat))
+		return;
+	task_list(&threads, directory, "task");
+	vec_for_each(tid, &threads) {
+		if (*tid != pid && !prefix[0])
+			task_thread_prefix(prefix, *tid);
+	}
+	vec_free(&threads);
+}
+
+int task_list(pid_list *ids, int directory, const char *name)
+{
+	int fd = openat(directory, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	const struct dirent *entry;
+	DIR *listing;
+
+	ids->len = 0;
+	if (fd < 0)
+		return errno;
+	listing = allocated(fdopendir(fd));
+	while ((entry = readdir(listing))) {
+		uint64_t id;
+
+		if (text_to_unsigned(entry->d_name, 10, INT_MAX, &id) && id > 0)
+			vec_push(ids, (pid_t)id);
+	}
+	closedir(listing);
+	return 0;
+}
+
+bool task_find_process(const struct host *host, pid_t id, pid_t *pid, struct error *error)
+{
+	AUTO_BUFFER struct buffer status = { 0 };
+	bool raised = privilege_raise(PRIVILEGE_INSPECT);
+	int failure = host_read(host, &status, "/proc/%d/status", id);
+	AUTO_CLOSE int proc = host_open_directory(host, "/proc");
+	pid_list processes = { 0 };
+	uint64_t leader;
+
+	privilege_lower(raised);
+	*pid = 0;
+	if (!failure && record_find_key(status.data, "Tgid", &leader))
+		*pid = (pid_t)leader;
+
+	/* A captured tree lists a thread only under its process. */
+	if (!*pid && !host->is_procfs)
+		task_list(&processes, proc, ".");
+	vec_for_each(candidate, &processes) {
+		AUTO_CLOSE int thread =
+			host_open_directory(host, "/proc/%d/task/%d", *candidate, id);
+
+		if (thread >= 0 || *candidate == id)
+			*pid = *candidate;
+	}
+	vec_free(&processes);
+	return *pid || fail(error, "-p %d: %s", id,
+			    failure == ENOENT || !failure ? "no such process" : strerror(failure));
+}

@@ -1,0 +1,60 @@
+/*
+ * One task's directory in /proc. Its files are opened relative to a descriptor
+ * of it, so they cannot belong to a later task with the same id.
+ */
+#pragma once
+
+#include "sources/host.h"
+#include "sources/procfs/record.h"
+
+/* Positions in stat, numbered as in proc(5). */
+enum {
+	STAT_STATE = 3,
+	STAT_PPID = 4,
+	STAT_FLAGS = 9,
+	STAT_MINOR_FAULTS = 10,
+	STAT_MAJOR_FAULTS = 12,
+	STAT_USER_TICKS = 14,
+	STAT_SYSTEM_TICKS = 15,
+	STAT_PRIORITY = 18,
+	STAT_NICE = 19,
+	STAT_THREADS = 20,
+	STAT_START_TICKS = 22,
+	STAT_VIRTUAL_BYTES = 23,
+	STAT_LAST_CPU = 39,
+	STAT_IS_ZOMBIE = 0, /* not the kernel's: 1 or 0 */
+};
+
+struct task_stat {
+	struct record record;
+	char comm[80]; /* a kernel thread's can be longer than 15 bytes */
+	char state[2];
+};
+
+typedef VEC(pid_t) pid_list;
+
+bool task_parse_stat(struct task_stat *stat, const char *text);
+
+/* Reads PREFIX + NAME into a buffer. Returns 0 or an errno. */
+int task_read_file(struct buffer *contents, int directory, const char *prefix, const char *name);
+/* The state is UNKNOWN_GONE if the task has ended. */
+enum value_state task_read_stat(struct task_stat *stat, struct buffer *scratch, int directory,
+				const char *prefix);
+
+/* Why another task's file was refused, and the cure. */
+const char *task_explain_denial(void);
+
+bool task_has_memory(const struct task_stat *stat);
+
+#define TASK_PREFIX_SIZE sizeof("task/4294967295/")
+
+void task_thread_prefix(char prefix[TASK_PREFIX_SIZE], pid_t tid);
+/* Where the address space can be read: in a thread's directory, if the leader has exited. */
+void task_memory_prefix(char prefix[TASK_PREFIX_SIZE], int directory, pid_t pid,
+			const struct task_stat *stat);
+
+/* Replaces the list with the numbered entries of a directory. Returns 0 or an errno. */
+int task_list(pid_list *ids, int directory, const char *name);
+
+/* Finds the process that a process's or a thread's id belongs to. */
+bool task_find_process(const struct host *host, pid_t id, pid_t *pid, struct error *error);

@@ -1,0 +1,300 @@
+#include "sources/procfs/task_files.h"
+
+#include "privileges.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pwd.h>
+#include <sys/stat.h>
+
+#define STATM(name, title, position, text)                                                     \
+	{                                                                                      \
+		name, title, EVENT_LEVEL, UNIT_BYTES, ON_PROCESS, PART_STATM, FIELD(position), \
+			.description = (text)                                                  \
+	}
+
+/*
+ * What is declared for threads alone is summed for a process. Its own schedstat
+ * and status describe only the leader, and its io jumps when it reaps a child.
+ */
+/* clang-format off */
+static const struct event_spec specs[] = {
+	{ "comm", "COMMAND", EVENT_PROPERTY, UNIT_TEXT, ON_TASKS, PART_COMM,
+	  .description = "The task's short name", .flags = EVENT_STEADY },
+	{ "state", "S", EVENT_PROPERTY, UNIT_TEXT, ON_TASKS, PART_STATE,
+	  .description = "R running, S sleeping, D uninterruptible, I idle, T stopped, Z zombie" },
+	{ "user", "USER", EVENT_PROPERTY, UNIT_TEXT, ON_PROCESS, PART_USER,
+	  .description = "The effective user's name", .flags = EVENT_STEADY },
+	{ "uid", "UID", EVENT_PROPERTY, UNIT_ID, ON_PROCESS, PART_UID, FIELD(0),
+	  .description = "The effective user's id", .flags = EVENT_STEADY },
+	{ "cgroup", "CGROUP", EVENT_PROPERTY, UNIT_TEXT, ON_PROCESS, PART_CGROUP,
+	  .description = "The process's control group" },
+	{ "ppid", "PPID", EVENT_PROPERTY, UNIT_ID, ON_PROCESS, PART_STAT, FIELD(STAT_PPID),
+	  .description = "The parent's process id" },
+	{ "nice", "NI", EVENT_PROPERTY, UNIT_ID, ON_TASKS, PART_STAT, FIELD(STAT_NICE),
+	  .description = "Nice value, from -20 (favoured) to 19" },
+	{ "priority", "PR", EVENT_PROPERTY, UNIT_ID, ON_TASKS, PART_STAT, FIELD(STAT_PRIORITY),
+	  .description = "The scheduler's priority; negative for real-time tasks" },
+	{ "last_cpu", "ON", EVENT_PROPERTY, UNIT_ID, ON_TASKS, PART_STAT, FIELD(STAT_LAST_CPU),
+	  .description = "The CPU that the task last ran on", .flags = EVENT_STEADY },
+	{ "threads", "THR", EVENT_LEVEL, UNIT_COUNT, ON_PROCESS, PART_STAT, FIELD(STAT_THREADS),
+	  .description = "Threads", .flags = EVENT_STEADY },
+	{ "zombies", "ZOMBIES", EVENT_LEVEL, UNIT_COUNT, ON_PROCESS, PART_STAT, FIELD(STAT_IS_ZOMBIE),
+	  .description = "Processes that have ended and wait to be reaped", .flags = EVENT_STEADY },
+	{ "user_time", "USER", EVENT_COUNTER, UNIT_SECONDS, ON_TASKS, PART_STAT,
+	  FIELD(STAT_USER_TICKS), .description = "CPU time in user mode", .scale = TICK_SECONDS },
+	{ "system_time", "SYS", EVENT_COUNTER, UNIT_SECONDS, ON_TASKS, PART_STAT,
+	  FIELD(STAT_SYSTEM_TICKS), .description = "CPU time in the kernel", .scale = TICK_SECONDS },
+	{ "task_total_time", "TIME", EVENT_LEVEL, UNIT_SECONDS, ON_TASKS, PART_STAT,
+	  FIELD(STAT_USER_TICKS) | FIELD(STAT_SYSTEM_TICKS),
+	  .description = "CPU time since the task began", .flags = EVENT_STEADY, .scale = TICK_SECONDS },
+	{ "task_faults_minor", "MINFLT", EVENT_COUNTER, UNIT_COUNT, ON_TASKS, PART_STAT,
+	  FIELD(STAT_MINOR_FAULTS), .description = "Page faults that needed no I/O" },
+	{ "task_faults_major", "MAJFLT", EVENT_COUNTER, UNIT_COUNT, ON_TASKS, PART_STAT,
+	  FIELD(STAT_MAJOR_FAULTS), .description = "Page faults that waited for I/O" },
+	{ "task_runtime", "RAN", EVENT_COUNTER, UNIT_NANOSECONDS, ON_THREAD, PART_SCHEDSTAT, FIELD(0),
+	  .description = "Time on a CPU" },
+	{ "task_wait", "WAITED", EVENT_COUNTER, UNIT_NANOSECONDS, ON_THREAD, PART_SCHEDSTAT, FIELD(1),
+	  .description = "Time ready to run but waiting for a CPU, booked when the wait ends",
+	  .flags = EVENT_FOLLOWS_CPU },
+	{ "task_timeslices", "SLICES", EVENT_COUNTER, UNIT_COUNT, ON_THREAD, PART_SCHEDSTAT, FIELD(2),
+	  .description = "Times that the task was given a CPU", .flags = EVENT_FOLLOWS_CPU },
+	{ "task_switches_voluntary", "VCSW", EVENT_COUNTER, UNIT_COUNT, ON_THREAD, PART_STATUS,
+	  .key = "voluntary_ctxt_switches", .description = "Times that the task went to sleep",
+	  .flags = EVENT_FOLLOWS_CPU },
+	{ "task_switches_forced", "ICSW", EVENT_COUNTER, UNIT_COUNT, ON_THREAD, PART_STATUS,
+	  .key = "nonvoluntary_ctxt_switches", .description = "Times that the task was preempted",
+	  .flags = EVENT_FOLLOWS_CPU },
+	{ "io_read_bytes", "READ", EVENT_COUNTER, UNIT_BYTES, ON_THREAD, PART_IO,
+	  .key = "read_bytes", .description = "Bytes fetched from storage" },
+	{ "io_write_bytes", "WRITTEN", EVENT_COUNTER, UNIT_BYTES, ON_THREAD, PART_IO,
+	  .key = "write_bytes", .description = "Bytes sent to storage, or dirtied for it" },
+	STATM("memory_size", "VIRT", 0, "Address space, resident or not"),
+	STATM("memory_resident", "RES", 1, "Resident memory, from the kernel's quick counters"),
+	STATM("memory_shared", "SHR", 2, "Resident memory that is backed by files or shared memory"),
+	STATM("memory_text", "CODE", 3, "Address space of the program's code"),
+	STATM("memory_data", "DATA", 5, "Address space of data and stack"),
+};
+
+/* Unlike a sum of threads, the process's CPU clock includes those that have ended. */
+static const struct event_spec runtime_from_clock = {
+	"task_runtime", "RAN", EVENT_COUNTER, UNIT_NANOSECONDS, ON_PROCESS, PART_CLOCK, FIELD(0),
+	.description = "Time on a CPU",
+};
+/* clang-format on */
+
+void task_files_declare(struct events *events, struct source *source, const struct host *host)
+{
+	events_declare(events, source, specs, ARRAY_SIZE(specs));
+	if (host->is_live)
+		events_declare(events, source, &runtime_from_clock, 1);
+}
+
+void task_files_free(struct task_files *files)
+{
+	buffer_free(&files->contents);
+	idmap_free(&files->name_by_uid);
+	strings_free(&files->user_names);
+}
+
+bool task_files_need_thread_directory(const struct task_files *files, const struct sheet *threads)
+{
+	tracks_for_each(track, threads, files->source) {
+		if (track->spec->part == PART_IO ||
+		    (track->spec->part == PART_STAT && track->spec->type != EVENT_PROPERTY))
+			return true;
+	}
+	return false;
+}
+
+bool task_files_read_owner(struct task_files *files, int directory, uid_t *uid)
+{
+	struct stat status;
+	const char *ids;
+	char *effective;
+
+	if (files->host->is_procfs) {
+		if (fstat(directory, &status) != 0)
+			return false;
+		*uid = status.st_uid;
+		return true;
+	}
+	if (task_read_file(&files->contents, directory, "", "status") != 0 ||
+	    !(ids = strstr(files->contents.data, "\nUid:")))
+		return false;
+	(void)strtoul(ids + strlen("\nUid:"), &effective, 10);
+	*uid = strtoul(effective, NULL, 10);
+	return true;
+}
+
+static const char *user_name(struct task_files *files, uid_t uid)
+{
+	uint32_t index = idmap_get(&files->name_by_uid, uid);
+
+	if (index == NO_INDEX) {
+		struct passwd entry, *found = NULL;
+		char space[4096];
+
+		getpwuid_r(uid, &entry, space, sizeof(space), &found);
+		index = files->user_names.len;
+		idmap_put(&files->name_by_uid, uid, index);
+		vec_push(&files->user_names,
+			 found ? xstrdup(found->pw_name) : xasprintf("%u", uid));
+	}
+	return files->user_names.at[index];
+}
+
+static void read_record(struct task_files *files, struct record *record, int directory,
+			const char *prefix, const char *name)
+{
+	int error = task_read_file(&files->contents, directory, prefix, name);
+
+	/* A missing file is the kernel's lack only if the task is still there. */
+	if (error == ENOENT && task_read_file(&files->contents, directory, prefix, "stat") != 0)
+		error = ESRCH;
+	record->text = files->contents.data;
+	record->state = state_from_errno(error);
+}
+
+void task_files_read_schedstat(struct task_files *files, struct record *record, int directory,
+			       const char *prefix)
+{
+	read_record(files, record, directory, prefix, "schedstat");
+	if (record->state == KNOWN)
+		record_parse(record, record->text, 0, true);
+}
+
+/* A captured tree can come from a machine with other pages; stat has the size in bytes. */
+static uint64_t page_size(const struct task_files *files, const struct task *task, uint64_t pages)
+{
+	uint64_t bytes = task->stat->record.numbers[STAT_VIRTUAL_BYTES];
+
+	if (!files->host->is_procfs && pages && bytes % pages == 0 && bytes / pages >= 4096 &&
+	    powerof2(bytes / pages))
+		return bytes / pages;
+	return getpagesize();
+}
+
+static void read_statm(struct task_files *files, struct record *record, const struct task *task)
+{
+	char prefix[TASK_PREFIX_SIZE];
+	uint64_t size;
+
+	task_memory_prefix(prefix, task->directory, (pid_t)task->row->id, task->stat);
+	read_record(files, record, task->directory, prefix, "statm");
+	if (record->state != KNOWN)
+		return;
+	record_parse(record, record->text, 0, true);
+	size = page_size(files, task, record->valid & FIELD(0) ? record->numbers[0] : 0);
+	for (unsigned int i = 0; record->valid & FIELD(i) && i + 1 < RECORD_MAX_FIELDS; i++)
+		record->numbers[i] *= size;
+}
+
+/* The unified hierarchy's path; where that is unused, the first other that is not the root. */
+static const char *cgroup_path(char *lines)
+{
+	const char *best = "/";
+
+	while (lines) {
+		char *line = strsep(&lines, "\n"), *path = strstr(line, ":/");
+
+		if (path && path[2] && (text_after(line, "0::") || !best[1]))
+			best = path + 1;
+	}
+	return best;
+}
+
+/* Returns the part's record. For a text, that is in its `text`. */
+static const struct record *read_part(struct task_files *files, const struct task *task,
+				      enum task_part part, struct record *record)
+{
+	bool raised;
+
+	record->state = KNOWN;
+	record->valid = FIELD(0);
+	switch (part) {
+	case PART_STAT:
+		return &task->stat->record;
+	case PART_SCHEDSTAT:
+		return task->schedstat;
+	case PART_COMM:
+		record->text = task->stat->comm;
+		break;
+	case PART_STATE:
+		record->text = task->stat->state;
+		break;
+	case PART_STATUS:
+		read_record(files, record, task->directory, task->prefix, "status");
+		break;
+	case PART_IO:
+		raised = privilege_raise(PRIVILEGE_INSPECT);
+		read_record(files, record, task->directory, task->prefix, "io");
+		privilege_lower(raised);
+		break;
+	case PART_STATM:
+		read_statm(files, record, task);
+		break;
+	case PART_CGROUP:
+		read_record(files, record, task->directory, "", "cgroup");
+		record->text = cgroup_path(files->contents.data);
+		break;
+	case PART_UID:
+	case PART_USER:
+		record->state = task->uid == (uid_t)-1 ? UNKNOWN_UNREADABLE : KNOWN;
+		record->numbers[0] = task->uid;
+		record->text = part == PART_USER ? user_name(files, task->uid) : NULL;
+		break;
+	default:
+		record->numbers[0] = task->clock_ns;
+	}
+	return record;
+}
+
+static const char *note_for(enum task_part part, enum value_state state)
+{
+	if (state == UNKNOWN_DENIED)
+		return task_explain_denial();
+	if (state == UNKNOWN_UNSUPPORTED && part == PART_IO)
+		return "this kernel does not account I/O to tasks (CONFIG_TASK_IO_ACCOUNTING)";
+	if (state == UNKNOWN_UNSUPPORTED && part == PART_SCHEDSTAT)
+		return "this kernel keeps no scheduler statistics for tasks (CONFIG_SCHED_INFO)";
+	return NULL;
+}
+
+static bool is_due(const struct track *track, const struct task *task, bool only_drifting)
+{
+	return track_wants(track, task->row) && (!only_drifting || task_event_drifts(track->spec));
+}
+
+static void fill_part(struct task_files *files, const struct task *task, enum task_part part,
+		      bool only_drifting)
+{
+	uint32_t slot = row_slot(&task->sheet->rows, task->row);
+	struct record own;
+	const struct record *record = read_part(files, task, part, &own);
+
+	tracks_for_each(track, task->sheet, files->source) {
+		if (track->spec->part != part || !is_due(track, task, only_drifting))
+			continue;
+		if (track->spec->unit == UNIT_TEXT && record->state == KNOWN)
+			track_set_text(track, slot, record->text);
+		else
+			record_store(record, track, slot);
+		if (record->state != KNOWN && !track->note)
+			track_set_note(track, note_for(part, record->state));
+	}
+}
+
+void task_files_fill(struct task_files *files, const struct task *task, bool only_drifting)
+{
+	unsigned int parts = 0;
+
+	tracks_for_each(track, task->sheet, files->source) {
+		if (is_due(track, task, only_drifting))
+			parts |= BIT(track->spec->part);
+	}
+	for (enum task_part part = 0; part < TASK_PARTS; part++) {
+		if (parts & BIT(part))
+			fill_part(files, task, part, only_drifting);
+	}
+}

@@ -1,0 +1,111 @@
+/* Keeps the rows of threads. */
+#include "base/clock.h"
+#include "sources/procfs/scan.h"
+
+#include <fcntl.h>
+
+/*
+ * When a thread other than the leader calls exec, it takes over the leader's
+ * id and start time, but keeps its own counts. Only their jump gives it away.
+ */
+static bool took_over_id(const struct scan *scan, const struct row *row, uint64_t growth_ns)
+{
+	return scan->host->is_live && growth_ns > now_ns() - row->time_ns + 100 * NS_PER_MS;
+}
+
+/* `known_stat` is the process's, where that serves for its only thread. */
+static bool read_thread(struct scan *scan, const struct task *process, pid_t tid,
+			const char *prefix, const struct task_stat *known_stat)
+{
+	struct sheet *threads = &scan->snapshot->sheets[ROWS_THREAD];
+	uint32_t parent = row_slot(&process->sheet->rows, process->row);
+	struct row *row = rows_find(&threads->rows, tid);
+	uint64_t time_ns = now_ns(), progress, before = 0;
+	struct record schedstat;
+	struct task_stat own_stat;
+	const struct task_stat *stat = known_stat ?: &own_stat;
+	bool timed;
+
+	task_files_read_schedstat(&scan->files, &schedstat, process->directory, prefix);
+	timed = schedstat.state == KNOWN && (schedstat.valid & FIELD(0));
+	progress = timed ? schedstat.numbers[0] : 0;
+	if (row && (row->parent != parent || row->selected != process->row->selected))
+		row = NULL;
+	if (row)
+		before = scan_memo(scan, ROWS_THREAD, row)->progress;
+
+	if (row && timed && progress == before && scan->host->is_live && !scan->read_everything) {
+		snapshot_touch(scan->snapshot, row, time_ns);
+		scan_sleeper(scan, ROWS_THREAD, row);
+		return false;
+	}
+	if (!known_stat &&
+	    task_read_stat(&own_stat, &scan->files.contents, process->directory, prefix) != KNOWN)
+		return false;
+
+	if (row && row->birth == stat->record.numbers[STAT_START_TICKS] &&
+	    !(timed && took_over_id(scan, row, progress - before))) {
+		snapshot_touch(scan->snapshot, row, time_ns);
+		row->ran = timed ? progress != before : process->row->ran;
+	} else {
+		row = scan_add_row(scan, ROWS_THREAD, tid, stat, time_ns);
+		row->parent = parent;
+		row->selected = process->row->selected;
+	}
+	*scan_memo(scan, ROWS_THREAD, row) = (struct task_memo){ .progress = progress };
+	task_files_fill(&scan->files,
+			&(struct task){ .sheet = threads,
+					.row = row,
+					.directory = process->directory,
+					.prefix = prefix,
+					.stat = stat,
+					.schedstat = &schedstat },
+			false);
+	return row->ran;
+}
+
+bool threads_read(struct scan *scan, const struct task *process)
+{
+	const struct sheet *threads = &scan->snapshot->sheets[ROWS_THREAD];
+	bool alone = process->stat->record.numbers[STAT_THREADS] <= 1, any_ran = false;
+	pid_t pid = (pid_t)process->row->id;
+
+	if (!threads->wanted || !(process->row->selected || threads->everyone))
+		return false;
+	if (alone &&
+	    (!task_files_need_thread_directory(&scan->files, threads) ||
+	     (!scan->host->is_procfs && faccessat(process->directory, "task", F_OK, AT_EACCESS))))
+		return read_thread(scan, process, pid, "", process->stat);
+
+	scan->tids.len = 0;
+	if (alone)
+		vec_push(&scan->tids, pid);
+	else
+		task_list(&scan->tids, process->directory, "task");
+	vec_for_each(tid, &scan->tids) {
+		char prefix[TASK_PREFIX_SIZE];
+
+		task_thread_prefix(prefix, *tid);
+		any_ran |= read_thread(scan, process, *tid, prefix, NULL);
+	}
+	return any_ran;
+}
+
+void threads_keep_sleeping(struct scan *scan)
+{
+	struct snapshot *snapshot = scan->snapshot;
+	struct sheet *threads = &snapshot->sheets[ROWS_THREAD];
+
+	if (!threads->wanted)
+		return;
+	rows_for_each(thread, &threads->rows) {
+		const struct row *process =
+			&snapshot->sheets[ROWS_PROCESS].rows.slots.at[thread->parent];
+
+		if (snapshot_has(snapshot, process) && (thread->selected || threads->everyone) &&
+		    scan_memo(scan, ROWS_PROCESS, process)->listed_in != snapshot->number) {
+			snapshot_touch(snapshot, thread, process->time_ns);
+			scan_sleeper(scan, ROWS_THREAD, thread);
+		}
+	}
+}

@@ -1,0 +1,23 @@
+#include "sources/sources.h"
+
+#include "sources/procfs/procfs.h"
+#include "sources/topology.h"
+
+struct perf_source *sources_register(struct events *events, const struct host *host,
+				     const struct target *target)
+{
+	struct perf_source *perf;
+
+	/* The quick ones come first, so that they are read at nearly the same moment. */
+	schedstat_register(events, host);
+	cpustat_register(events, host);
+	netdev_register(events, host);
+	machine_register(events, host);
+	perf = perf_register(events, host);
+	tasks_register(events, host);
+	perf_register_for_tasks(events, perf);
+	rollup_register(events, host);
+	cmdline_register(events, host);
+	topology_register(events, host, target);
+	return perf;
+}

@@ -1,0 +1,15 @@
+/* Values as short text for people: three digits and a unit. */
+#pragma once
+
+#include "metrics/value.h"
+
+struct cell {
+	char text[48];
+};
+
+/* "-" if unknown; "~" before an estimate, "+" after a partial sum, and a multiplexed count's share.
+ */
+struct cell cell_format(struct value value, enum unit unit);
+
+/* A width that most values of the unit fit in. */
+int cell_usual_width(enum unit unit);

@@ -1,0 +1,325 @@
+#include "ui/grid.h"
+
+#include "ui/cell.h"
+#include "ui/terminal.h"
+
+#define BLOCK_GAP 4
+/* A text in the last column takes what is left, and the others make at least this much room. */
+#define LAST_TEXT_WIDTH 12
+#define MAX_TEXT_WIDTH 15
+#define PID_WIDTH 5
+
+static const struct column *column_at(const struct grid *grid, size_t index)
+{
+	return &grid->table->columns.at[index];
+}
+
+static size_t column_count(const struct grid *grid)
+{
+	return grid->table->columns.len;
+}
+
+static bool takes_the_rest(const struct grid *grid, size_t index)
+{
+	for (size_t later = index + 1; later < column_count(grid); later++) {
+		if (!column_at(grid, later)->keys_only)
+			return false;
+	}
+	return column_at(grid, index)->unit == UNIT_TEXT;
+}
+
+void grid_init(struct grid *grid, struct table *table)
+{
+	*grid = (struct grid){ .table = table, .blocks = 1 };
+	grid->columns = xcalloc(table->columns.len, sizeof(*grid->columns));
+	for (size_t i = 0; i < table->columns.len; i++) {
+		const struct column *column = column_at(grid, i);
+		int usual =
+			takes_the_rest(grid, i) ? LAST_TEXT_WIDTH : cell_usual_width(column->unit);
+
+		if (column->is_key && column->unit == UNIT_ID && row_kind_is_task(table->kind))
+			usual = PID_WIDTH;
+		grid->columns[i].width = MAX(usual, (int)text_width(column->title));
+	}
+}
+
+void grid_free(struct grid *grid)
+{
+	free(grid->columns);
+}
+
+/* Each column has a gap after it, where the sort's arrow goes. */
+static int visible_width(const struct grid *grid)
+{
+	int width = 0;
+
+	for (size_t i = 0; i < column_count(grid); i++)
+		width += grid->columns[i].visible ? grid->columns[i].width + grid->gap : 0;
+	return width;
+}
+
+/* The next to give way: by the pane's ranking, and then from the right. */
+static size_t next_to_hide(const struct grid *grid)
+{
+	size_t ranked = NO_INDEX, rightmost = NO_INDEX;
+
+	for (size_t i = 0; i < column_count(grid); i++) {
+		const struct column *column = column_at(grid, i);
+
+		if (!grid->columns[i].visible || column->is_key || takes_the_rest(grid, i) ||
+		    i == grid->table->sort_column)
+			continue;
+		rightmost = i;
+		if (column->drop_rank && !grid->skipped_columns &&
+		    (ranked == NO_INDEX || column->drop_rank < column_at(grid, ranked)->drop_rank))
+			ranked = i;
+	}
+	return ranked != NO_INDEX ? ranked : rightmost;
+}
+
+/* The first step sideways brings back the dropped columns; each later one skips a column. */
+static void choose_columns(struct grid *grid)
+{
+	size_t to_skip = grid->skipped_columns ? grid->skipped_columns - 1 : 0, hidden;
+
+	for (size_t i = 0; i < column_count(grid); i++) {
+		const struct column *column = column_at(grid, i);
+		bool skipped = to_skip && !column->is_key && !takes_the_rest(grid, i);
+
+		grid->columns[i].visible = !column->keys_only && !skipped;
+		to_skip -= skipped;
+	}
+	grid->has_more_columns = false;
+	grid->gap = 2;
+	if (visible_width(grid) - grid->gap > COLS)
+		grid->gap = 1;
+	while (visible_width(grid) - grid->gap > COLS &&
+	       (hidden = next_to_hide(grid)) != NO_INDEX) {
+		grid->columns[hidden].visible = false;
+		grid->has_more_columns = true;
+	}
+}
+
+int grid_fit_width(struct grid *grid)
+{
+	size_t rows = grid->table->order.len;
+
+	choose_columns(grid);
+	grid->block_width = visible_width(grid) - grid->gap + BLOCK_GAP;
+	grid->blocks = 1;
+	if (grid->table->kind == ROWS_CPU && rows)
+		grid->blocks =
+			(int)MIN(rows, (size_t)MAX((COLS + BLOCK_GAP) / grid->block_width, 1));
+	return 1 + (int)MIN((MAX(rows, 1) + grid->blocks - 1) / grid->blocks, (size_t)LINES);
+}
+
+size_t grid_page_size(const struct grid *grid)
+{
+	return (size_t)MAX(grid->height - 1, 0) * grid->blocks;
+}
+
+static void follow_cursor(struct grid *grid)
+{
+	const struct table *table = grid->table;
+	size_t rows = table->order.len, page = grid_page_size(grid), before = grid->cursor;
+
+	for (size_t position = 0; grid->cursor_serial && position < rows; position++) {
+		if (table_row(table, position)->serial == grid->cursor_serial)
+			grid->cursor = position;
+	}
+	grid->cursor = MIN(grid->cursor, rows ? rows - 1 : 0);
+	/* A list that was at its top stays there, even if the cursor's row sinks out of view. */
+	if (grid->first == 0 && grid->cursor != before)
+		return;
+	grid->first = MIN(grid->first, grid->cursor);
+	if (page && grid->cursor >= grid->first + page && grid->first)
+		grid->first = grid->cursor + 1 - page;
+	grid->first = MIN(grid->first, rows > page ? rows - page : 0);
+}
+
+static int needed_width(const struct grid *grid, size_t index, size_t position)
+{
+	const struct column *column = column_at(grid, index);
+	struct value value = table_cell(grid->table, column, position);
+
+	if (column->unit != UNIT_TEXT || value.state != KNOWN)
+		return (int)strlen(cell_format(value, column->unit).text);
+	return (int)MIN(text_width(value.text), column->is_key ? (size_t)COLS / 2 : MAX_TEXT_WIDTH);
+}
+
+bool grid_place(struct grid *grid, int y, int height)
+{
+	struct table *table = grid->table;
+	bool widened = false;
+
+	grid->y = y;
+	grid->height = height;
+	follow_cursor(grid);
+	table->shown_from = grid->first;
+	table->shown_to = MIN(grid->first + grid_page_size(grid), table->order.len);
+
+	for (size_t i = 0; i < column_count(grid); i++) {
+		if (!grid->columns[i].visible || takes_the_rest(grid, i))
+			continue;
+		for (size_t position = table->shown_from; position < table->shown_to; position++) {
+			int width = needed_width(grid, i, position);
+
+			widened |= width > grid->columns[i].width;
+			grid->columns[i].width = MAX(grid->columns[i].width, width);
+		}
+	}
+	return widened;
+}
+
+/* Texts are aligned left and may be cut. Numbers are aligned right, and are whole or absent. */
+static void draw_field(struct pen *pen, const struct grid *grid, size_t index, const char *text,
+		       enum style style, enum style padding)
+{
+	int end = takes_the_rest(grid, index) ? pen->end : pen->x + grid->columns[index].width;
+	struct pen field = { pen->y, pen->x, MIN(end, pen->end) };
+
+	if (column_at(grid, index)->unit == UNIT_TEXT) {
+		pen_text(&field, style, text);
+	} else {
+		pen_pad(&field, padding, end - (int)text_width(text));
+		pen_whole(&field, style, text);
+	}
+	pen_pad(&field, padding, end);
+	pen->x = field.end;
+}
+
+static const char *sort_arrow(const struct table *table)
+{
+	if (terminal_has_unicode())
+		return table->ascending ? "▲" : "▼";
+	return table->ascending ? "^" : "v";
+}
+
+static void draw_titles(struct pen pen, const struct grid *grid, bool focused)
+{
+	enum style usual = focused ? STYLE_HEADING_FOCUSED : STYLE_HEADING;
+
+	for (size_t i = 0; i < column_count(grid); i++) {
+		bool sorted = i == grid->table->sort_column;
+		enum style style = sorted && focused ? STYLE_HEADING_SORTED : usual;
+		AUTO_FREE char *marked = NULL;
+
+		if (!grid->columns[i].visible)
+			continue;
+		if (sorted && takes_the_rest(grid, i))
+			marked = xasprintf("%s%s", column_at(grid, i)->title,
+					   sort_arrow(grid->table));
+		draw_field(&pen, grid, i, marked ?: column_at(grid, i)->title, style,
+			   marked ? usual : style);
+		pen_text(&pen, style, sorted ? sort_arrow(grid->table) : " ");
+		pen_pad(&pen, usual, pen.x + grid->gap - 1);
+	}
+	pen_pad(&pen, usual, pen.end);
+}
+
+static enum style style_of(const struct grid *grid, const struct column *column, size_t position,
+			   struct value value)
+{
+	if (value.state != KNOWN || (value.marks & MARK_OLD))
+		return STYLE_QUIET;
+	if (table_cell_alarms(grid->table, column, position))
+		return STYLE_ALARM;
+	return !column->is_property && value.number == 0 ? STYLE_QUIET : STYLE_PLAIN;
+}
+
+static void draw_row(struct pen pen, const struct grid *grid, size_t position, bool has_cursor)
+{
+	enum style padding = has_cursor ? STYLE_CURSOR : STYLE_PLAIN;
+
+	for (size_t i = 0; i < column_count(grid); i++) {
+		const struct column *column = column_at(grid, i);
+		struct value value;
+		struct cell cell;
+
+		if (!grid->columns[i].visible)
+			continue;
+		value = table_cell(grid->table, column, position);
+		if (column->unit != UNIT_TEXT || value.state != KNOWN)
+			cell = cell_format(value, column->unit);
+		draw_field(&pen, grid, i,
+			   column->unit == UNIT_TEXT && value.state == KNOWN ? value.text :
+									       cell.text,
+			   has_cursor ? STYLE_CURSOR : style_of(grid, column, position, value),
+			   padding);
+		pen_text(&pen, has_cursor ? STYLE_CURSOR : STYLE_QUIET,
+			 value.state == KNOWN && (value.marks & MARK_OLD) ? "*" : " ");
+		pen_pad(&pen, padding, pen.x + grid->gap - 1);
+	}
+	pen_pad(&pen, padding, pen.end);
+}
+
+static struct pen pen_for(const struct grid *grid, int block, int line)
+{
+	int x = block * grid->block_width;
+
+	return (struct pen){ grid->y + line, x,
+			     block + 1 < grid->blocks ? x + grid->block_width : COLS };
+}
+
+static bool cursor_is_on(const struct grid *grid, size_t position)
+{
+	return position == grid->cursor && grid->cursor_serial;
+}
+
+/* Says how many rows are out of view, where the titles leave room. */
+static void draw_overflow(const struct grid *grid, bool focused)
+{
+	size_t hidden = grid->table->order.len - (grid->table->shown_to - grid->table->shown_from);
+	AUTO_FREE char *text = xasprintf("+%zu more", hidden);
+	struct pen pen = { grid->y, COLS - (int)strlen(text), COLS };
+
+	if (hidden && !focused && pen.x > grid->blocks * grid->block_width - BLOCK_GAP)
+		pen_text(&pen, STYLE_HEADING, text);
+}
+
+void grid_draw(const struct grid *grid, bool focused)
+{
+	const struct table *table = grid->table;
+
+	if (grid->height < 1)
+		return;
+	for (int block = 0; block < grid->blocks; block++)
+		draw_titles(pen_for(grid, block, 0), grid, focused);
+	draw_overflow(grid, focused);
+	for (size_t position = table->shown_from; position < table->shown_to; position++) {
+		int place = (int)(position - table->shown_from), lines = grid->height - 1;
+
+		draw_row(pen_for(grid, place / lines, 1 + place % lines), grid, position,
+			 focused && cursor_is_on(grid, position));
+	}
+}
+
+void grid_move_cursor(struct grid *grid, long rows)
+{
+	long last = (long)grid->table->order.len - 1, page = (long)grid_page_size(grid);
+	long first = (long)grid->first, cursor = (long)grid->cursor;
+
+	if (last < 0)
+		return;
+	/* The first key only brings the cursor into view. */
+	if (!grid->cursor_serial || cursor >= first + page)
+		cursor = first - (rows == 1);
+	cursor = MAX(MIN(cursor + rows, last), 0);
+	if (labs(rows) > 1)
+		first += rows;
+	first = MAX(MIN(first, cursor), cursor + 1 - page);
+	grid->first = MAX(MIN(first, last + 1 - page), 0);
+	grid->cursor = cursor;
+	grid->cursor_serial = table_row(grid->table, cursor)->serial;
+}
+
+void grid_scroll_sideways(struct grid *grid, int direction)
+{
+	if (direction > 0 ? grid->has_more_columns : grid->skipped_columns > 0)
+		grid->skipped_columns += direction;
+}
+
+void grid_forget_cursor(struct grid *grid)
+{
+	grid->first = grid->cursor = grid->cursor_serial = 0;
+}

@@ -1,0 +1,39 @@
+/* One table on the screen: which of its columns and rows are in view, and their drawing. */
+#pragma once
+
+#include "engine/table.h"
+
+struct grid_column {
+	int width; /* grows to fit what has been shown, so that columns do not jitter */
+	bool visible;
+};
+
+struct grid {
+	struct table *table;
+	struct grid_column *columns;
+	size_t skipped_columns; /* by scrolling sideways */
+	bool has_more_columns; /* than are visible */
+
+	size_t first; /* the position of the first row in view */
+	size_t cursor; /* a position */
+	uint32_t cursor_serial; /* of the row that the cursor follows; 0 until it is moved */
+
+	int y, height; /* with the line of titles */
+	/* Narrow tables flow into blocks side by side. */
+	int blocks, block_width;
+	int gap; /* between columns */
+};
+
+void grid_init(struct grid *grid, struct table *table);
+void grid_free(struct grid *grid);
+
+/* Fits the columns to the screen's width, and returns the height that would show every row. */
+int grid_fit_width(struct grid *grid);
+/* Settles which rows are in view. Returns true if a column had to widen for them. */
+bool grid_place(struct grid *grid, int y, int height);
+void grid_draw(const struct grid *grid, bool focused);
+
+size_t grid_page_size(const struct grid *grid);
+void grid_move_cursor(struct grid *grid, long rows);
+void grid_scroll_sideways(struct grid *grid, int direction);
+void grid_forget_cursor(struct grid *grid);

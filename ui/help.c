@@ -1,0 +1,89 @@
+#include "ui/help.h"
+
+#include "ui/keys.h"
+#include "ui/terminal.h"
+
+#define TEXT_INDENT 17
+
+/* Adds a text under a label, broken at spaces to fit the screen. */
+static void add_wrapped(strings *lines, const char *label, const char *text)
+{
+	AUTO_STRINGS strings words = { 0 };
+	struct buffer line = { 0 };
+	int indent = *label ? TEXT_INDENT - 1 : 1;
+
+	strings_split(&words, text, " \n");
+	buffer_printf(&line, "  %-*s", indent - 2 + !*label, label);
+	vec_for_each(word, &words) {
+		if (word > words.at &&
+		    text_width(line.data) + 1 + text_width(*word) > (size_t)COLS) {
+			vec_push(lines, buffer_take(&line));
+			buffer_repeat(&line, ' ', indent + 2 * !*label);
+		}
+		buffer_printf(&line, "%s%s", word > words.at || *label ? " " : "", *word);
+	}
+	vec_push(lines, buffer_take(&line));
+}
+
+static void describe_columns(strings *lines, const struct table *table)
+{
+	vec_push(lines, xasprintf("Columns of %s rows", row_kind_name(table->kind)));
+	vec_for_each(column, &table->columns) {
+		AUTO_FREE char *meaning =
+			xasprintf("%s: %s", column->name, column->description ?: "no description");
+		AUTO_FREE char *formula =
+			column->metric ? xasprintf("= %s", column->metric->formula.text) : NULL;
+
+		if (column->keys_only)
+			continue;
+		add_wrapped(lines, column->title, meaning);
+		if (formula)
+			add_wrapped(lines, " ", formula);
+	}
+}
+
+/* A line that does not begin with a space is a heading. */
+static void write_page(strings *lines, const struct state *state)
+{
+	AUTO_STRINGS strings notes = { 0 };
+
+	strings_add(lines, "Keys");
+	keys_describe(lines);
+	state_add_notes(state, &notes);
+	if (notes.len) {
+		strings_add(lines, "");
+		strings_add(lines, "Why values are missing or limited");
+	}
+	vec_for_each(note, &notes)
+		add_wrapped(lines, "", *note);
+	strings_add(lines, "");
+	strings_add(lines, "Marks");
+	add_wrapped(lines, "-", "unknown, which is not the same as 0");
+	add_wrapped(lines, "~12", "an estimate");
+	add_wrapped(lines, "12+", "a sum that lacks some of its rows");
+	add_wrapped(lines, "12*", "read in an earlier refresh");
+	add_wrapped(lines, "12(50%)", "counted for this share of the time, and scaled up");
+	vec_for_each(table, &state->view->tables) {
+		strings_add(lines, "");
+		describe_columns(lines, *table);
+	}
+}
+
+void help_draw(struct state *state)
+{
+	AUTO_STRINGS strings lines = { 0 };
+	size_t height = MAX(LINES - 1, 1);
+	struct pen footer = pen_at_line(LINES - 1);
+
+	write_page(&lines, state);
+	state->help_scroll = MIN(state->help_scroll, lines.len > height ? lines.len - height : 0);
+	for (size_t y = 0; y < height && state->help_scroll + y < lines.len; y++) {
+		const char *line = lines.at[state->help_scroll + y];
+		struct pen pen = pen_at_line((int)y);
+
+		pen_text(&pen, *line == ' ' ? STYLE_PLAIN : STYLE_STRONG, line);
+	}
+	pen_text(&footer, STYLE_HEADING_FOCUSED,
+		 " Help: Up, Down and Space scroll; any other key goes back");
+	pen_pad(&footer, STYLE_HEADING_FOCUSED, COLS);
+}

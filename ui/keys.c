@@ -1,0 +1,267 @@
+#include "ui/keys.h"
+
+#include "ui/terminal.h"
+
+#include <limits.h>
+
+#define ESCAPE 27
+#define CONTROL(letter) ((letter)&0x1f)
+#define ALL_ROWS INT_MAX
+
+static void quit(struct state *state, int unused)
+{
+	state->quitting = true;
+}
+
+static void show_help(struct state *state, int unused)
+{
+	state->in_help = true;
+	state->help_scroll = 0;
+}
+
+static void redraw(struct state *state, int unused)
+{
+	clearok(curscr, true);
+}
+
+static size_t step(size_t index, int direction, size_t count)
+{
+	return (index + count + direction) % count;
+}
+
+static void next_tab(struct state *state, int direction)
+{
+	size_t tab = step(state->current, direction, state->tabs.len);
+
+	state_show(state, tab, state->tabs.at[tab].choice.options);
+}
+
+static void next_table(struct state *state, int unused)
+{
+	state->focus = step(state->focus, 1, state->grids.len);
+}
+
+static void move_rows(struct state *state, int rows)
+{
+	grid_move_cursor(state_grid(state), rows);
+}
+
+static void move_pages(struct state *state, int pages)
+{
+	grid_move_cursor(state_grid(state),
+			 pages * (long)MAX(grid_page_size(state_grid(state)), 1));
+}
+
+static void move_sideways(struct state *state, int direction)
+{
+	grid_scroll_sideways(state_grid(state), direction);
+}
+
+static void drop_cursor(struct state *state, int unused)
+{
+	grid_forget_cursor(state_grid(state));
+}
+
+static void sort(struct state *state, size_t column, bool ascending)
+{
+	struct grid *grid = state_grid(state);
+
+	grid->table->sort_column = column;
+	grid->table->ascending = ascending;
+	table_update(grid->table);
+	grid_forget_cursor(grid);
+}
+
+/* Names and ids read best from the smallest, and measures from the largest. */
+static void sort_by(struct state *state, size_t column)
+{
+	sort(state, column, state_grid(state)->table->columns.at[column].is_property);
+}
+
+static void next_sort_column(struct state *state, int direction)
+{
+	const struct table *table = state_grid(state)->table;
+	size_t column = table->sort_column == NO_INDEX ? 0 : table->sort_column;
+
+	do
+		column = step(column, direction, table->columns.len);
+	while (table->columns.at[column].keys_only);
+	sort_by(state, column);
+}
+
+static void reverse_sort(struct state *state, int unused)
+{
+	const struct table *table = state_grid(state)->table;
+
+	if (table->sort_column == NO_INDEX)
+		sort(state, 0, false);
+	else
+		sort(state, table->sort_column, !table->ascending);
+}
+
+enum {
+	BY_CPU,
+	BY_MEMORY,
+	BY_TIME,
+	BY_PID
+};
+
+static void sort_by_subject(struct state *state, int subject)
+{
+	static const char *const candidates[][3] = {
+		[BY_CPU] = { "cpu_pct", "task_runtime" },
+		[BY_MEMORY] = { "memory_rss", "memory_resident", "memory_pss" },
+		[BY_TIME] = { "task_total_time" },
+		[BY_PID] = { "pid" },
+	};
+	const columns *list = &state_grid(state)->table->columns;
+
+	array_for_each(name, candidates[subject]) {
+		const struct column *column = *name ? columns_find(list, *name) : NULL;
+
+		if (column) {
+			sort_by(state, column - list->at);
+			return;
+		}
+	}
+	state_set_message(state, "this table has no %s column", candidates[subject][0]);
+}
+
+static void show_counters(struct state *state)
+{
+	for (size_t tab = 0; tab < state->tabs.len; tab++) {
+		if (strcmp(state->tabs.at[tab].choice.pane->name, "counters") == 0)
+			state_show(state, tab, state->tabs.at[tab].choice.options);
+	}
+}
+
+static void next_group(struct state *state, int direction)
+{
+	const struct panes *panes = &state->engine->panes;
+	struct view_options options = state_options(state);
+	size_t index = direction > 0 ? panes->groups.len - 1 : 0;
+
+	if (!state->view->group) {
+		show_counters(state);
+		return;
+	}
+	for (size_t i = 0; i < panes->groups.len; i++) {
+		if (strcasecmp(panes->groups.at[i]->name, state->view->group) == 0)
+			index = i;
+	}
+	/* A group that cannot be built for this target is passed over. */
+	for (size_t tried = 0; tried < panes->groups.len; tried++) {
+		index = step(index, direction, panes->groups.len);
+		options.group = panes->groups.at[index]->name;
+		if (state_show(state, state->current, options))
+			return;
+	}
+}
+
+static void toggle_threads(struct state *state, int unused)
+{
+	struct view_options options = state_options(state);
+
+	options.rows = state->view->main->kind == ROWS_THREAD ? ROWS_PROCESS : ROWS_THREAD;
+	state_show(state, state->current, options);
+}
+
+static void toggle_commands(struct state *state, int unused)
+{
+	struct view_options options = state_options(state);
+
+	options.full_commands = !options.full_commands;
+	state_show(state, state->current, options);
+}
+
+static void toggle_idle(struct state *state, int unused)
+{
+	bool only_ran = !state_options(state).only_ran;
+
+	state->tabs.at[state->current].choice.options.only_ran = only_ran;
+	vec_for_each(table, &state->view->tables) {
+		(*table)->only_ran = only_ran;
+		table_update(*table);
+	}
+}
+
+static void toggle_pause(struct state *state, int unused)
+{
+	state->paused = !state->paused;
+}
+
+/* A binding with no label is described by the one above it. */
+/* clang-format off */
+static const struct binding {
+	int keys[3];
+	void (*act)(struct state *state, int argument);
+	int argument;
+	const char *label, *help;
+} bindings[] = {
+	{ { '\t' }, next_tab, 1, "Tab Shift-Tab", "next, previous pane" },
+	{ { KEY_BTAB }, next_tab, -1 },
+	{ { 'w' }, next_table, 0, "w", "next table in the pane" },
+	{ { 'g' }, next_group, 1, "g G", "next, previous event group" },
+	{ { 'G' }, next_group, -1 },
+	{ { KEY_UP }, move_rows, -1, "Up Down", "move the cursor; also PgUp, PgDn, Home, End" },
+	{ { KEY_DOWN }, move_rows, 1 },
+	{ { KEY_PPAGE }, move_pages, -1 },
+	{ { KEY_NPAGE }, move_pages, 1 },
+	{ { KEY_HOME }, move_rows, -ALL_ROWS },
+	{ { KEY_END }, move_rows, ALL_ROWS },
+	{ { ESCAPE }, drop_cursor, 0, "Esc", "back to the top" },
+	{ { KEY_LEFT }, move_sideways, -1, "Left Right", "scroll to columns that do not fit" },
+	{ { KEY_RIGHT }, move_sideways, 1 },
+	{ { '<' }, next_sort_column, -1, "< > F6", "sort by the previous, next column" },
+	{ { '>', KEY_F(6) }, next_sort_column, 1 },
+	{ { 'R', 'I' }, reverse_sort, 0, "R I", "reverse the order" },
+	{ { 'P' }, sort_by_subject, BY_CPU, "P M T N", "sort by CPU, memory, time, pid" },
+	{ { 'M' }, sort_by_subject, BY_MEMORY },
+	{ { 'T' }, sort_by_subject, BY_TIME },
+	{ { 'N' }, sort_by_subject, BY_PID },
+	{ { 'H' }, toggle_threads, 0, "H", "threads or processes" },
+	{ { 'c' }, toggle_commands, 0, "c", "command lines or names" },
+	{ { 'i' }, toggle_idle, 0, "i", "hide or show tasks that did not run" },
+	{ { 'Z' }, toggle_pause, 0, "Z", "pause or go on" },
+	{ { 'h', '?', KEY_F(1) }, show_help, 0, "h ? F1", "this help" },
+	{ { 'q', KEY_F(10) }, quit, 0, "q F10", "quit" },
+	{ { CONTROL('L') }, redraw },
+};
+/* clang-format on */
+
+static void handle_in_help(struct state *state, int key)
+{
+	size_t lines = key == KEY_UP || key == KEY_DOWN ? 1 : (size_t)MAX(LINES - 2, 1);
+
+	if (key == KEY_DOWN || key == KEY_NPAGE || key == ' ')
+		state->help_scroll += lines;
+	else if (key == KEY_UP || key == KEY_PPAGE)
+		state->help_scroll -= MIN(lines, state->help_scroll);
+	else
+		state->in_help = false;
+}
+
+void keys_handle(struct state *state, int key)
+{
+	if (key == KEY_RESIZE)
+		return;
+	string_replace(&state->message, NULL);
+	if (state->in_help) {
+		handle_in_help(state, key);
+		return;
+	}
+	array_for_each(binding, bindings) {
+		array_for_each(bound, binding->keys) {
+			if (key && *bound == key)
+				binding->act(state, binding->argument);
+		}
+	}
+}
+
+void keys_describe(strings *lines)
+{
+	array_for_each(binding, bindings) {
+		if (binding->label)
+			vec_push(lines, xasprintf("  %-15s%s", binding->label, binding->help));
+	}
+}

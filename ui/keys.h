@@ -1,0 +1,8 @@
+/* What each key does. One table serves the keyboard and the help. */
+#pragma once
+
+#include "ui/state.h"
+
+void keys_handle(struct state *state, int key);
+/* Appends a line for each group of keys. */
+void keys_describe(strings *lines);

@@ -1,0 +1,172 @@
+#include "ui/page.h"
+
+#include "ui/header.h"
+#include "ui/help.h"
+#include "ui/terminal.h"
+
+/* On a short screen the tables come first. */
+#define MIN_LINES_FOR_HEADER 12
+#define MIN_LINES_FOR_BARS 4
+#define MAX_NOTE_LINES 2
+
+static int tabs_line(void)
+{
+	return LINES >= MIN_LINES_FOR_HEADER ? HEADER_LINES : 0;
+}
+
+static int note_lines(const strings *notes)
+{
+	return LINES >= MIN_LINES_FOR_HEADER ? (int)MIN(notes->len, MAX_NOTE_LINES) : 0;
+}
+
+/* Hands out lines in turn. The focused table gets as many as the others together. */
+static void share_lines(const struct state *state, const int *wanted, int *heights, int lines)
+{
+	size_t count = state->grids.len;
+
+	for (bool given = true; given;) {
+		given = false;
+		for (size_t turn = 0; turn < count; turn++) {
+			size_t i = (state->focus + turn) % count;
+			int share = turn == 0 ? MAX((int)count - 1, 1) : 1;
+
+			/* Titles with no row under them would be a waste. */
+			if (!heights[i])
+				share = turn == 0 || lines >= 2 ? MAX(share, 2) : 0;
+			share = MIN(MIN(share, lines), wanted[i] - heights[i]);
+			heights[i] += share;
+			lines -= share;
+			given |= share > 0;
+		}
+	}
+}
+
+static bool place_grids(struct state *state, int top, int bottom)
+{
+	AUTO_FREE int *wanted = xcalloc(state->grids.len, sizeof(*wanted));
+	AUTO_FREE int *heights = xcalloc(state->grids.len, sizeof(*heights));
+	bool widened = false;
+
+	for (size_t i = 0; i < state->grids.len; i++)
+		wanted[i] = grid_fit_width(&state->grids.at[i]);
+	share_lines(state, wanted, heights, bottom - top);
+	for (size_t i = 0; i < state->grids.len; i++) {
+		widened |= grid_place(&state->grids.at[i], top, heights[i]);
+		top += heights[i];
+	}
+	return widened;
+}
+
+void page_arrange(struct state *state)
+{
+	AUTO_STRINGS strings notes = { 0 };
+	int bars = LINES >= MIN_LINES_FOR_BARS;
+
+	state_add_notes(state, &notes);
+	while (place_grids(state, tabs_line() + bars, LINES - bars - note_lines(&notes)))
+		;
+}
+
+static int tab_width(const struct state *state, size_t tab)
+{
+	return (int)text_width(state->tabs.at[tab].choice.pane->name) + 2;
+}
+
+static void draw_tabs(const struct state *state, bool reading_is_slow)
+{
+	struct pen pen = pen_at_line(tabs_line());
+	AUTO_BUFFER struct buffer status = { 0 };
+	size_t first = state->current;
+
+	for (int width = tab_width(state, first);
+	     first && width + tab_width(state, first - 1) <= COLS;)
+		width += tab_width(state, --first);
+	for (size_t tab = first; tab < state->tabs.len; tab++) {
+		AUTO_FREE char *name = xasprintf(tab == state->current ? "[%s]" : " %s ",
+						 state->tabs.at[tab].choice.pane->name);
+
+		pen_text(&pen, tab == state->current ? STYLE_CURSOR : STYLE_PLAIN, name);
+	}
+
+	if (state->view->group)
+		buffer_printf(&status, "  group: %s", state->view->group);
+	buffer_puts(&status, state_options(state).only_ran ? "  idle hidden" : "");
+	buffer_puts(&status, state->paused ? "  PAUSED" : reading_is_slow ? "  reading..." : "");
+	pen.x = MAX(COLS - (int)text_width(buffer_text(&status)), state->paused ? 0 : pen.x);
+	pen_text(&pen, STYLE_STRONG, buffer_text(&status));
+}
+
+static void draw_footer(const struct state *state)
+{
+	const struct {
+		const char *key, *action;
+		bool applies;
+	} hints[] = {
+		{ "q", "quit", true },
+		{ "h", "help", true },
+		{ "Tab", "pane", true },
+		{ "g", "group", state->view->group },
+		{ "w", "table", state->grids.len > 1 },
+		{ "< >", "sort", true },
+		{ "R", "reverse", true },
+		{ "Right", "more columns", state_grid(state)->has_more_columns },
+		{ "H", "threads", row_kind_is_task(state->view->main->kind) },
+		{ "c", "command", row_kind_is_task(state->view->main->kind) },
+	};
+	struct pen pen = pen_at_line(LINES - 1);
+
+	if (state->message) {
+		pen_text(&pen, STYLE_ALARM, state->message);
+		return;
+	}
+	array_for_each(hint, hints) {
+		if (!hint->applies ||
+		    (int)(strlen(hint->key) + 1 + strlen(hint->action)) > pen_room(&pen))
+			continue;
+		pen_text(&pen, STYLE_STRONG, hint->key);
+		pen.x++;
+		pen_text(&pen, STYLE_LABEL, hint->action);
+		pen.x += 2;
+	}
+}
+
+/* A note that does not fit is cut here; the help has all of it. */
+static void draw_notes(const struct state *state)
+{
+	AUTO_STRINGS strings notes = { 0 };
+
+	state_add_notes(state, &notes);
+	for (int i = 0; i < note_lines(&notes); i++) {
+		const char *more = "... (h)";
+		struct pen pen = pen_at_line(LINES - 1 - note_lines(&notes) + i);
+		bool fits = text_width(notes.at[i]) <= (size_t)COLS;
+
+		pen.end -= fits ? 0 : (int)strlen(more);
+		pen_text(&pen, STYLE_NOTE, notes.at[i]);
+		pen.end = COLS;
+		pen_text(&pen, STYLE_NOTE, fits ? "" : more);
+	}
+}
+
+static void draw_pane(const struct state *state, bool reading_is_slow)
+{
+	if (LINES >= MIN_LINES_FOR_HEADER)
+		header_draw(state->header);
+	if (LINES >= MIN_LINES_FOR_BARS) {
+		draw_tabs(state, reading_is_slow);
+		draw_footer(state);
+	}
+	for (size_t i = 0; i < state->grids.len; i++)
+		grid_draw(&state->grids.at[i], i == state->focus);
+	draw_notes(state);
+}
+
+void page_draw(struct state *state, bool reading_is_slow)
+{
+	erase();
+	if (state->in_help)
+		help_draw(state);
+	else
+		draw_pane(state, reading_is_slow);
+	refresh();
+}

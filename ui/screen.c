@@ -1,0 +1,215 @@
+/*
+ * The screen's loop. The sources are read on a thread of their own, so keys are
+ * answered however long that takes; this thread sleeps in one ppoll.
+ */
+#include "ui/screen.h"
+
+#include "base/clock.h"
+#include "base/signals.h"
+#include "base/worker.h"
+#include "ui/keys.h"
+#include "ui/page.h"
+#include "ui/terminal.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+
+#define NEVER UINT64_MAX
+
+/* After a baseline, the first rates come this soon. */
+#define FIRST_INTERVAL_NS (200 * NS_PER_MS)
+/* Drawing waits this long for rows that have come into view to be read. */
+#define FRESHEN_WAIT_NS (10 * NS_PER_MS)
+#define SLOW_READ_NS NS_PER_SECOND
+/* A baseline that takes longer than this read its tasks at too different times, and is repeated. */
+#define SLOW_BASELINE_NS (20 * NS_PER_MS)
+#define MAX_KEYS_PER_DRAWING 64
+
+struct loop {
+	struct state state;
+	struct engine *engine;
+	struct worker *reader;
+	int signals;
+	sigset_t while_waiting;
+	uint64_t interval_ns;
+	size_t intervals_left; /* 0 for no end */
+
+	uint64_t sample_at, draw_at;
+	uint64_t read_began;
+	int baselines_left;
+	bool drew_slow_read;
+};
+
+static void read_sources(void *engine)
+{
+	engine_read(engine);
+}
+
+static void start_reading(struct loop *loop, enum refresh refresh)
+{
+	engine_prepare(loop->engine, refresh);
+	loop->read_began = now_ns();
+	worker_start(loop->reader);
+}
+
+static void schedule_next_sample(struct loop *loop)
+{
+	uint64_t sampled = loop->engine->snapshot.time_ns;
+
+	if (loop->baselines_left) {
+		loop->baselines_left =
+			now_ns() - sampled > SLOW_BASELINE_NS ? loop->baselines_left - 1 : 0;
+		loop->sample_at =
+			sampled +
+			(loop->baselines_left ? 0 : MIN(FIRST_INTERVAL_NS, loop->interval_ns));
+		return;
+	}
+	loop->sample_at = next_tick(loop->sample_at, loop->interval_ns, sampled);
+	loop->draw_at = 0;
+	if (loop->intervals_left && --loop->intervals_left == 0)
+		loop->state.quitting = true;
+}
+
+static void finish_reading(struct loop *loop)
+{
+	worker_finish(loop->reader);
+	engine_absorb(loop->engine);
+	if (loop->engine->refresh == REFRESH_SAMPLE)
+		schedule_next_sample(loop);
+	if (loop->engine->refresh == REFRESH_SHOWN || loop->drew_slow_read)
+		loop->draw_at = 0;
+	if (engine_target_is_gone(loop->engine))
+		state_set_message(&loop->state, "the processes named with -p have ended");
+}
+
+static bool reading_is_slow(const struct loop *loop)
+{
+	return worker_is_busy(loop->reader) && now_ns() - loop->read_began >= SLOW_READ_NS;
+}
+
+static void draw(struct loop *loop)
+{
+	page_arrange(&loop->state);
+	if (!worker_is_busy(loop->reader) && !loop->state.needs_baseline && !loop->state.paused &&
+	    !loop->state.quitting && engine_shows_stale_rows(loop->engine)) {
+		start_reading(loop, REFRESH_SHOWN);
+		loop->draw_at = now_ns() + FRESHEN_WAIT_NS;
+		return;
+	}
+	loop->drew_slow_read = reading_is_slow(loop);
+	page_draw(&loop->state, loop->drew_slow_read);
+	loop->draw_at = NEVER;
+}
+
+/* Does what is due, and returns when something next will be. */
+static uint64_t act(struct loop *loop)
+{
+	struct state *state = &loop->state;
+
+	if (now_ns() >= loop->draw_at || reading_is_slow(loop) != loop->drew_slow_read)
+		draw(loop);
+	if (!worker_is_busy(loop->reader) && !state->paused && !state->quitting &&
+	    (state->needs_baseline || now_ns() >= loop->sample_at)) {
+		if (state->needs_baseline)
+			loop->baselines_left = 2;
+		state->needs_baseline = false;
+		start_reading(loop, REFRESH_SAMPLE);
+	}
+	if (worker_is_busy(loop->reader))
+		return MIN(loop->draw_at,
+			   loop->drew_slow_read ? NEVER : loop->read_began + SLOW_READ_NS);
+	return MIN(loop->draw_at, state->paused ? NEVER : loop->sample_at);
+}
+
+static void take_keys(struct loop *loop)
+{
+	int key;
+
+	for (int taken = 0;
+	     taken < MAX_KEYS_PER_DRAWING && !loop->state.quitting && (key = getch()) != ERR;
+	     taken++) {
+		keys_handle(&loop->state, key);
+		page_arrange(&loop->state);
+		loop->draw_at = 0;
+	}
+}
+
+/* After a connection drops there may be no SIGHUP, only an end of input or an error. */
+static bool terminal_is_gone(const struct pollfd *terminal)
+{
+	int waiting = 0;
+
+	return (terminal->revents & (POLLHUP | POLLERR | POLLNVAL)) ||
+	       ((terminal->revents & POLLIN) &&
+		(ioctl(terminal->fd, FIONREAD, &waiting) != 0 || !waiting));
+}
+
+static void wait_for_events(struct loop *loop, uint64_t until)
+{
+	bool has_keyboard = isatty(STDIN_FILENO);
+	struct pollfd watched[] = {
+		{ has_keyboard ? STDIN_FILENO : STDOUT_FILENO, has_keyboard ? POLLIN : 0 },
+		{ loop->signals, POLLIN },
+		{ worker_fd(loop->reader), POLLIN },
+	};
+	struct timespec timeout = time_until(until);
+	int ready = ppoll(watched, ARRAY_SIZE(watched), until == NEVER ? NULL : &timeout,
+			  &loop->while_waiting);
+
+	if (terminal_is_gone(&watched[0]) || (watched[1].revents && signals_take(loop->signals)))
+		loop->state.quitting = true;
+	/* ncurses handles resizing and Ctrl-Z in handlers that interrupt the wait. */
+	if (ready < 0 || watched[0].revents)
+		take_keys(loop);
+	if (watched[2].revents)
+		finish_reading(loop);
+}
+
+static void run(struct loop *loop)
+{
+	sigset_t handled_by_ncurses;
+
+	sigemptyset(&handled_by_ncurses);
+	sigaddset(&handled_by_ncurses, SIGWINCH);
+	sigprocmask(SIG_BLOCK, &handled_by_ncurses, &loop->while_waiting);
+	loop->engine->snapshot.for_screen = true;
+	for (;;) {
+		uint64_t until = act(loop);
+
+		if (loop->state.quitting)
+			break;
+		wait_for_events(loop, until);
+	}
+	terminal_close();
+}
+
+bool screen_run(struct engine *engine, const choices *panes, uint64_t interval_ns, size_t count,
+		struct error *error)
+{
+	AUTO_CLOSE int signals =
+		signals_open((int[]){ SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0 }, error);
+	struct loop loop = {
+		.engine = engine,
+		.signals = signals,
+		.interval_ns = interval_ns,
+		.intervals_left = count,
+	};
+	bool started = signals >= 0 && state_init(&loop.state, engine, panes, error) &&
+		       (loop.reader = worker_new(read_sources, engine, error)) &&
+		       terminal_open(error);
+
+	if (started)
+		run(&loop);
+	/* A read that is stuck in the kernel must not keep the user waiting, and ends with the
+	 * process. */
+	if (loop.reader && worker_is_busy(loop.reader) &&
+	    poll(&(struct pollfd){ worker_fd(loop.reader), POLLIN }, 1, 500) <= 0)
+		_exit(EXIT_SUCCESS);
+	if (loop.reader && worker_is_busy(loop.reader))
+		worker_finish(loop.reader);
+	if (loop.reader)
+		worker_free(loop.reader);
+	state_free(&loop.state);
+	return started;
+}

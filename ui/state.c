@@ -1,0 +1,103 @@
+#include "ui/state.h"
+
+#include "ui/header.h"
+
+void state_set_message(struct state *state, const char *format, ...)
+{
+	va_list arguments;
+
+	free(state->message);
+	va_start(arguments, format);
+	state->message = xvasprintf(format, arguments);
+	va_end(arguments);
+}
+
+static void leave_tab(struct state *state)
+{
+	struct tab *tab = &state->tabs.at[state->current];
+
+	if (!state->view)
+		return;
+	strings_free(&tab->sorts);
+	vec_for_each(grid, &state->grids) {
+		const struct table *table = grid->table;
+
+		vec_push(&tab->sorts,
+			 xasprintf("%c%s", table->ascending ? '-' : '+',
+				   table->sort_column == NO_INDEX ?
+					   "" :
+					   table->columns.at[table->sort_column].name));
+		grid_free(grid);
+	}
+	tab->focus = state->focus;
+	state->grids.len = 0;
+	view_free(state->view);
+	state->view = NULL;
+}
+
+static void enter_tab(struct state *state, size_t index, struct view *view)
+{
+	const struct tab *tab = &state->tabs.at[index];
+
+	state->current = index;
+	state->view = view;
+	vec_grow(&state->grids, view->tables.len);
+	for (size_t i = 0; i < view->tables.len; i++) {
+		if (i < tab->sorts.len)
+			table_sort_by(view->tables.at[i], tab->sorts.at[i]);
+		if (view->tables.at[i] == view->main)
+			state->focus = tab->focus < view->tables.len ? tab->focus : i;
+		grid_init(&state->grids.at[i], view->tables.at[i]);
+	}
+	view_watch(view);
+	state->needs_baseline = true;
+}
+
+bool state_show(struct state *state, size_t tab, struct view_options options)
+{
+	AUTO_ERROR struct error error = { 0 };
+	struct view *view =
+		view_new(state->engine, state->tabs.at[tab].choice.pane, &options, &error);
+
+	if (!view) {
+		state_set_message(state, "%.*s", (int)strcspn(error.message, "\n"), error.message);
+		return false;
+	}
+	leave_tab(state);
+	state->tabs.at[tab].choice.options = options;
+	enter_tab(state, tab, view);
+	return true;
+}
+
+bool state_init(struct state *state, struct engine *engine, const choices *panes,
+		struct error *error)
+{
+	*state = (struct state){ .engine = engine, .header = header_table_new(engine, error) };
+	if (!state->header)
+		return false;
+	engine_watch(engine, state->header);
+	vec_for_each(choice, panes)
+		vec_push(&state->tabs, (struct tab){ .choice = *choice, .focus = NO_INDEX });
+	return state_show(state, 0, panes->at[0].options) || fail(error, "%s", state->message);
+}
+
+void state_free(struct state *state)
+{
+	if (state->tabs.len)
+		leave_tab(state);
+	vec_free(&state->grids);
+	vec_for_each(tab, &state->tabs)
+		strings_free(&tab->sorts);
+	vec_free(&state->tabs);
+	table_free(state->header);
+	free(state->message);
+}
+
+void state_add_notes(const struct state *state, strings *notes)
+{
+	if (state->view->notice)
+		strings_add(notes, state->view->notice);
+	table_add_notes(state_grid(state)->table, true, notes);
+	vec_for_each(table, &state->view->tables)
+		table_add_notes(*table, true, notes);
+}

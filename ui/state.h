@@ -1,0 +1,50 @@
+/* What is on the screen, and the changes that keys make to it. */
+#pragma once
+
+#include "engine/view.h"
+#include "ui/grid.h"
+
+/* A pane that Tab visits, and what the user has done to it. */
+struct tab {
+	struct choice choice;
+	strings sorts; /* by table, as for -o; empty until the tab has been left once */
+	size_t focus; /* a table's index, or NO_INDEX for the main one */
+};
+
+struct state {
+	struct engine *engine;
+	struct table *header;
+	VEC(struct tab) tabs;
+	size_t current;
+
+	/* Of the current tab. */
+	struct view *view;
+	VEC(struct grid) grids;
+	size_t focus;
+
+	char *message; /* until the next key */
+	bool in_help;
+	size_t help_scroll;
+	bool paused, quitting;
+	bool needs_baseline; /* other events are wanted than at the last sample */
+};
+
+bool state_init(struct state *state, struct engine *engine, const choices *panes,
+		struct error *error);
+void state_free(struct state *state);
+
+static inline struct grid *state_grid(const struct state *state)
+{
+	return &state->grids.at[state->focus];
+}
+
+static inline struct view_options state_options(const struct state *state)
+{
+	return state->tabs.at[state->current].choice.options;
+}
+
+/* Shows a tab with these options. If it cannot be built, nothing changes but the message. */
+bool state_show(struct state *state, size_t tab, struct view_options options);
+void state_set_message(struct state *state, const char *format, ...) PRINTF_LIKE(2);
+/* The reasons why values in the current tab are missing or limited. */
+void state_add_notes(const struct state *state, strings *notes);

@@ -1,0 +1,115 @@
+#include "ui/terminal.h"
+
+#include "base/text.h"
+
+#include <langinfo.h>
+#include <limits.h>
+
+#define DEFAULT_COLOUR (-1)
+
+/* Only the eight basic colours, and only those that read well on dark and light. */
+static const struct look {
+	short foreground, background;
+	attr_t with_colour, without_colour;
+} looks[] = {
+	[STYLE_PLAIN] = { DEFAULT_COLOUR, DEFAULT_COLOUR, A_NORMAL, A_NORMAL },
+	[STYLE_QUIET] = { DEFAULT_COLOUR, DEFAULT_COLOUR, A_DIM, A_DIM },
+	[STYLE_STRONG] = { DEFAULT_COLOUR, DEFAULT_COLOUR, A_BOLD, A_BOLD },
+	[STYLE_LABEL] = { COLOR_CYAN, DEFAULT_COLOUR, A_NORMAL, A_NORMAL },
+	[STYLE_ALARM] = { COLOR_RED, DEFAULT_COLOUR, A_BOLD, A_BOLD | A_UNDERLINE },
+	[STYLE_NOTE] = { COLOR_MAGENTA, DEFAULT_COLOUR, A_NORMAL, A_NORMAL },
+	[STYLE_HEADING] = { COLOR_CYAN, DEFAULT_COLOUR, A_UNDERLINE, A_UNDERLINE },
+	[STYLE_HEADING_FOCUSED] = { COLOR_BLACK, COLOR_CYAN, A_NORMAL, A_REVERSE },
+	[STYLE_HEADING_SORTED] = { COLOR_BLACK, COLOR_YELLOW, A_NORMAL, A_REVERSE | A_BOLD },
+	[STYLE_CURSOR] = { DEFAULT_COLOUR, DEFAULT_COLOUR, A_REVERSE, A_REVERSE },
+	[STYLE_METER] = { COLOR_GREEN, DEFAULT_COLOUR, A_NORMAL, A_NORMAL },
+};
+
+static void start_colours(void)
+{
+	const char *unwanted = getenv("NO_COLOR");
+
+	if ((unwanted && *unwanted) || !has_colors() || start_color() == ERR)
+		return;
+	use_default_colors();
+	for (size_t style = 1; style < ARRAY_SIZE(looks); style++)
+		init_pair((short)style, looks[style].foreground, looks[style].background);
+}
+
+bool terminal_open(struct error *error)
+{
+	/* Over SSH, TERM often names a terminal that the server has no entry for. */
+	const char *types[] = { NULL, "xterm-256color", "xterm", "vt100" };
+
+	array_for_each(type, types) {
+		if (!newterm(*type, stdout, stdin))
+			continue;
+		atexit(terminal_close);
+		cbreak();
+		noecho();
+		nonl();
+		keypad(stdscr, true);
+		nodelay(stdscr, true);
+		leaveok(stdscr, true);
+		typeahead(-1);
+		set_escdelay(25);
+		curs_set(0);
+		start_colours();
+		return true;
+	}
+	return fail(error, "there is no terminfo entry for this terminal or for xterm; install "
+			   "ncurses-base, or use -b");
+}
+
+void terminal_close(void)
+{
+	if (!isendwin())
+		endwin();
+}
+
+bool terminal_has_unicode(void)
+{
+	return strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+}
+
+static void set_style(enum style style)
+{
+	const struct look *look = &looks[style];
+
+	if (!COLORS)
+		attrset(look->without_colour);
+	else
+		attrset(look->with_colour |
+			(look->foreground == DEFAULT_COLOUR ? 0 : COLOR_PAIR(style)));
+}
+
+void pen_text(struct pen *pen, enum style style, const char *text)
+{
+	AUTO_BUFFER struct buffer safe = { 0 };
+	int width = (int)text_printable(&safe, text, pen_room(pen));
+
+	set_style(style);
+	if (width)
+		mvaddstr(pen->y, pen->x, safe.data);
+	pen->x += width;
+}
+
+bool pen_whole(struct pen *pen, enum style style, const char *text)
+{
+	bool fits = text_width(text) <= (size_t)pen_room(pen);
+
+	if (fits)
+		pen_text(pen, style, text);
+	return fits;
+}
+
+void pen_pad(struct pen *pen, enum style style, int x)
+{
+	x = MIN(x, pen->end);
+	if (x <= pen->x)
+		return;
+	set_style(style);
+	if (style != STYLE_PLAIN)
+		mvhline(pen->y, pen->x, ' ', x - pen->x);
+	pen->x = x;
+}

@@ -1,0 +1,46 @@
+/* The terminal: taking and restoring it, its styles, and drawing text safely. */
+#pragma once
+
+#include "base/error.h"
+
+#include <curses.h>
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_QUIET,
+	STYLE_STRONG,
+	STYLE_LABEL,
+	STYLE_ALARM,
+	STYLE_NOTE,
+	STYLE_HEADING,
+	STYLE_HEADING_FOCUSED,
+	STYLE_HEADING_SORTED,
+	STYLE_CURSOR,
+	STYLE_METER,
+};
+
+bool terminal_open(struct error *error);
+void terminal_close(void);
+bool terminal_has_unicode(void);
+
+/* Where drawing has got to on one line, and where it must stop. */
+struct pen {
+	int y, x, end;
+};
+
+static inline struct pen pen_at_line(int y)
+{
+	return (struct pen){ y, 0, COLS };
+}
+
+static inline int pen_room(const struct pen *pen)
+{
+	return MAX(pen->end - pen->x, 0);
+}
+
+/* Draws any bytes as harmless text, cut at the pen's end. */
+void pen_text(struct pen *pen, enum style style, const char *text);
+/* Draws the text only if all of it fits, as a number must. */
+bool pen_whole(struct pen *pen, enum style style, const char *text);
+/* Draws spaces up to column `x`. */
+void pen_pad(struct pen *pen, enum style style, int x);
