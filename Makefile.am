@@ -132,3 +132,15 @@ libperf/libperf.a:
 clean-local:
 	rm -rf libperf
 endif
+
+dist_man_MANS = man/evtop.1 man/evtop.conf.5 man/evtop-metrics.7
+EXTRA_DIST += docs scripts tests/bench tests/e2e tests/fixtures tests/fuzz tests/guests \
+	tests/pytest.ini
+
+include tests/Makefile.inc
+
+# For clang-tidy, and for the fuzzers.
+print-compile-flags:
+	@echo $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) $(AM_CFLAGS)
+
+.PHONY: print-compile-flags test-programs

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
 #include <ini.h>
 
 #define MAX_LINE_LENGTH (FORMULA_MAX_LENGTH + 1024)
@@ -65,14 +66,35 @@ static void take_heading(struct reader *reader, char *line)
 	*line = '\0';
 }
 
-static bool has_open_value(const struct reader *reader)
+/* The latest value of the present section, or NULL. */
+static struct formula *last_value(const struct reader *reader)
 {
-	return reader->out->len && vec_last(reader->out)->settings.len;
+	const struct section *section = reader->out->len ? vec_last(reader->out) : NULL;
+
+	return section && section->settings.len ? &vec_last(&section->settings)->value : NULL;
+}
+
+static bool awaits_operand(const char *text)
+{
+	const char *last_word = strrchr(text, ' ') ?: "";
+
+	return (*text && strchr("+-*(<>=&|^", text[strlen(text) - 1])) || strcmp(last_word, " /") == 0 ||
+	       strcmp(last_word, " if") == 0 || strcmp(last_word, " else") == 0;
+}
+
+static bool continues_value(const struct reader *reader, const char *line)
+{
+	if (!*line || *line == ';' || !reader->indent || !last_value(reader))
+		return false;
+	/* "#num_cpus" is a literal where an operand is due, and a comment anywhere else. */
+	if (*line == '#')
+		return isalpha((unsigned char)line[1]) && awaits_operand(last_value(reader)->text);
+	return !starts_setting(reader, line);
 }
 
 static void continue_value(struct reader *reader, char *line)
 {
-	struct formula *value = &vec_last(&vec_last(reader->out)->settings)->value;
+	struct formula *value = last_value(reader);
 	AUTO_BUFFER struct buffer joined = { 0 };
 
 	buffer_puts(&joined, value->text);
@@ -108,8 +130,7 @@ static char *read_line(char *line, int size, void *context)
 	text_trim(line);
 	if (*line == '[')
 		take_heading(reader, line);
-	else if (*line && !strchr(";#", *line) && reader->indent && has_open_value(reader) &&
-		 !starts_setting(reader, line))
+	else if (continues_value(reader, line))
 		continue_value(reader, line);
 	return line;
 }

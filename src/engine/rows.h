@@ -46,6 +46,8 @@ struct row {
 	bool shown; /* on the screen: its levels must not be passed over */
 };
 
+#define INCOMPLETE_NOTE "this view is partial: /proc hides other users' processes (hidepid)"
+
 struct rows {
 	VEC(struct row) slots;
 	VEC(uint32_t) free_slots;

@@ -23,6 +23,7 @@ void track_set_unknown(struct track *track, uint32_t slot, enum value_state reas
 
 void track_clear(struct track *track, enum value_state reason)
 {
+	track->blank = reason;
 	for (uint32_t slot = 0; slot < track->readings.len; slot++)
 		track_set_unknown(track, slot, reason);
 }
@@ -52,8 +53,10 @@ struct row *sheet_add_row(struct sheet *sheet, uint64_t id)
 {
 	struct row *row = rows_add(&sheet->rows, id);
 
-	vec_for_each(track, &sheet->tracks)
+	vec_for_each(track, &sheet->tracks) {
 		track_grow(*track, sheet->rows.slots.len);
+		track_set_unknown(*track, row_slot(&sheet->rows, row), (*track)->blank);
+	}
 	return row;
 }
 

@@ -32,6 +32,7 @@ struct track {
 	const struct source *source;
 	bool everyone; /* read the rows outside the target too */
 	VEC(struct reading) readings;
+	enum value_state blank; /* what a new row begins with */
 	VEC(struct timing) timings; /* for EVENT_MULTIPLEXED */
 	const char *note; /* a label: why readings are missing or limited, and the cure */
 };
@@ -109,7 +110,7 @@ static inline void track_set(struct track *track, uint32_t slot, uint64_t raw)
 
 void track_set_text(struct track *track, uint32_t slot, const char *text);
 void track_set_unknown(struct track *track, uint32_t slot, enum value_state reason);
-/* Makes every reading unknown. */
+/* Makes every reading unknown, those of rows still to be added too. */
 void track_clear(struct track *track, enum value_state reason);
 /* NULL takes the note away. */
 void track_set_note(struct track *track, const char *note);

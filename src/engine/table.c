@@ -326,9 +326,7 @@ void table_add_notes(const struct table *table, bool use_titles, strings *notes)
 		strings_free(&all.subjects.at[i]);
 	}
 	if (rows_of(table)->incomplete)
-		strings_add_once(
-			notes,
-			"this view is partial: /proc hides other users' processes (hidepid)");
+		strings_add_once(notes, INCOMPLETE_NOTE);
 	strings_free(&all.reasons);
 	vec_free(&all.subjects);
 }

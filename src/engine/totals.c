@@ -121,6 +121,8 @@ static void fill_sums(const struct totals *totals, const struct step *step, stru
 	bool is_text = step->event->spec->unit == UNIT_TEXT, any_known = false;
 	uint8_t marks = marks_of(totals, step);
 
+	if ((marks & MARK_PARTIAL) && !series->note)
+		label_set(&series->note, INCOMPLETE_NOTE);
 	vec_for_each(sum, &series->values)
 		*sum = value_unknown(parts->failure == KNOWN ? UNKNOWN_GONE : parts->failure);
 	rows_for_each(row, rows) {

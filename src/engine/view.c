@@ -376,19 +376,22 @@ static bool sort_main_table(const struct builder *builder, const struct formula 
 struct view *view_new(struct engine *engine, const struct pane *pane,
 		      const struct view_options *options, struct error *error)
 {
-	struct builder builder = { engine, options, NEW(struct view), error, { 0 } };
+	/* Rows and columns that are tried and given up leave messages behind. */
+	AUTO_ERROR struct error latest = { 0 };
+	struct builder builder = { engine, options, NEW(struct view), &latest, { 0 } };
 	bool built = add_parts(&builder, pane, 0);
 
 	builder.view->pane = pane;
 	for (size_t i = 0; built && i < builder.parts.len; i++)
 		built = add_part(&builder, builder.parts.at[i], i == main_part(&builder));
 	if (built && options->filter)
-		built = table_add_filter(builder.view->main, options->filter, error);
+		built = table_add_filter(builder.view->main, options->filter, &latest);
 	if (built && options->sort)
 		built = sort_main_table(&builder, options->sort);
 	vec_free(&builder.parts);
 	if (built)
 		return builder.view;
+	error_set(error, "%s", latest.message);
 	view_free(builder.view);
 	return NULL;
 }

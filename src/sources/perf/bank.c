@@ -207,7 +207,7 @@ static void store_failure(const struct bank *bank, struct track *track, uint32_t
 	else if (error)
 		state = access_explain(bank->access, error, bank->kind == ROWS_CPU, &note);
 	track_set_unknown(track, slot, state);
-	/* That the count is of user mode alone matters more than whose processes are missing. */
+	/* The note about user mode already says whose processes are counted. */
 	if (note &&
 	    !(error == EACCES && bank->kind != ROWS_CPU && counter_of(track->spec)->user_only))
 		track_set_note(track, note);

@@ -1,0 +1,57 @@
+import contextlib
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import EVTOP, PUPPET, Log, Puppet
+from terminal import Terminal
+
+
+@pytest.fixture(autouse=True)
+def plain_environment(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+
+
+def closing_factory(kind):
+    with contextlib.ExitStack() as stack:
+        yield lambda *args, **options: stack.enter_context(
+            contextlib.closing(kind(*args, **options)))
+
+
+@pytest.fixture
+def puppet():
+    yield from closing_factory(Puppet)
+
+
+@pytest.fixture
+def log():
+    yield from closing_factory(Log)
+
+
+@pytest.fixture
+def terminal():
+    yield from closing_factory(Terminal)
+
+
+@pytest.fixture
+def public():
+    """A directory with copies of the programs that any user can run."""
+    with tempfile.TemporaryDirectory() as directory:
+        os.chmod(directory, 0o755)
+        shutil.copy(EVTOP, directory)
+        shutil.copy(PUPPET, directory)
+        yield Path(directory)
+
+
+@pytest.fixture
+def network(puppet):
+    """The prefix that runs a command in a fresh, silent network namespace."""
+    holder = puppet(prefix=["unshare", "--net"])
+    prefix = ["nsenter", f"--net=/proc/{holder.pid}/ns/net"]
+    subprocess.run([*prefix, "ip", "link", "set", "lo", "up"], check=True)
+    return prefix

@@ -1,0 +1,104 @@
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import AS_NOBODY, PARANOID, needs_root, parse, rows, run, total
+
+pytestmark = needs_root
+at_level_2 = pytest.mark.skipif(
+    PARANOID != 2, reason="needs perf_event_paranoid 2; scripts/test-guests tries each level")
+
+DAC_READ_SEARCH, SYS_PTRACE, SYS_ADMIN, PERFMON = (1 << bit for bit in (2, 19, 21, 38))
+USEFUL = DAC_READ_SEARCH | SYS_PTRACE | (SYS_ADMIN if PARANOID > 2 else PERFMON)
+
+
+@pytest.fixture
+def nobody(public):
+    return {"prefix": AS_NOBODY, "program": public / "evtop"}
+
+
+@pytest.fixture
+def capable(nobody, public):
+    """A copy that has been given what --doctor says to give it."""
+    if "sanitize" in os.environ.get("EVTOP", ""):
+        pytest.skip("LeakSanitizer cannot trace a program that has file capabilities")
+    command = re.search(r"sudo (setcap .*)", run("--doctor", **nobody).stdout)[1]
+    subprocess.run(command, shell=True, check=True)
+    return nobody
+
+
+def capabilities(pid):
+    """The permitted and effective sets of each thread."""
+    return {tuple(int(re.search(rf"{name}:\t(\w+)", status.read_text())[1], 16)
+                  for name in ("CapPrm", "CapEff"))
+            for status in Path(f"/proc/{pid}/task").glob("*/status")}
+
+
+def test_root_keeps_only_what_it_can_use_and_none_in_effect(log):
+    running = log("-P", "memory,counters")
+    with running.frozen():
+        assert capabilities(running.process.pid) == {(USEFUL, 0)}
+
+
+def test_the_doctors_command_mends_what_it_says(capable, puppet, log):
+    target = puppet("hold 3")
+    running = log("-p", target.pid, "-e", "memory_pss,io_read_bytes,cs", **capable)
+    found = running.during(lambda: target.do("naps 20 1"))
+    assert found[-1]["memory_pss"] > 3 << 20 and found[-1]["io_read_bytes"] == 0
+    assert total(found, "cs") >= 20
+    with running.frozen():
+        assert capabilities(running.process.pid) == {(USEFUL, 0)}
+    assert "missing  perf events" not in run("--doctor", **capable).stdout
+
+
+@pytest.mark.parametrize("flag", ["--config", "--metrics"])
+def test_file_capabilities_are_not_lent_to_files(capable, public, flag):
+    secret = public / "secret"
+    secret.write_text("secret words\n")
+    secret.chmod(0o600)
+    message = run("--check", flag, secret, status=2, **capable).stderr
+    assert "Permission denied" in message and "words" not in message
+
+
+def test_file_capabilities_are_not_lent_to_another_root(capable, log):
+    running = log("--root", "/", "-M", "cpu_pct", **capable)
+    assert capabilities(running.process.pid) == {(0, 0)}
+
+
+def test_setuid_is_refused(nobody, public):
+    if "sanitize" in os.environ.get("EVTOP", ""):
+        pytest.skip("LeakSanitizer cannot trace a setuid program")
+    (public / "evtop").chmod(0o4755)
+    assert "will not run setuid" in run("-n", 1, status=1, **nobody).stderr
+
+
+def test_other_users_memory_is_unknown_with_the_reason(nobody, puppet):
+    target = puppet()
+    result = run("-j", "-n", 1, "-d", 0.05, "-e", "memory_pss,memory_resident", **nobody)
+    (row,) = [row for row in parse(result.stdout) if row["pid"] == target.pid]
+    assert row["memory_pss"] is None and row["memory_resident"] > 0
+    assert "memory_pss: other users' processes need privilege" in result.stderr
+    assert rows("-a", "-e", "memory_pss", **nobody)[0]["partial"] is True
+    run("-n", 1, "-p", target.pid, "-e", "memory_pss", status=1, **nobody)
+
+
+@at_level_2
+def test_without_privilege_ones_own_tasks_are_counted_in_user_mode(nobody, public, puppet, log):
+    own = puppet(prefix=AS_NOBODY, program=public / "puppet")
+    found = log("-p", own.pid, "-e", "page-faults,cs", **nobody).during(lambda: own.do("fault 900"))
+    assert total(found, "page-faults") == pytest.approx(900, abs=10)
+    assert {(row["cs"], row["user_only"]) for row in found} == {(None, True)}
+
+    result = run("-j", "-n", 1, "-d", 0.05, "-a", "-e", "page-faults", **nobody)
+    assert parse(result.stdout)[0]["partial"] is True
+    assert "user mode only" in result.stderr and "your own processes" in result.stderr
+    assert "perf_event_paranoid=0" in run("-n", 1, "-A", "-e", "faults", status=1, **nobody).stderr
+
+
+def test_every_pane_works_without_privilege(nobody):
+    found = rows("-P", "overview,memory,network,runqueue,counters", **nobody)
+    assert len({row["pane"] for row in found}) == 5
+    assert any(row.get("wait_pct") is not None for row in found)

@@ -1,0 +1,195 @@
+import os
+import pty
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from harness import AS_NOBODY, EVTOP, FIXTURES, has_pmu, needs_root, wait_until
+from terminal import table
+from test_batch import ODD_NAMES
+
+PANES = {
+    "overview": ["WAIT%", "IPC", "INTERFACE", "RES", "GROWTH/s"],
+    "memory": ["RSS", "PSS", "USS", "SWAP", "ANON", "FILE", "SHMEM", "GROWTH/s"],
+    "network": ["RX/s", "TXPKT/s", "RXERR/s", "TXDROP/s"],
+    "runqueue": ["WAIT%", "WAIT/SLICE", "SWITCH/s", "WAKE/s", "PID"],
+    "counters": ["group: ", "CPU%", "PID"],
+}
+
+
+def pids_on(text):
+    return [int(row["PID"]) for row in table(text, "PID")]
+
+
+def has_rates(text):
+    return re.search(r"^CPU .* \d+\.\d%", text, re.M)
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 50)])
+@pytest.mark.parametrize("user", ["own", pytest.param("nobody", marks=needs_root)])
+def test_tab_goes_through_five_live_views(terminal, public, size, user):
+    screen = terminal(size=size, program=public / "evtop", prefix=AS_NOBODY * (user == "nobody"))
+    for name, titles in PANES.items():
+        text = screen.expect(lambda text: f"[{name}]" in text and has_rates(text)
+                             and ("\nlo " in text or pids_on(text)))
+        assert all(title in text for title in titles), text
+        screen.press("Tab")
+    screen.expect("[overview]")
+    screen.press("BTab")
+    screen.expect("[counters]")
+    screen.press("q")
+    assert screen.exit_status() == 0
+
+
+def test_the_first_rates_do_not_wait_for_the_interval(terminal, puppet):
+    spinner = puppet("spinning-threads 1")
+    text = terminal("-d", 1000).expect(has_rates)
+    (row,) = [row for row in table(text, "PID") if row["PID"] == str(spinner.pid)]
+    assert 20 < float(row["CPU%"]) < 110
+
+
+def test_columns_sort_both_ways(terminal, puppet):
+    small, large, medium = (puppet(f"hold {mib}").pid for mib in (1, 30, 10))
+    screen = terminal("-P", "memory", "-p", f"{small},{large},{medium}")
+    for keys, mark, order in [([], "PSS▼", [large, medium, small]),
+                              (["R"], "PSS▲", [small, medium, large]),
+                              ([">"], "USS▼", [large, medium, small]),
+                              (["<", "<", "I"], "RSS▲", [small, medium, large]),
+                              (["N"], "PID▲", sorted([small, large, medium])),
+                              (["M"], "RSS▼", [large, medium, small]),
+                              (["F6", "Tab", "BTab"], "PSS▼", [large, medium, small])]:
+        if keys:
+            screen.press(*keys)
+        screen.expect(lambda text: mark in text and pids_on(text) == order)
+
+
+def test_each_table_of_a_pane_can_be_sorted(terminal):
+    screen = terminal("-P", "runqueue")
+    screen.expect(has_rates)
+    screen.press("w", "R")
+    screen.expect(lambda text: re.search(rf"^CPU▼.*\n +{os.cpu_count() - 1} ", text, re.M))
+
+
+def test_rows_scroll(terminal, puppet):
+    family = sorted(puppet("children 100").children())
+    screen = terminal("-P", "memory", "-o", "-pid", "-p", ",".join(map(str, family)))
+    page = len(pids_on(screen.expect(pids_on)))
+    for keys, first in [(["NPage"], page), (["PPage"], 0), (["End"], 100 - page), (["Home"], 0),
+                        (["Down"] * page, 1), (["Up"] * page, 0), (["End", "Escape"], 0)]:
+        screen.press(*keys)
+        screen.expect(lambda text: pids_on(text) == family[first:first + page])
+
+
+def test_a_row_that_scrolls_into_view_is_read_at_once(terminal, puppet):
+    family = sorted(puppet("children 100").children())
+    screen = terminal("-e", "nice", "-o", "-pid", "-d", 1000, "-p", ",".join(map(str, family)))
+    screen.expect(has_rates)
+    os.setpriority(os.PRIO_PROCESS, family[-1], 13)
+    screen.press("End")
+    screen.expect(lambda text: re.search(rf"^ *{family[-1]} +13 ", text, re.M))
+
+
+def test_processes_come_and_go(terminal, puppet):
+    screen = terminal("-d", 0.1, "-e", "threads", "--filter", 'comm == "newcomer"')
+    screen.expect(has_rates)
+    newcomer = puppet()
+    newcomer.rename(b"newcomer")
+    screen.expect(lambda text: pids_on(text) == [newcomer.pid])
+    newcomer.close()
+    screen.expect(lambda text: not pids_on(text))
+
+
+def test_columns_that_do_not_fit_are_a_key_away(terminal):
+    screen = terminal("-P", "memory")
+    assert "VIRT" not in screen.expect("more columns")
+    screen.press(*["Right"] * 8)
+    screen.expect("VIRT")
+    screen.press(*["Left"] * 8)
+    screen.expect(lambda text: "VIRT" not in text and " RSS " in text)
+
+
+def test_g_changes_the_event_group(terminal):
+    screen = terminal("-P", "counters", size=(120, 30))
+    if not has_pmu():
+        screen.expect("no hardware counters here (no PMU), so this is the software group")
+        screen.expect("FAULT/s")
+        screen.press("g")
+    screen.expect(lambda text: "group: ipc" in text and "GHz" in text and "BR-MISS%" in text)
+    screen.press("g")
+    screen.expect(lambda text: "group: cache" in text and "L1D-MPKI" in text)
+    screen.press("G", "G")
+    screen.expect(lambda text: "group: software" in text and "CSW/s" in text)
+
+
+def test_threads_command_lines_idle_tasks_pause_and_help(terminal, puppet):
+    target = puppet("sleeping-threads 2")
+    screen = terminal("-p", target.pid, "-d", 0.1, size=(160, 50))
+    screen.expect(lambda text: pids_on(text) == [target.pid])
+    screen.press("H")
+    screen.expect(lambda text: [int(row["TID"]) for row in table(text, "PID")] == target.tids()
+                  if "TID" in text else False)
+    screen.press("H", "c")
+    screen.expect("workloads/puppet")
+    screen.press("i")
+    screen.expect(lambda text: "idle hidden" in text and not pids_on(text))
+    screen.press("Z")
+    screen.expect("PAUSED")
+    screen.press("Z", "h")
+    screen.expect(lambda text: "reverse the order" in text and "= instructions / cycles" in text)
+    screen.press("q")
+    screen.expect(lambda text: "[overview]" in text and "PAUSED" not in text)
+
+
+def test_odd_names_move_no_column(terminal, puppet):
+    targets = [puppet() for _ in ODD_NAMES]
+    for target, name in zip(targets, ODD_NAMES):
+        target.rename(name)
+    screen = terminal("-e", "comm,threads", "-p", ",".join(str(each.pid) for each in targets))
+    text = screen.expect(lambda text: len(pids_on(text)) == len(targets))
+    lines = [line.replace("日本語", "wide..") for line in text.splitlines()[6:6 + len(targets)]]
+    assert len({len(line) for line in lines}) == 1 and all(line.endswith(" 1") for line in lines)
+    assert "?[2J?]0;x?" in text
+
+
+@pytest.mark.parametrize("stuck", ["1/smaps_rollup", "meminfo"])
+def test_keys_answer_while_a_read_is_stuck(terminal, tmp_path, stuck):
+    tree = shutil.copytree(FIXTURES / "kernels/6.1-amd64/t0", tmp_path / "tree")
+    (tree / "proc" / stuck).unlink()
+    os.mkfifo(tree / "proc" / stuck)
+    screen = terminal("--root", tree, "-P", "memory")
+    screen.expect("reading..." if stuck == "meminfo" else
+                  lambda text: re.search(r"167 +root +\d.*a\) b \(c", text))
+    screen.press("Tab")
+    screen.expect("[overview]")
+    screen.press("q")
+    assert screen.exit_status() == 0
+
+
+def test_any_size_will_do(terminal):
+    screen = terminal("-d", 0.05)
+    for size in [(1, 1), (2, 3), (20, 5), (500, 200), (7, 40), (40, 12)]:
+        screen.resize(*size)
+        screen.press("Tab", "End", "h", "h", ">")
+    screen.resize(100, 30)
+    screen.expect(lambda text: has_rates(text) and len(text.splitlines()[0]) == 100)
+
+
+def test_an_unknown_terminal_and_a_plain_locale(terminal):
+    text = terminal(prefix=["env", "TERM=no-such-terminal", "LC_ALL=C"]).expect(has_rates)
+    assert text.isascii() and "CPU%v" in text
+
+
+def test_a_lost_terminal_ends_the_program_with_no_signal():
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([EVTOP], stdin=theirs, stdout=theirs, start_new_session=True,
+                          env={**os.environ, "TERM": "xterm"}) as process:
+        os.close(theirs)
+        wait_until(lambda: b"COMMAND" in os.read(ours, 65536))
+        os.close(ours)
+        assert process.wait(30) == 0
+
+
+def test_a_count_ends_the_screen(terminal):
+    assert terminal("-n", 2, "-d", 0.05).exit_status() == 0

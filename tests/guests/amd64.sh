@@ -1,0 +1,87 @@
+# shellcheck shell=dash disable=SC2154,SC2034
+# Runqueue statistics, hotplug, pid reuse and permissions.
+
+SCHEDSTAT=schedstat_yield,schedstat_schedule,schedstat_schedule_idle,schedstat_wake
+SCHEDSTAT=$SCHEDSTAT,schedstat_wake_local,schedstat_runtime,schedstat_wait,schedstat_timeslices
+NOBODY="/tools/setpriv --reuid=65534 --regid=65534 --clear-groups"
+
+for gate in 1 0; do
+	sysctl -qw kernel.sched_schedstats=$gate
+	start_puppet "pin 1" "naps 20 1" "yield 300"
+	report schedstat-$gate during run_puppet -A -e $SCHEDSTAT -M wait_pct
+	end_puppet
+done
+
+set_online() {
+	echo "$1" >/sys/devices/system/cpu/cpu2/online
+}
+
+leave_and_return() {
+	set_online 0
+	await_intervals 2
+	set_online 1
+	await_intervals 2
+	run_puppet
+}
+
+leave_and_return_unseen() {
+	kill -STOP "$logger"
+	set_online 0
+	set_online 1
+	kill -CONT "$logger"
+	await_intervals 2
+	run_puppet
+}
+
+for action in leave_and_return leave_and_return_unseen; do
+	start_puppet "pin 2" "fault 5000"
+	report $action during $action -A -e page-faults,cpu-clock
+	end_puppet
+done
+
+reuse_pid() {
+	local first=$puppet
+
+	kill -STOP "$logger"
+	end_puppet
+	sleep 0.1
+	sysctl -qw kernel.ns_last_pid=$((first - 1))
+	puppet "name 7365636f6e64" "hold 3" "fault 4000" stop >/dev/null </dev/null &
+	puppet=$!
+	wait_until_stopped $puppet
+	kill -CONT "$logger"
+}
+
+start_puppet "hold 20"
+run_puppet
+report reuse during reuse_pid -e memory_anonymous,task_faults_minor --filter "pid == $puppet"
+report reuse-of-target during reuse_pid -e memory_anonymous -p $puppet
+end_puppet
+
+# Copies with file capabilities. Only a tmpfs keeps them.
+for capability in none perfmon sys_admin; do
+	cp /tools/evtop /tmp/$capability
+	[ $capability = none ] || setcap cap_$capability=p /tmp/$capability
+done
+AS=$NOBODY
+$AS puppet "pin 1" "churning-threads 1" "naps 100000 10" >/dev/null </dev/null &
+own=$!
+puppet "pin 2" "naps 100000 10" >/dev/null </dev/null &
+other=$!
+sleep 1
+for level in 3 2 1 0; do
+	sysctl -qw kernel.perf_event_paranoid=$level
+	for capability in none perfmon sys_admin; do
+		[ $capability != sys_admin ] || [ $level = 3 ] || continue
+		evtop="$AS /tmp/$capability"
+		# shellcheck disable=SC2086
+		{
+			report $level-$capability-own $evtop -j -n 1 -d 0.3 -p $own -e page-faults,cs
+			report $level-$capability-other $evtop -j -n 1 -d 0.3 -p $other -e cs,task-clock
+			report $level-$capability-cpus $evtop -j -n 1 -d 0.3 -A -e cs
+			report $level-$capability-doctor $evtop --doctor
+		}
+	done
+done
+sysctl -qw kernel.perf_event_paranoid=3
+report 3-root-cpus evtop -j -n 1 -d 0.3 -A -e cs,sched:sched_switch

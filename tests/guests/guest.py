@@ -1,0 +1,90 @@
+"""Boots a kernel with evtop and a scenario, and collects what the scenario reports."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+BUILD = HERE.parents[1] / "build"
+CACHE = Path(os.environ["GUEST_CACHE"])
+
+QEMU_FLAGS = "-accel tcg,thread=single -smp 4 -m 512 -nic none -display none -monitor none " \
+             "-serial stdio -no-reboot".split()
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def rows(self):
+        assert self.status == 0, self.stderr
+        return [json.loads(line) for line in self.stdout.splitlines()]
+
+    def values(self, field, **keys):
+        return [row[field] for row in self.rows if all(row.get(k) == v for k, v in keys.items())]
+
+    def total(self, field, **keys):
+        return sum(self.values(field, **keys))
+
+
+def install(program, system, image):
+    """Copies a program or library into the image, with the libraries that it needs."""
+    headers = subprocess.run(["readelf", "-ld", program], capture_output=True, text=True).stdout
+    for loader in re.findall(r"interpreter: /(\S+)]", headers):
+        (image / loader).parent.mkdir(exist_ok=True)
+        shutil.copy(system / loader, image / loader)
+    for name in re.findall(r"\(NEEDED\).*\[(\S+)]", headers):
+        if not (image / "lib" / name).exists():
+            triplet = "x86_64-linux-gnu" if system == Path("/") else "aarch64-linux-gnu"
+            library = next(system.glob(f"lib/{triplet}/{name}"), None) or \
+                system / f"usr/lib/{triplet}/{name}"
+            shutil.copy(library, image / "lib")
+            install(library, system, image)
+
+
+def make_initramfs(directory, system, programs, scenario):
+    image = directory / "image"
+    for name in "bin", "lib", "tools":
+        (image / name).mkdir(parents=True)
+    shutil.copy(system / "bin/busybox", image / "bin")
+    shutil.copy(HERE / "init.sh", image / "init")
+    shutil.copy(HERE / scenario, image / "scenario.sh")
+    for program in programs:
+        shutil.copy(program, image / "tools")
+        install(program, system, image)
+    subprocess.run("chmod -R a+rX . && find . | cpio --quiet -o -H newc -R 0:0 >../initramfs",
+                   shell=True, check=True, cwd=image)
+    return directory / "initramfs"
+
+
+def boot(qemu, kernel, initramfs, console):
+    output = subprocess.run(
+        [*qemu, *QEMU_FLAGS, "-kernel", CACHE / kernel, "-initrd", initramfs,
+         "-append", f"console={console} loglevel=1 panic=-1"],
+        stdin=subprocess.DEVNULL, capture_output=True, timeout=600, check=True,
+        encoding="utf-8", errors="replace").stdout
+    assert "@@ finished" in output, output
+    reports = re.findall(r"@@ report (\S+) (\d+)\n(.*?)@@ stderr\n(.*?)@@ end\n", output, re.S)
+    return {name: Result(int(status), out, err) for name, status, out, err in reports}
+
+
+def boot_amd64(kernel, directory):
+    programs = [BUILD / "evtop", BUILD / "tests/workloads/puppet", shutil.which("setcap"),
+                shutil.which("setpriv")]
+    initramfs = make_initramfs(directory, Path("/"), programs, "amd64.sh")
+    return boot(["qemu-system-x86_64", "-cpu", "max"], kernel, initramfs, "ttyS0")
+
+
+def boot_arm64(shift, directory):
+    """Each instruction takes 2**shift cycles."""
+    programs = [BUILD / "arm64/evtop", BUILD / "arm64/tests/workloads/puppet"]
+    initramfs = make_initramfs(directory, CACHE / "arm64-root", programs, "arm64.sh")
+    return boot(["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a72",
+                 "-icount", f"shift={shift},sleep=off"], "6.1-arm64", initramfs, "ttyAMA0")

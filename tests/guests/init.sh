@@ -1,0 +1,84 @@
+#!/bin/busybox sh
+# shellcheck shell=dash
+# A guest's first process: runs the scenario, whose reports go to the serial port.
+/bin/busybox --install -s /bin
+export PATH=/tools:/bin LD_LIBRARY_PATH=/lib
+mkdir -p /proc /sys /dev /tmp
+mount -t proc proc /proc
+mount -t sysfs sysfs /sys
+mount -t devtmpfs devtmpfs /dev
+mount -t tmpfs tmpfs /tmp
+
+# usage: report NAME COMMAND...
+report() {
+	local name=$1
+
+	shift
+	"$@" >/tmp/out 2>/tmp/err
+	echo "@@ report $name $?"
+	cat /tmp/out
+	echo "@@ stderr"
+	cat /tmp/err
+	echo "@@ end"
+}
+
+wait_until_stopped() {
+	until grep -q '^State:.T' "/proc/$1/status"; do
+		sleep 0.1
+	done
+}
+
+# Starts a puppet that stops before its commands and after them, and sets $puppet.
+# $AS is a prefix, such as setpriv's.
+start_puppet() {
+	$AS puppet stop "$@" stop >/dev/null </dev/null &
+	puppet=$!
+	wait_until_stopped $puppet
+}
+
+run_puppet() {
+	kill -CONT $puppet
+	wait_until_stopped $puppet
+}
+
+end_puppet() {
+	kill -KILL $puppet
+	wait $puppet 2>/dev/null
+}
+
+intervals() {
+	cut -d, -f1 /tmp/log | uniq | wc -l
+}
+
+await_intervals() {
+	local wanted=$(($(intervals) + $1))
+
+	while [ "$(intervals)" -lt $wanted ] && ! grep -q '^State:.Z' "/proc/$logger/status" &&
+		[ -d "/proc/$logger" ]; do
+		sleep 0.1
+	done
+}
+
+# usage: during ACTION FLAGS...
+# Logs from before the action until after it. $EVTOP may name a copy.
+during() {
+	local action=$1 status
+
+	shift
+	: >/tmp/log
+	$AS "${EVTOP:-evtop}" -j -d 0.5 "$@" >/tmp/log &
+	logger=$!
+	await_intervals 1
+	$action
+	await_intervals 2
+	kill -TERM $logger 2>/dev/null
+	wait $logger
+	status=$?
+	cat /tmp/log
+	return $status
+}
+
+# shellcheck source=/dev/null
+. /scenario.sh
+echo "@@ finished"
+poweroff -f

@@ -1,0 +1,83 @@
+import pytest
+
+from guest import boot_amd64
+
+GATED = ["yield", "schedule", "schedule_idle", "wake", "wake_local"]
+ALWAYS = ["runtime", "wait", "timeslices"]
+
+
+@pytest.fixture(scope="module", params=["6.1-amd64", "6.12-amd64"])
+def reports(request, tmp_path_factory):
+    return boot_amd64(request.param, tmp_path_factory.mktemp("guest"))
+
+
+def test_all_runqueue_events_move_with_the_sysctl_on(reports):
+    result = reports["schedstat-1"]
+    assert all(result.total(f"schedstat_{name}") > 0 for name in GATED + ALWAYS)
+    assert result.total("schedstat_yield", cpu=1) == 300
+    assert not any("estimated" in row for row in result.rows)
+
+
+def test_five_are_unknown_with_it_off(reports):
+    result = reports["schedstat-0"]
+    assert all(set(result.values(f"schedstat_{name}")) == {None} for name in GATED)
+    assert all(result.total(f"schedstat_{name}") > 0 for name in ALWAYS)
+    assert "sysctl kernel.sched_schedstats=1" in result.stderr
+
+
+@pytest.mark.parametrize("action", ["leave_and_return", "leave_and_return_unseen"])
+def test_counting_resumes_after_a_cpu_returns(reports, action):
+    result = reports[action]
+    faults = result.values("page-faults", cpu=2)
+    assert None in faults
+    assert sum(filter(None, faults)) >= 5000
+    assert None not in result.values("page-faults", cpu=3)
+    assert (len(faults) < len(result.values("cpu", cpu=3))) == (action == "leave_and_return")
+    last = [row for row in result.rows if row["cpu"] == 2][-1]
+    assert last["cpu-clock"] == pytest.approx(last["interval"] * 1e9, rel=0.3)
+
+
+def test_a_reused_pid_is_another_process(reports):
+    result = reports["reuse"]
+    assert result.rows[0]["memory_anonymous"] > 20 << 20
+    assert result.values("memory_anonymous", comm="second")[0] < 4 << 20
+    assert result.total("task_faults_minor", comm="second") == pytest.approx(4900, abs=300)
+    assert "have ended" in reports["reuse-of-target"].stderr
+    assert max(reports["reuse-of-target"].values("memory_anonymous")) < 4 << 20
+
+
+# What can be counted: own tasks in user mode, kernel mode, each CPU, other users' tasks.
+@pytest.mark.parametrize("level, capability, allowed", [
+    (3, "none", ""), (3, "perfmon", ""), (3, "sys_admin", "own kernel cpus other"),
+    (2, "none", "own"), (2, "perfmon", "own kernel cpus other"),
+    (1, "none", "own kernel"), (1, "perfmon", "own kernel cpus other"),
+    (0, "none", "own kernel cpus"), (0, "perfmon", "own kernel cpus other")])
+def test_each_permission_gives_data_or_advice(reports, level, capability, allowed):
+    own, other, cpus, doctor = (reports[f"{level}-{capability}-{name}"]
+                                for name in ("own", "other", "cpus", "doctor"))
+    if "own" in allowed:
+        (row,) = own.rows
+        assert row["page-faults"] > 0
+        assert row.get("user_only", False) == ("kernel" not in allowed)
+        assert row["cs"] > 0 if "kernel" in allowed else row["cs"] is None
+    else:
+        assert own.status == 1 and "perf_event_paranoid 3" in own.stderr
+    if "cpus" in allowed:
+        assert cpus.total("cs") > 0
+    else:
+        assert cpus.status == 1 and "sysctl kernel.perf_event_paranoid=0" in cpus.stderr
+    if "other" in allowed:
+        assert other.total("cs") > 0
+    else:
+        assert other.status == 1 and "--doctor" in other.stderr
+
+    assert doctor.stdout.count("ok       perf events") == len(allowed.split())
+    if "other" not in allowed:
+        needed = "cap_sys_admin" if level == 3 else "cap_perfmon"
+        assert f"sudo setcap {needed},cap_sys_ptrace" in doctor.stdout
+
+
+def test_root_counts_at_debians_default_level(reports):
+    result = reports["3-root-cpus"]
+    assert result.total("sched:sched_switch") == pytest.approx(result.total("cs"), rel=0.1)
+    assert result.total("cs") > 0

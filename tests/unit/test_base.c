@@ -1,0 +1,117 @@
+#include "tests/unit/unit.h"
+
+#include "base/clock.h"
+#include "base/idmap.h"
+#include "base/pool.h"
+#include "base/text.h"
+
+#include <locale.h>
+#include <semaphore.h>
+
+TEST(idmap_agrees_with_an_array)
+{
+	uint32_t plain[500];
+	struct idmap map = { 0 };
+	uint64_t seed = 7;
+
+	memset(plain, 0xff, sizeof(plain));
+	for (uint32_t step = 0; step < 100000; step++) {
+		uint64_t id = random_below(&seed, ARRAY_SIZE(plain));
+
+		assert_int_equal(idmap_get(&map, id * 4096), plain[id]);
+		plain[id] = random_below(&seed, 2) ? step : NO_INDEX;
+		if (plain[id] == NO_INDEX)
+			idmap_remove(&map, id * 4096);
+		else
+			idmap_put(&map, id * 4096, step);
+	}
+	idmap_free(&map);
+}
+
+static void assert_printable(const char *text, size_t limit, const char *expected, size_t width)
+{
+	AUTO_BUFFER struct buffer out = { 0 };
+
+	assert_int_equal(text_printable(&out, text, limit), width);
+	assert_string_equal(buffer_text(&out), expected);
+}
+
+TEST(outside_text_is_made_harmless_and_measured_in_cells)
+{
+	assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
+	assert_printable("a\x1b[2J\n\x7f", 99, "a?[2J??", 7);
+	assert_printable("\xc2\x9b\xff\xe2\x80\xae", 99, "???", 3);
+	assert_printable("日本語", 5, "日本", 4);
+	assert_printable("\xcc\x81"
+			 "e\xcc\x81",
+			 99, "?e\xcc\x81", 2);
+	setlocale(LC_CTYPE, "C");
+	assert_printable("é", 99, "??", 2);
+}
+
+TEST(broken_utf8_is_replaced_in_any_locale)
+{
+	AUTO_BUFFER struct buffer out = { 0 };
+
+	text_valid_utf8(&out, "é\xe6\x97|\xed\xa0\x80|\xf4\x90\x80\x80");
+	assert_string_equal(out.data, "é��|���|����");
+}
+
+TEST(ticks_keep_to_their_grid_and_never_burst)
+{
+	assert_int_equal(next_tick(1000, 100, 1007), 1100);
+	assert_int_equal(next_tick(1000, 100, 1730), 1800);
+	assert_int_equal(next_tick(1000, 100, 1790), 1900);
+}
+
+struct gated_job {
+	struct job job;
+	sem_t *gate; /* may be NULL */
+};
+
+static void pass_gate(struct job *job)
+{
+	sem_t *gate = ((struct gated_job *)job)->gate;
+
+	if (gate)
+		sem_wait(gate);
+}
+
+static void free_job(struct job *job)
+{
+	free(job);
+}
+
+TEST(a_stuck_job_holds_up_no_other)
+{
+	static const struct job_ops ops = { pass_gate, free_job };
+	struct gated_job *stuck = NEW(struct gated_job), *quick = NEW(struct gated_job);
+	struct pool *pool = pool_new(&ops);
+	static sem_t gate;
+
+	sem_init(&gate, 0, 0);
+	stuck->gate = &gate;
+	pool_submit(pool, &stuck->job, false);
+	pool_wait(pool, NS_PER_MS, UINT64_MAX);
+	pool_submit(pool, &quick->job, false);
+	pool_wait(pool, UINT64_MAX, 30 * NS_PER_SECOND);
+	assert_int_equal(pool_collect(pool, &quick->job), JOB_DONE);
+	assert_int_equal(pool_collect(pool, &stuck->job), JOB_BUSY);
+	pool_abandon(pool, &stuck->job);
+	pool_abandon(pool, &quick->job);
+	pool_free(pool);
+	sem_post(&gate);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(idmap_agrees_with_an_array),
+		cmocka_unit_test(outside_text_is_made_harmless_and_measured_in_cells),
+		cmocka_unit_test(broken_utf8_is_replaced_in_any_locale),
+		cmocka_unit_test(ticks_keep_to_their_grid_and_never_burst),
+		cmocka_unit_test(a_stuck_job_holds_up_no_other),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

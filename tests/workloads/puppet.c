@@ -1,0 +1,303 @@
+/*
+ * A process whose behaviour is known exactly. It obeys its arguments, and then
+ * each line of its input, and answers each with "ok". A command is a word and
+ * up to two numbers, such as "hold 16".
+ */
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define MIB (1L << 20)
+
+static void check(int succeeded, const char *what)
+{
+	if (!succeeded) {
+		perror(what);
+		exit(1);
+	}
+}
+
+static void nap(long ms)
+{
+	nanosleep(&(struct timespec){ ms / 1000, ms % 1000 * 1000000 }, NULL);
+}
+
+/* One fault for each page. */
+static char *touch_pages(long pages)
+{
+	size_t size = pages * getpagesize();
+	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	check(memory != MAP_FAILED, "mmap");
+	madvise(memory, size, MADV_NOHUGEPAGE);
+	for (size_t at = 0; at < size; at += getpagesize())
+		memory[at] = 1;
+	return memory;
+}
+
+static void hold(long mib, long unused)
+{
+	touch_pages(mib * MIB / getpagesize());
+}
+
+static void fault(long pages, long unused)
+{
+	munmap(touch_pages(pages), pages * getpagesize());
+}
+
+static pthread_t start_thread(void *(*body)(void *), long *argument)
+{
+	pthread_t thread;
+
+	errno = pthread_create(&thread, NULL, body, argument);
+	check(!errno, "pthread_create");
+	return thread;
+}
+
+static void *sleep_forever(void *unused)
+{
+	for (;;)
+		pause();
+	return NULL;
+}
+
+static void *spin_forever(void *unused)
+{
+	for (;;)
+		__asm__ volatile("");
+	return NULL;
+}
+
+static void *fault_and_end(void *pages)
+{
+	fault(*(long *)pages, 0);
+	return NULL;
+}
+
+static void *start_threads_forever(void *unused)
+{
+	for (long pages = 1;;)
+		pthread_join(start_thread(fault_and_end, &pages), NULL);
+	return NULL;
+}
+
+static void sleeping_threads(long count, long unused)
+{
+	while (count--)
+		start_thread(sleep_forever, NULL);
+}
+
+static void spinning_threads(long count, long unused)
+{
+	while (count--)
+		start_thread(spin_forever, NULL);
+}
+
+static void churning_threads(long count, long unused)
+{
+	while (count--)
+		start_thread(start_threads_forever, NULL);
+}
+
+static void fault_in_thread(long pages, long unused)
+{
+	pthread_join(start_thread(fault_and_end, &pages), NULL);
+}
+
+static pid_t start_child(void)
+{
+	pid_t child = fork();
+
+	check(child >= 0, "fork");
+	if (!child)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	return child;
+}
+
+static void fault_in_child(long pages, long unused)
+{
+	pid_t child = start_child();
+
+	if (!child) {
+		fault(pages, 0);
+		_exit(0);
+	}
+	waitpid(child, NULL, 0);
+}
+
+/* The first `waking` of them wake twice a second. */
+static void children(long count, long waking)
+{
+	for (long i = 0; i < count; i++) {
+		if (start_child())
+			continue;
+		for (nap(i * 5 % 500); i < waking;)
+			nap(500);
+		sleep_forever(NULL);
+	}
+}
+
+static void zombie(long unused, long unused_too)
+{
+	pid_t child = start_child();
+
+	if (!child)
+		_exit(0);
+	waitid(P_PID, child, &(siginfo_t){ 0 }, WEXITED | WNOWAIT);
+}
+
+static void pin(long cpu, long unused)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	check(sched_setaffinity(0, sizeof(set), &set) == 0, "sched_setaffinity");
+}
+
+static void call_getppid(long count, long unused)
+{
+	while (count--)
+		syscall(SYS_getppid);
+}
+
+static void yield(long count, long unused)
+{
+	while (count--)
+		sched_yield();
+}
+
+static void naps(long count, long ms)
+{
+	while (count--)
+		nap(ms);
+}
+
+static void burn(long ms, long unused)
+{
+	clock_t until = clock() + ms * (CLOCKS_PER_SEC / 1000);
+
+	while (clock() < until)
+		;
+}
+
+/* Executes exactly so many millions of instructions. */
+static void loop(long millions, long unused)
+{
+	uint64_t rounds = millions * 1000000 / 2;
+
+#if defined(__aarch64__)
+	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(rounds) : : "cc");
+#elif defined(__x86_64__)
+	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(rounds) : : "cc");
+#else
+	check(!rounds, "no loop for this architecture");
+#endif
+}
+
+static void answer(void)
+{
+	check(write(STDOUT_FILENO, "ok\n", 3) == 3, "write");
+}
+
+static void become_new_puppet(long unused, long unused_too)
+{
+	execl("/proc/self/exe", "puppet", "naps 0", NULL);
+	check(0, "exec");
+}
+
+static void end_leader(long unused, long unused_too)
+{
+	answer();
+	syscall(SYS_exit, 0);
+}
+
+static void stop(long unused, long unused_too)
+{
+	raise(SIGSTOP);
+}
+
+static void end(long status, long unused)
+{
+	_exit((int)status);
+}
+
+static const struct {
+	const char *name;
+	void (*obey)(long first, long second);
+} commands[] = {
+	{ "hold", hold },
+	{ "fault", fault },
+	{ "fault-in-thread", fault_in_thread },
+	{ "fault-in-child", fault_in_child },
+	{ "sleeping-threads", sleeping_threads },
+	{ "spinning-threads", spinning_threads },
+	{ "churning-threads", churning_threads },
+	{ "children", children },
+	{ "zombie", zombie },
+	{ "pin", pin },
+	{ "getppid", call_getppid },
+	{ "yield", yield },
+	{ "naps", naps },
+	{ "burn", burn },
+	{ "loop", loop },
+	{ "exec", become_new_puppet },
+	{ "end-leader", end_leader },
+	{ "stop", stop },
+	{ "exit", end },
+};
+
+/* "name HEX" takes bytes that no line could carry. */
+static void set_name(const char *hex)
+{
+	char name[16] = "";
+
+	for (size_t i = 0; i < sizeof(name) - 1 && hex[2 * i] && hex[2 * i + 1]; i++)
+		name[i] = (char)strtol((char[]){ hex[2 * i], hex[2 * i + 1], '\0' }, NULL, 16);
+	prctl(PR_SET_NAME, name);
+}
+
+static void obey(const char *line)
+{
+	size_t length = strcspn(line, " ");
+	char *rest;
+	long first = strtol(line + length, &rest, 10), second = strtol(rest, NULL, 10);
+	int known = strncmp(line, "name ", 5) == 0;
+
+	if (known)
+		set_name(line + 5);
+	for (size_t i = 0; i < sizeof(commands) / sizeof(commands[0]); i++) {
+		if (strlen(commands[i].name) == length &&
+		    strncmp(line, commands[i].name, length) == 0) {
+			commands[i].obey(first, second);
+			known = 1;
+		}
+	}
+	errno = EINVAL;
+	check(known, line);
+	answer();
+}
+
+int main(int argc, char **argv)
+{
+	char line[128];
+
+	for (int i = 1; i < argc; i++)
+		obey(argv[i]);
+	while (fgets(line, sizeof(line), stdin)) {
+		line[strcspn(line, "\n")] = '\0';
+		obey(line);
+	}
+	return 0;
+}
