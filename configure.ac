@@ -60,6 +60,9 @@ AC_SUBST([LINUX_ARCH])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "x$have_cmocka" = xyes])
 
+AC_ARG_ENABLE([fuzzers], [AS_HELP_STRING([--enable-fuzzers], [build the libFuzzer targets, with clang])])
+AM_CONDITIONAL([FUZZERS], [test "x$enable_fuzzers" = xyes])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings fail the build])])
 # Tables leave out the fields that they do not need, and callbacks have parameters to spare.
 WARNINGS="-Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers"

@@ -78,8 +78,9 @@ static bool awaits_operand(const char *text)
 {
 	const char *last_word = strrchr(text, ' ') ?: "";
 
-	return (*text && strchr("+-*(<>=&|^", text[strlen(text) - 1])) || strcmp(last_word, " /") == 0 ||
-	       strcmp(last_word, " if") == 0 || strcmp(last_word, " else") == 0;
+	return (*text && strchr("+-*(<>=&|^", text[strlen(text) - 1])) ||
+	       strcmp(last_word, " /") == 0 || strcmp(last_word, " if") == 0 ||
+	       strcmp(last_word, " else") == 0;
 }
 
 static bool continues_value(const struct reader *reader, const char *line)

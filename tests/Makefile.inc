@@ -11,7 +11,9 @@ TESTS = \
 	tests/unit/test_expressions \
 	tests/unit/test_procfs \
 	tests/unit/test_random_expressions \
-	tests/unit/test_teams
+	tests/unit/test_teams \
+	tests/unit/test_topdown
+AM_TESTS_ENVIRONMENT = export LINUX_SOURCE='$(LINUX_SOURCE)';
 check_PROGRAMS += $(TESTS) tests/bench/evaluate
 
 check_LIBRARIES = tests/unit/libsupport.a
@@ -25,3 +27,15 @@ tests_workloads_puppet_LDADD =
 # Builds what the tests need, without running them.
 test-programs: all
 	@$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
+
+if FUZZERS
+noinst_PROGRAMS = tests/fuzz/configuration tests/fuzz/events tests/fuzz/expressions
+tests_fuzz_configuration_SOURCES = tests/fuzz/configuration.c tests/unit/stage.c
+tests_fuzz_configuration_LDADD = $(EVTOP_LIBS)
+tests_fuzz_configuration_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_events_LDADD = $(EVTOP_LIBS)
+tests_fuzz_events_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_expressions_SOURCES = tests/fuzz/expressions.c tests/unit/stage.c
+tests_fuzz_expressions_LDADD = $(EVTOP_LIBS)
+tests_fuzz_expressions_LDFLAGS = -fsanitize=fuzzer
+endif

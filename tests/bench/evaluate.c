@@ -49,7 +49,8 @@ static struct stage *make_table(struct staged_row *rows)
 		return stage;
 	for (uint64_t sample = 1; sample <= 7; sample++) {
 		for (uint64_t i = 0; i < ROWS; i++)
-			rows[i] = (struct staged_row){ ROWS_PROCESS, i + 1, .work = RAW(sample * (i + 1)),
+			rows[i] = (struct staged_row){ ROWS_PROCESS, i + 1,
+						       .work = RAW(sample * (i + 1)),
 						       .size = RAW((i + sample) * 4096) };
 		stage_sample(stage, 1, rows, ROWS);
 	}
@@ -63,7 +64,8 @@ static size_t evaluate_all(const struct table *table)
 
 	for (size_t position = 0; position < table->order.len; position++) {
 		vec_for_each(column, &table->columns)
-			known += column->metric && table_cell(table, column, position).state == KNOWN;
+			known += column->metric &&
+				 table_cell(table, column, position).state == KNOWN;
 	}
 	return known;
 }
@@ -84,7 +86,8 @@ static size_t read_all(const pid_t *pids)
 
 static int compare(const void *a, const void *b)
 {
-	return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+	return (*(const uint64_t *)a > *(const uint64_t *)b) -
+	       (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
 static double median_ms(uint64_t *ns)
@@ -127,6 +130,7 @@ int main(void)
 	}
 	printf("20 metrics over 10,000 rows: %.2f ms; stat of 1,000 processes: %.2f ms\n"
 	       "evaluation: %.2f of the reading (target: under 1)\n",
-	       median_ms(evaluating), median_ms(reading), median_ms(evaluating) / median_ms(reading));
+	       median_ms(evaluating), median_ms(reading),
+	       median_ms(evaluating) / median_ms(reading));
 	return median_ms(evaluating) >= median_ms(reading);
 }

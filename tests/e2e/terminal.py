@@ -43,6 +43,8 @@ class Terminal:
 
     def exit_status(self):
         def report():
+            # tmux can miss a SIGCHLD as a pane closes; the end of a job gives it another.
+            self.tmux("run-shell", "true")
             return self.tmux("display", "-p", "#{pane_dead_status}").strip()
         return int(wait_until(report, "evtop's exit"))
 

@@ -94,7 +94,7 @@ def test_without_privilege_ones_own_tasks_are_counted_in_user_mode(nobody, publi
 
     result = run("-j", "-n", 1, "-d", 0.05, "-a", "-e", "page-faults", **nobody)
     assert parse(result.stdout)[0]["partial"] is True
-    assert "user mode only" in result.stderr and "your own processes" in result.stderr
+    assert "counted for your own processes in user mode only" in result.stderr
     assert "perf_event_paranoid=0" in run("-n", 1, "-A", "-e", "faults", status=1, **nobody).stderr
 
 

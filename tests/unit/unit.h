@@ -27,12 +27,14 @@
 			fail_msg("\"%s\" lacks \"%s\"", text_ ?: "NULL", part); \
 	} while (0)
 
-#define assert_known(actual, expected) \
-	do { \
-		struct value value_ = (actual); \
-		double expected_ = (double)(expected); \
-		if (value_.state != KNOWN || fabs(value_.number - expected_) > 1e-12 * fabs(expected_)) \
-			fail_msg("%s is %.17g (%s), not %.17g", #actual, value_.number, value_state_name(value_.state), expected_); \
+#define assert_known(actual, expected)                                                  \
+	do {                                                                            \
+		struct value value_ = (actual);                                         \
+		double expected_ = (double)(expected);                                  \
+		if (value_.state != KNOWN ||                                            \
+		    fabs(value_.number - expected_) > 1e-12 * fabs(expected_))          \
+			fail_msg("%s is %.17g (%s), not %.17g", #actual, value_.number, \
+				 value_state_name(value_.state), expected_);            \
 	} while (0)
 
 #define assert_unknown(value, reason) assert_int_equal((value).state, reason)

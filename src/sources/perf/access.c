@@ -104,7 +104,8 @@ enum value_state access_explain(const struct access *access, int error, bool on_
 
 char *access_explain_user_only(const struct access *access)
 {
-	return explain_denial(access, "counted for your own processes in user mode only, since more", 0);
+	return explain_denial(access,
+			      "counted for your own processes in user mode only, since more", 0);
 }
 
 static bool is_clock(const struct perf_event_attr *attr)

@@ -1,0 +1,29 @@
+/* Compiles any text as an expression, and evaluates it over a few intervals if it is one. */
+#include "tests/unit/stage.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	AUTO_FREE char *text = xstrndup((const char *)data, size);
+	struct stage *stage = stage_new("[metric m]\nexpr = rate(work)\n[metric loop]\nexpr = x");
+
+	if (stage_show_formula(stage, ROWS_PROCESS, text)) {
+		for (uint64_t step = 0; step < 3; step++) {
+			struct value value;
+
+			SAMPLE(stage, step, { ROWS_MACHINE, .work = RAW(step) },
+			       { ROWS_PROCESS, 1, .comm = "sh", .work = RAW(step * 7),
+				 .size = RAW(9 - step) });
+			value = stage_cell(stage, 0, "x");
+			if (value.state == KNOWN &&
+			    columns_find(&stage->view->main->columns, "x")->unit != UNIT_TEXT &&
+			    !isfinite(value.number))
+				abort();
+		}
+	} else if (!strstr(stage->error.message, "^")) {
+		abort();
+	}
+	stage_free(stage);
+	return 0;
+}
