@@ -59,6 +59,8 @@ bool batch_run(struct batch *batch, struct error *error)
 	vec_for_each(view, &report->views)
 		view_watch(*view);
 	engine_sample(engine);
+	if (engine->snapshot.started_counters)
+		engine_sample(engine);
 	give_notes(batch);
 	if (!measures_something(batch))
 		return batch->notes_given.len ?

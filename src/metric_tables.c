@@ -42,6 +42,14 @@ static bool list_json_files(strings *paths, const char *directory, struct error 
 	return !failure || fail(error, "cannot read %s: %s", directory, strerror(failure));
 }
 
+static bool is_architecture(const char *directory)
+{
+	const char *last_slash = strrchr(directory, '/');
+
+	return has_mapfile(directory) ||
+	       (last_slash - directory >= 5 && text_after(last_slash - 5, "/arch/"));
+}
+
 static bool load_standard_entries(struct loader *loader, const char *near)
 {
 	AUTO_FREE char *directory = realpath(near, NULL);
@@ -49,7 +57,7 @@ static bool load_standard_entries(struct loader *loader, const char *near)
 
 	loader->standard = allocated(json_array());
 	for (int depth = 0; directory && depth < MAX_DEPTH_BELOW_ARCH && !paths.len; depth++) {
-		if (has_mapfile(dirname(directory)) &&
+		if (is_architecture(dirname(directory)) &&
 		    !list_json_files(&paths, directory, loader->error))
 			return false;
 	}

@@ -58,8 +58,10 @@ static void schedule_next_sample(struct loop *loop)
 	uint64_t sampled = loop->engine->snapshot.time_ns;
 
 	if (loop->baselines_left) {
-		loop->baselines_left =
-			now_ns() - sampled > SLOW_BASELINE_NS ? loop->baselines_left - 1 : 0;
+		bool poor = now_ns() - sampled > SLOW_BASELINE_NS ||
+			    loop->engine->snapshot.started_counters;
+
+		loop->baselines_left = poor ? loop->baselines_left - 1 : 0;
 		loop->sample_at =
 			sampled +
 			(loop->baselines_left ? 0 : MIN(FIRST_INTERVAL_NS, loop->interval_ns));

@@ -181,6 +181,7 @@ void snapshot_begin(struct snapshot *snapshot)
 
 	snapshot->interval_ns = snapshot->number++ ? now - snapshot->time_ns : 0;
 	snapshot->time_ns = now;
+	snapshot->started_counters = false;
 	snapshot->wall_time_ns = clock_ns(CLOCK_REALTIME);
 	snapshot_visit(snapshot, ROWS_MACHINE, 0);
 }

@@ -54,6 +54,8 @@ struct snapshot {
 	uint64_t number; /* counts samples, from 1 */
 	uint64_t time_ns, wall_time_ns;
 	uint64_t interval_ns; /* 0 in the first */
+	/* Counters began well after their rows' times, which makes this a poor baseline. */
+	bool started_counters;
 };
 
 #define tracks_for_each(item, sheet, owner)                             \

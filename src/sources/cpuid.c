@@ -96,7 +96,9 @@ bool cpuid_matches(const char *id, const char *pattern)
 	/* On x86 the stepping counts only if the pattern has one. */
 	if (count_hyphens_outside_brackets(id) == 3 && count_hyphens_outside_brackets(pattern) < 3)
 		*strrchr(compared, '-') = '\0';
-	return text_matches_whole(compared, pattern);
+	/* In Linux 6.1, powerpc's patterns have no 0x. */
+	return text_matches_whole(compared, pattern) ||
+	       text_matches_whole(text_after(id, "0x") ?: compared, pattern);
 }
 
 static double frequency_from_leaf(const struct host *host)

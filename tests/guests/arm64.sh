@@ -1,18 +1,20 @@
 # shellcheck shell=dash disable=SC2154
-# Counts a loop of 100 million instructions on an emulated PMU.
+# Counts loops of known length on an emulated PMU.
+# QEMU lets other CPUs' instructions into a count, so nothing else runs during a loop.
 
-# usage: count_loop NAME FLAGS...
-# PUPPET among the flags stands for its pid.
+# usage: count_loop NAME MILLIONS FLAGS...
+# The loop runs within one interval. PUPPET among the flags stands for its pid.
 count_loop() {
-	local name=$1 flag
+	local name=$1 millions=$2 flag
 
-	shift
-	start_puppet "pin 2" "loop 100"
+	shift 2
+	start_puppet "pin 2" "naps 1 1500" "loop $millions"
 	for flag; do
 		shift
 		set -- "$@" "${flag/PUPPET/$puppet}"
 	done
-	report "$name" during run_puppet "$@"
+	kill -CONT "$puppet"
+	report "$name" evtop -j -n 1 -d 5 "$@"
 	end_puppet
 }
 
@@ -21,17 +23,24 @@ for number in 1 2 3 4 5 6 7 8 9 10 11 12; do
 	twelve=$twelve${twelve:+,}instructions/name=i$number/u
 done
 
-count_loop process -p PUPPET -e instructions:u,cycles:u -M ipc
-count_loop thread -p PUPPET -H -e inst_retired:u,armv8_pmuv3/event=0x11/u,r8:u
-count_loop untargeted -e instructions:u --filter 'comm == "puppet"'
-count_loop cpu -A -e instructions:u -M ipc
+count_loop process 100 -p PUPPET -e instructions:u,cycles:u -M ipc
+count_loop thread 100 -p PUPPET -H -e inst_retired:u,armv8_pmuv3/event=0x11/u,r8:u
+count_loop untargeted 100 -e instructions:u --filter 'comm == "puppet"'
+count_loop cpu 100 -A -e instructions:u
+count_loop multiplexed 500 -p PUPPET -e "$twelve"
+count_loop too-large 500 -p PUPPET -e "{$twelve}"
 
-# Multiplexing is fair only to a steady load.
+# Like the NMI watchdog, this holds one counter of every CPU for good.
+evtop -j -d 1000 -A -e instructions:D >/dev/null &
+watchdog=$!
+sleep 1
+count_loop beside-watchdog 500 -p PUPPET -e "{$twelve}"
+kill $watchdog
+wait $watchdog
+
 puppet "pin 2" "loop 100000" >/dev/null </dev/null &
 puppet=$!
-sleep 0.2
-report multiplexed evtop -j -n 1 -d 1 -p $puppet -e "$twelve,instructions/name=pinned/uD"
-report too-large evtop -j -n 1 -d 1 -C 2 -e "{$twelve},instructions/name=pinned/uD"
-report pane evtop -j -n 1 -d 0.3 -P counters --top 1
+report starved taskset 4 evtop -j -n 3 -d 0.5 -p $puppet -e "{$twelve},instructions/name=pinned/uD"
+report pane taskset 4 evtop -j -n 1 -d 0.5 -P counters --top 1
 end_puppet
 report lacking evtop -j -n 1 -d 0.1 -e iTLB-load-misses,node-loads

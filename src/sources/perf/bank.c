@@ -130,8 +130,7 @@ void bank_begin(struct bank *bank, struct snapshot *snapshot)
 	}
 }
 
-/* The kernel's check of a group ignores counters that are taken for good, as by the NMI watchdog.
- */
+/* A team that fitted when it was formed can lose its room to a pinned event. */
 void bank_end(struct bank *bank)
 {
 	vec_for_each(starved, &bank->starved) {

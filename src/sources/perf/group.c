@@ -17,7 +17,7 @@ static struct perf_evsel *new_member(struct perf_event_attr attr, bool leads, st
 {
 	attr.disabled = leads;
 	attr.enable_on_exec = leads && place.from_exec;
-	attr.pinned &= leads;
+	attr.pinned = leads && (attr.pinned || place.pinned);
 	attr.exclusive &= leads;
 	attr.inherit = place.inheritance != INHERIT_NOTHING;
 	attr.inherit_thread = place.inheritance == INHERIT_THREADS;

@@ -20,6 +20,7 @@ struct place {
 	enum inheritance inheritance;
 	bool from_exec; /* starts counting at the task's next exec */
 	bool trial; /* never starts counting */
+	bool pinned; /* gets the PMU at once, or else cannot be read */
 };
 
 struct count {

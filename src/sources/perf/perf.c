@@ -83,12 +83,15 @@ static size_t budget_for(const struct perf_source *perf, const struct bank *bank
 
 static void read_bank(struct perf_source *perf, struct bank *bank, struct snapshot *snapshot)
 {
+	size_t before = bank->descriptors;
+
 	bank_begin(bank, snapshot);
 	if (bank->teams.len && bank->kind == ROWS_CPU)
 		bank_count_cpus(bank, snapshot);
 	else if (bank->teams.len)
 		bank_count_tasks(bank, snapshot, budget_for(perf, bank, snapshot->target));
 	bank_end(bank);
+	snapshot->started_counters |= bank->descriptors > before;
 }
 
 static void perf_read_cpus(struct source *source, struct snapshot *snapshot)

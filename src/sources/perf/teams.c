@@ -1,7 +1,5 @@
 #include "sources/perf/teams.h"
 
-#include <errno.h>
-
 /* Intel's fixed counter of issue slots: event 0, umask 4. */
 #define SLOTS_CONFIG 0x400
 
@@ -20,16 +18,18 @@ int team_open(const struct team *team, struct group **group, struct place place)
 	return group_open(group, attrs, team->members.len, place);
 }
 
+/* The kernel accepts a group that needs the NMI watchdog's counter too, so the group is run. */
 bool team_fits_pmu(const struct team *team)
 {
 	struct place place = trial_place(team_leader(team));
 	struct group *group;
-	int error;
+	struct count count;
+	bool ran;
 
-	place.trial = true;
-	error = team_open(team, &group, place);
+	place.pinned = true;
+	ran = team_open(team, &group, place) == 0 && group_read(group, 0, &count);
 	group_close(group);
-	return error != EINVAL && error != ENOSPC && error != E2BIG;
+	return ran;
 }
 
 bool teams_equal(const struct team *a, const struct team *b)
