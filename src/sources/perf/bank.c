@@ -120,8 +120,14 @@ void bank_begin(struct bank *bank, struct snapshot *snapshot)
 		const struct counter *counter = counter_of(track->spec);
 
 		if (counter->failure != KNOWN) {
+			AUTO_FREE char *note = NULL;
+
+			/* The counter's own cure is for tasks, and would not be enough here. */
+			if (counter->failure == UNKNOWN_DENIED && counter->encodings.len &&
+			    bank->kind == ROWS_CPU && !bank->access->cpus)
+				access_explain(bank->access, EACCES, true, &note);
 			track_clear(track, counter->failure);
-			track_set_note(track, counter->reason);
+			track_set_note(track, note ?: counter->reason);
 		} else if (counter->user_only && !track->note) {
 			AUTO_FREE char *note = access_explain_user_only(bank->access);
 
