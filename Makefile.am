@@ -27,6 +27,7 @@ libevtop_a_SOURCES = \
 	src/base/idmap.c src/base/idmap.h \
 	src/base/label.c src/base/label.h \
 	src/base/pool.c src/base/pool.h \
+	src/base/safe_path.c src/base/safe_path.h \
 	src/base/signals.c src/base/signals.h \
 	src/base/text.c src/base/text.h \
 	src/base/vec.c src/base/vec.h \
@@ -34,6 +35,7 @@ libevtop_a_SOURCES = \
 	src/batch.c src/batch.h \
 	src/check.c src/check.h \
 	src/choose.c src/choose.h \
+	src/command.c src/command.h \
 	src/config.c src/config.h \
 	src/doctor.c src/doctor.h \
 	src/engine/column.c src/engine/column.h \
@@ -47,6 +49,7 @@ libevtop_a_SOURCES = \
 	src/engine/rows.c src/engine/rows.h \
 	src/engine/snapshot.c src/engine/snapshot.h \
 	src/engine/source.h \
+	src/engine/span.c src/engine/span.h \
 	src/engine/table.c src/engine/table.h \
 	src/engine/target.h \
 	src/engine/totals.c src/engine/totals.h \
@@ -54,16 +57,24 @@ libevtop_a_SOURCES = \
 	src/engine/wishes.c src/engine/wishes.h \
 	src/ini_file.c src/ini_file.h \
 	src/listing.c src/listing.h \
+	src/logger.c src/logger.h \
+	src/measure.c src/measure.h \
 	src/metric_tables.c src/metric_tables.h \
+	src/monitor.c src/monitor.h \
 	src/options.c src/options.h \
+	src/output/csv.c \
+	src/output/destination.c src/output/destination.h \
 	src/output/format.c src/output/format.h \
 	src/output/json.c \
+	src/output/perf_stat.c \
+	src/output/prometheus.c \
 	src/output/text.c \
 	src/privileges.c src/privileges.h \
 	src/sources/cpuid.c src/sources/cpuid.h \
 	src/sources/host.c src/sources/host.h \
 	src/sources/perf/access.c src/sources/perf/access.h \
 	src/sources/perf/bank.c src/sources/perf/bank.h \
+	src/sources/perf/count_command.c \
 	src/sources/perf/count_cpus.c \
 	src/sources/perf/count_tasks.c \
 	src/sources/perf/counter.c src/sources/perf/counter.h \
@@ -79,6 +90,8 @@ libevtop_a_SOURCES = \
 	src/sources/perf/vendor.c src/sources/perf/vendor.h \
 	src/sources/procfs/cmdline.c \
 	src/sources/procfs/cpustat.c \
+	src/sources/procfs/descendants.c \
+	src/sources/procfs/ledger.c \
 	src/sources/procfs/machine.c \
 	src/sources/procfs/netdev.c \
 	src/sources/procfs/newcomers.c src/sources/procfs/newcomers.h \
@@ -94,6 +107,7 @@ libevtop_a_SOURCES = \
 	src/sources/procfs/threads.c \
 	src/sources/sources.c src/sources/sources.h \
 	src/sources/topology.c src/sources/topology.h \
+	src/summary.c src/summary.h \
 	src/survey.c src/survey.h \
 	ui/cell.c ui/cell.h \
 	ui/grid.c ui/grid.h \

@@ -2,6 +2,15 @@
 
 static const struct row_id machine_row = { .slot = 0, .serial = 1 };
 
+struct program *program_new_constant(struct value value)
+{
+	struct program *program = NEW(struct program);
+
+	vec_push(&program->code, (struct instruction){ .op = OP_CONSTANT });
+	vec_push(&program->results, value);
+	return program;
+}
+
 void instruction_free(struct instruction *instruction)
 {
 	if (op_has_history(instruction->op)) {

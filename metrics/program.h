@@ -29,6 +29,9 @@ struct program {
 	bool has_history;
 };
 
+/* Always gives results.at[0], which its owner may change. */
+struct program *program_new_constant(struct value value);
+
 void instruction_free(struct instruction *instruction);
 void program_free(struct program *program);
 

@@ -2,7 +2,8 @@
 # What the scripts share: installing packages, and building only what has changed.
 
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-PATH=$PATH:/usr/sbin:/sbin
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/evtop
+PATH=$PATH:/usr/sbin:/sbin:$CACHE/unpacked/usr/bin
 
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake pkgconf xz-utils linux-source
 	libncurses-dev libcap-dev libjansson-dev libinih-dev libpfm4-dev)
@@ -49,6 +50,21 @@ quietly() {
 		echo "$output" >&2
 		return 1
 	}
+}
+
+# usage: need_unpacked PROGRAM PACKAGE
+# For a package whose installation would start a daemon: it is only unpacked, into the cache.
+need_unpacked() {
+	! command -v "$1" >/dev/null || return 0
+	say "unpacking $2 into $CACHE/unpacked"
+	mkdir -p "$CACHE/unpacked"
+	(
+		cd "$CACHE/unpacked" || exit
+		apt-get download -qq "$2" 2>/dev/null || {
+			as_root apt-get update -qq >&2 </dev/null && quietly apt-get download "$2"
+		}
+		dpkg-deb -x "$2"_*.deb . && rm "$2"_*.deb
+	)
 }
 
 # usage: configure_in DIRECTORY [CONFIGURE'S ARGUMENTS]

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "engine/column.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -43,11 +44,6 @@ bool parse_row_kind(const char *text, enum row_kind *kind, struct error *error)
 
 bool check_metric_name(const char *name, struct error *error)
 {
-	static const char *const reserved[] = {
-		"time",	       "interval", "pane", "partial", "estimated", "user_only",
-		"exit_status", "cpu",	   "pid",  "tid",     "comm",	   "interface",
-		"user",	       "cgroup",   "if",   "else",    "NaN"
-	};
 	bool is_word = isalpha((unsigned char)*name) || *name == '_';
 
 	for (const char *letter = name; *letter; letter++)
@@ -56,11 +52,9 @@ bool check_metric_name(const char *name, struct error *error)
 		return fail(error,
 			    "'%s' cannot name a metric: use a letter, then letters, digits and _",
 			    name);
-	array_for_each(word, reserved) {
-		if (strcmp(name, *word) == 0)
-			return fail(error,
-				    "'%s' cannot name a metric, since logs or expressions use it",
-				    name);
-	}
+	if (column_name_is_reserved(name) || strcmp(name, "if") == 0 || strcmp(name, "else") == 0 ||
+	    strcmp(name, "NaN") == 0)
+		return fail(error, "'%s' cannot name a metric, since logs or expressions use it",
+			    name);
 	return true;
 }

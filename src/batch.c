@@ -3,96 +3,57 @@
 #include "base/clock.h"
 #include "base/signals.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <signal.h>
 
-/* Each reason for unknown values is given once. */
-static void give_notes(struct batch *batch)
-{
-	size_t given = batch->notes_given.len;
+enum waking {
+	AT_TICK,
+	TOLD_TO_STOP,
+	FAILED
+};
 
-	vec_for_each(view, &batch->report.views) {
-		if ((*view)->notice)
-			strings_add_once(&batch->notes_given, (*view)->notice);
-		vec_for_each(table, &(*view)->tables)
-			table_add_notes(*table, false, &batch->notes_given);
+/* SIGHUP is logrotate's word that the file has been moved. */
+static enum waking sleep_until(struct logger *logger, uint64_t deadline_ns, int signals,
+			       struct error *error)
+{
+	for (;;) {
+		int signal = signals_wait(signals, deadline_ns).signal;
+
+		if (signal != SIGHUP)
+			return signal ? TOLD_TO_STOP : AT_TICK;
+		if (destination_open(&logger->destination, error) != OPENED)
+			return FAILED;
 	}
-	for (; given < batch->notes_given.len; given++)
-		complain("%s", batch->notes_given.at[given]);
 }
 
-static bool measures_something(const struct batch *batch)
+bool batch_run(struct logger *logger, uint64_t interval_ns, size_t count, struct error *error)
 {
-	vec_for_each(view, &batch->report.views) {
-		vec_for_each(table, &(*view)->tables) {
-			if (!table_has_failed(*table))
-				return true;
-		}
-	}
-	return false;
-}
-
-/* Returns false if a signal came first. */
-static bool sleep_until(uint64_t deadline_ns, int signals)
-{
-	do {
-		struct timespec timeout = time_until(deadline_ns);
-
-		if (ppoll(&(struct pollfd){ signals, POLLIN }, 1, &timeout, NULL) > 0 &&
-		    signals_take(signals))
-			return false;
-	} while (now_ns() < deadline_ns);
-	return true;
-}
-
-bool batch_run(struct batch *batch, struct error *error)
-{
-	AUTO_CLOSE int signals = signals_open((int[]){ SIGINT, SIGTERM, SIGPIPE, 0 }, error);
-	AUTO_BUFFER struct buffer out = { 0 };
-	struct engine *engine = batch->engine;
-	struct report *report = &batch->report;
+	/* With SIGPIPE and SIGXFSZ blocked, the write itself reports the trouble. */
+	const int watched[] = {
+		SIGINT, SIGTERM, SIGPIPE, SIGXFSZ, logger->destination.path ? SIGHUP : 0, 0
+	};
+	AUTO_CLOSE int signals = signals_open(watched, error);
+	struct engine *engine = logger->engine;
 	uint64_t deadline;
 
-	if (signals < 0)
+	if (signals < 0 || !logger_take_baseline(logger, error))
 		return false;
-	vec_for_each(view, &report->views)
-		view_watch(*view);
-	engine_sample(engine);
-	if (engine->snapshot.started_counters)
-		engine_sample(engine);
-	give_notes(batch);
-	if (!measures_something(batch))
-		return batch->notes_given.len ?
-			       false :
-			       fail(error, "nothing that was asked for can be measured here");
+	deadline = logger->start_ns;
+	while ((!count || logger->report.number < count) && !logger->destination.reader_left) {
+		enum target_state target;
+		enum waking waking;
 
-	deadline = engine->snapshot.time_ns;
-	for (; !batch->count || report->number < batch->count; report->number++) {
-		int failure;
-
-		deadline = next_tick(deadline, batch->interval_ns, engine->snapshot.time_ns);
-		if (!sleep_until(deadline, signals))
-			break;
-		engine_sample(engine);
-		if (engine_target_is_gone(engine)) {
-			complain("the processes named with -p have ended");
+		deadline = next_tick(deadline, interval_ns, engine->snapshot.time_ns);
+		waking = sleep_until(logger, deadline, signals, error);
+		if (waking != AT_TICK)
+			return waking == TOLD_TO_STOP;
+		engine_refresh(engine, REFRESH_SAMPLE);
+		target = engine_target_state(engine);
+		if (target != TARGET_GONE && !logger_write_interval(logger, error))
+			return false;
+		if (target != TARGET_LIVES) {
+			complain(TARGET_ENDED_NOTE);
 			break;
 		}
-		give_notes(batch);
-		report_set_time(report, engine->frame.wall_time_ns);
-		buffer_truncate(&out, 0);
-		batch->format->write(&out, report);
-		failure = buffer_write(&out, STDOUT_FILENO);
-		if (failure)
-			return failure == EPIPE ||
-			       fail(error, "cannot write the log: %s", strerror(failure));
 	}
 	return true;
-}
-
-void batch_free(struct batch *batch)
-{
-	report_free(&batch->report);
-	strings_free(&batch->notes_given);
 }

@@ -78,7 +78,8 @@ bool choose_panes(choices *out, struct engine *engine, const struct options *opt
 		  const struct defaults *defaults, bool thresholds, struct error *error)
 {
 	const struct formula *group = options->group.text ? &options->group : &defaults->group;
-	const wishes *names = options->panes.len || options->columns.len || options->group.text ?
+	const wishes *names = options->panes.len || options->columns.len || options->group.text ||
+					      options->command ?
 				      &options->panes :
 				      &defaults->panes;
 	struct view_options common = {
@@ -95,7 +96,7 @@ bool choose_panes(choices *out, struct engine *engine, const struct options *opt
 	if (!add_named_panes(out, engine, names, common, error))
 		return false;
 
-	if (!out->len && options->columns.len) {
+	if (!out->len && options->columns.len && !options->group.text) {
 		if (options->rows == ROWS_CPU && target_is_tasks(&engine->target))
 			return fail(error,
 				    "a CPU's row counts every process on it, so it cannot be "
@@ -104,12 +105,19 @@ bool choose_panes(choices *out, struct engine *engine, const struct options *opt
 				      panes_define(&engine->panes, "custom", (struct origin){ 0 }),
 				      common });
 	} else if (!out->len) {
-		const char *name = options->group.text ? "counters" : "overview";
+		bool is_summary = options->command && options->rows == ROWS_SYSTEM;
+		const char *name = options->group.text ? "counters" :
+				   is_summary	       ? "command" :
+							 "overview";
 
 		vec_push(out, (struct choice){ panes_find(&engine->panes, name, error), common });
 	}
 	out->at[0].options.columns = &options->columns;
-	return apply_flags(out, engine, options, error);
+	if (!apply_flags(out, engine, options, error))
+		return false;
+	/* A pane that a flag did not suit has left its message. */
+	error_clear(error);
+	return true;
 }
 
 void choose_remaining_panes(choices *list, struct engine *engine)

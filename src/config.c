@@ -32,6 +32,7 @@ enum key {
 	KEY_ROWS,
 	KEY_COLUMNS,
 	KEY_DROP,
+	KEY_OPTIONAL,
 	KEY_SORT,
 	KEY_FILTER,
 	KEY_TOP,
@@ -58,6 +59,7 @@ static const struct {
 	[KEY_ROWS] = { "pane", "rows" },
 	[KEY_COLUMNS] = { "pane", "columns" },
 	[KEY_DROP] = { "pane", "drop" },
+	[KEY_OPTIONAL] = { "pane", "optional" },
 	[KEY_SORT] = { "pane", "sort" },
 	[KEY_FILTER] = { "pane", "filter" },
 	[KEY_TOP] = { "pane", "top" },
@@ -175,6 +177,9 @@ static bool set(const struct definition *in, enum key key, const struct formula 
 		break;
 	case KEY_DROP:
 		strings_split(&in->pane->drop, text, ",\n");
+		break;
+	case KEY_OPTIONAL:
+		strings_split(&in->pane->optional, text, ",\n");
 		break;
 	case KEY_SORT:
 		formula_set(&in->pane->sort, text, value->origin);

@@ -115,7 +115,9 @@ static void list_event(struct listing *listing, const char *name, bool even_if_a
 	AUTO_ERROR struct error error = { 0 };
 	const struct event *event;
 
-	if (events_resolve(&listing->engine->events, name, NULL, &event, &error) == LOOKUP_FOUND) {
+	if (events_resolve(&listing->engine->events, name, NULL, &event, &error) == LOOKUP_FOUND &&
+	    (even_if_absent || !(event->spec->flags & EVENT_MULTIPLEXED) ||
+	     counter_of(event->spec)->encodings.len)) {
 		entry.type = types[event->spec->type];
 		entry.unit = event->spec->unit_name ?: unit_name(event->spec->unit);
 		entry.description = event->spec->description;

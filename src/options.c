@@ -15,6 +15,7 @@ enum {
 	FILTER,
 	TOP,
 	FORMAT,
+	OUTPUT,
 	CONFIG,
 	METRICS,
 	ROOT,
@@ -56,8 +57,10 @@ static const struct flag {
 	{ 'i', "hide-idle", NULL, "keep the tasks that ran" },
 	{ .help = "Logging" },
 	{ 'b', "batch", NULL, "write a log, not a screen; implied in a pipe" },
-	{ FORMAT, "format", "FORMAT", "text or json" },
+	{ FORMAT, "format", "FORMAT", "text, csv, json or prometheus" },
 	{ 'j', "json", NULL, "the same as --format json" },
+	{ 'x', "field-separator", "SEP", "perf stat's layout" },
+	{ OUTPUT, "output", "FILE", "append to this file; prometheus replaces it" },
 	{ 'w', "width", "WIDTH", "cut lines of text at this width" },
 	{ .help = "Definitions and help" },
 	{ CONFIG, "config", "FILE", "read this configuration, in place of the usual ones" },
@@ -72,10 +75,10 @@ static const struct flag {
 
 void options_describe(struct buffer *out)
 {
-	buffer_puts(
-		out,
-		"Usage: evtop [FLAGS]\n"
-		"Show perf counters, memory, network and scheduler statistics, as expressions.\n");
+	buffer_puts(out, "Usage: evtop [FLAGS] [-- COMMAND [ARGUMENTS]]\n"
+			 "Show perf counters, memory, network and scheduler statistics.\n"
+			 "A command is measured with its descendants, or with -p, -u, -C,\n"
+			 "-a or -A only sets how long to measure.\n");
 	array_for_each(flag, flags) {
 		size_t start = out->len;
 
@@ -204,6 +207,22 @@ static bool set_rows(struct options *options, enum row_kind kind, struct error *
 	return true;
 }
 
+static bool set_format(struct options *options, int code, const char *argument, struct error *error)
+{
+	const char *format = code == 'x' ? "-x" : code == 'j' ? "json" : argument;
+
+	if (options->format && strcasecmp(options->format, format) != 0)
+		return fail(error, "the formats %s and %s were both asked for; choose one",
+			    options->format, format);
+	if (code == 'x' && !*argument)
+		return fail(error, "-x needs a separator, as in -x,");
+	options->format = format;
+	options->batch = true;
+	if (code == 'x')
+		options->separator = strcmp(argument, "\\t") == 0 ? "\t" : argument;
+	return true;
+}
+
 /* For the flags whose messages do not say which flag they are about. */
 static bool apply_checked(struct options *options, int code, char *argument, struct error *error)
 {
@@ -270,7 +289,10 @@ static bool apply(struct options *options, const struct flag *flag, char *argume
 		return true;
 	case FORMAT:
 	case 'j':
-		options->format = flag->code == 'j' ? "json" : argument;
+	case 'x':
+		return set_format(options, flag->code, argument, error);
+	case OUTPUT:
+		options->output = argument;
 		/* fallthrough */
 	case 'b':
 		options->batch = true;
@@ -336,7 +358,9 @@ static bool refuse_flag(int result, const char *word, struct error *error)
 static bool take_word(struct options *options, const char *word, struct error *error)
 {
 	if (options->mode != MODE_LIST || options->pattern)
-		return fail(error, "unexpected argument '%s'; evtop --help lists the flags", word);
+		return fail(error,
+			    "unexpected argument '%s'; to measure a command, write: evtop -- %s",
+			    word, word);
 	options->pattern = word;
 	return true;
 }
@@ -350,10 +374,32 @@ static void forgive_absent_events(struct options *options)
 	options->filter.origin.strictness = options->sort.origin.strictness = NAMES_PORTABLE;
 }
 
+static bool take_command(struct options *options, char **command, bool says_all,
+			 struct error *error)
+{
+	options->command = command;
+	options->batch = true;
+	options->measures_command =
+		!says_all && !target_is_tasks(&options->target) && !options->target.cpus;
+	if (options->measures_command && options->rows != ROWS_NONE && options->rows != ROWS_SYSTEM)
+		return fail(
+			error,
+			"a measured command is reported as its total, not by %s; with -u or -p, "
+			"the command only sets the duration and any rows will do",
+			row_kind_name(options->rows));
+	if (options->measures_command && options->panes.len > 1)
+		return fail(error, "a measured command has one summary, so it takes one pane; add "
+				   "columns with -e or -M");
+	if (options->measures_command || (options->rows == ROWS_NONE && !options->panes.len))
+		options->rows = ROWS_SYSTEM;
+	return true;
+}
+
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)
 {
 	struct option longs[ARRAY_SIZE(flags) + 1] = { 0 }, *next = longs;
 	AUTO_BUFFER struct buffer shorts = { 0 };
+	bool says_all = false;
 	int code;
 
 	*options = (struct options){ .rows = ROWS_NONE };
@@ -369,6 +415,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	}
 
 	while ((code = getopt_long(argc, argv, shorts.data, longs, NULL)) != -1) {
+		says_all |= code == 'a' || code == 'A';
 		if (code == '?' || code == ':')
 			return refuse_flag(code, argv[optind - 1], error);
 		if (code == 1 ? !take_word(options, optarg, error) :
@@ -377,7 +424,14 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	}
 	if (options->mode == MODE_CHECK)
 		forgive_absent_events(options);
-	return optind == argc || take_word(options, argv[optind], error);
+	if (options->separator && options->rows == ROWS_NONE && options->columns.len &&
+	    !options->panes.len)
+		options->rows = ROWS_SYSTEM;
+	if (optind == argc)
+		return strcmp(argv[argc - 1], "--") != 0 ||
+		       fail(error, "expected a command after --");
+	return options->mode == MODE_LIST ? take_word(options, argv[optind], error) :
+					    take_command(options, argv + optind, says_all, error);
 }
 
 void options_free(struct options *options)

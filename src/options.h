@@ -22,6 +22,8 @@ struct options {
 
 	struct target target; /* its pids may still be threads' */
 	const char *root;
+	char **command; /* NULL if there is none */
+	bool measures_command; /* rather than only lasting as long */
 
 	wishes panes, columns;
 	VEC(struct metric *) expressions;
@@ -31,6 +33,8 @@ struct options {
 	bool only_ran, full_commands;
 
 	const char *format; /* NULL for text */
+	const char *separator; /* of -x */
+	const char *output;
 	size_t width; /* 0 for no limit */
 
 	const char *config;

@@ -9,6 +9,7 @@
 static const cap_value_t capabilities[][2] = {
 	[PRIVILEGE_COUNT] = { CAP_PERFMON, CAP_SYS_ADMIN },
 	[PRIVILEGE_INSPECT] = { CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH },
+	[PRIVILEGE_WRITE] = { CAP_DAC_OVERRIDE, CAP_DAC_OVERRIDE },
 };
 
 static void free_caps(cap_t *caps)
@@ -41,7 +42,7 @@ bool privileges_drop_all(struct error *error)
 	return install(none, error);
 }
 
-bool privileges_trim(bool counting_needs_admin, struct error *error)
+bool privileges_trim(bool counting_needs_admin, bool writes_file, struct error *error)
 {
 	AUTO_CAPS cap_t held = allocated(cap_get_proc());
 	AUTO_CAPS cap_t kept = allocated(cap_init());
@@ -55,6 +56,8 @@ bool privileges_trim(bool counting_needs_admin, struct error *error)
 		if (has(held, CAP_PERMITTED, *capability))
 			cap_set_flag(kept, CAP_PERMITTED, 1, capability, CAP_SET);
 	}
+	if (writes_file && !privileges_are_borrowed() && has(held, CAP_PERMITTED, CAP_DAC_OVERRIDE))
+		cap_set_flag(kept, CAP_PERMITTED, 1, capabilities[PRIVILEGE_WRITE], CAP_SET);
 	return install(kept, error);
 }
 
@@ -79,7 +82,8 @@ bool privilege_raise(enum privilege privilege)
 	AUTO_CAPS cap_t caps = NULL;
 	bool changed = false;
 
-	if (privilege == PRIVILEGE_NONE)
+	if (privilege == PRIVILEGE_NONE ||
+	    (privilege == PRIVILEGE_WRITE && privileges_are_borrowed()))
 		return false;
 	caps = allocated(cap_get_proc());
 	array_for_each(capability, capabilities[privilege]) {

@@ -10,6 +10,7 @@ enum privilege {
 	PRIVILEGE_NONE,
 	PRIVILEGE_COUNT, /* open perf events */
 	PRIVILEGE_INSPECT, /* read other users' files in /proc, and tracefs */
+	PRIVILEGE_WRITE, /* root's own right to write where it was told to; never borrowed */
 };
 
 /* Whether they come from the executable's file, rather than from who the user is. */
@@ -18,7 +19,7 @@ bool privileges_are_borrowed(void);
 /* Gives up every capability. Before any thread starts. */
 bool privileges_drop_all(struct error *error);
 /* Gives up all that evtop cannot use. Before any thread starts. */
-bool privileges_trim(bool counting_needs_admin, struct error *error);
+bool privileges_trim(bool counting_needs_admin, bool writes_file, struct error *error);
 /* Takes every capability out of effect. */
 void privileges_lower(void);
 

@@ -36,7 +36,7 @@ void survey_run(struct engine *engine)
 		surveys[kind] = table_new(engine, "survey", kind, &list);
 		engine_watch(engine, surveys[kind]);
 	}
-	engine_sample(engine);
+	engine_refresh(engine, REFRESH_BASELINE);
 	array_for_each(table, surveys)
 		table_free(*table);
 }

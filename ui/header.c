@@ -37,7 +37,7 @@ static const struct figure {
 
 	{ CPU, "CPU ", "", UNIT_PERCENT, SHARE_OF_CPUS("cpu_busy_time"),
 	  "cpu_busy_time > 0.9 * cpu_total_time", .is_meter = true },
-	{ CPU, "  stall ", "%", UNIT_PERCENT, "100 * cpu_pressure_pct", "cpu_pressure_pct > 0.2" },
+	{ CPU, "  stall ", "%", UNIT_PERCENT, "cpu_pressure_pct", "cpu_pressure_pct > 20" },
 	{ CPU, "  user ", "%", UNIT_PERCENT, SHARE_OF_CPUS("user_time") },
 	{ CPU, "  sys ", "%", UNIT_PERCENT, SHARE_OF_CPUS("system_time") },
 	{ CPU, "  steal ", "%", UNIT_PERCENT, SHARE_OF_CPUS("cpu_steal_time"),
@@ -48,8 +48,8 @@ static const struct figure {
 
 	{ MEMORY, "Mem ", "", UNIT_PERCENT, "100 * " MEMORY_USED " / meminfo_total",
 	  MEMORY_USED " > 0.9 * meminfo_total", .is_meter = true },
-	{ MEMORY, "  stall ", "%", UNIT_PERCENT, "100 * memory_pressure_pct",
-	  "memory_pressure_pct > 0.05" },
+	{ MEMORY, "  stall ", "%", UNIT_PERCENT, "memory_pressure_pct",
+	  "memory_pressure_pct > 5" },
 	{ MEMORY, "  used ", "", UNIT_BYTES, MEMORY_USED },
 	{ MEMORY, " of ", "", UNIT_BYTES, "meminfo_total" },
 	{ MEMORY, "  swap ", "", UNIT_BYTES, "meminfo_swap_total - meminfo_swap_free" },
@@ -60,7 +60,7 @@ static const struct figure {
 	{ TRAFFIC, "Net in ", "/s", UNIT_BYTES_PER_SECOND, "net_rx_rate" },
 	{ TRAFFIC, "  out ", "/s", UNIT_BYTES_PER_SECOND, "net_tx_rate" },
 	{ TRAFFIC, "  lost ", "/s", UNIT_PER_SECOND, "net_loss_rate", "net_loss_rate > 0" },
-	{ TRAFFIC, "   I/O stall ", "%", UNIT_PERCENT, "100 * io_pressure_pct", "io_pressure_pct > 0.2" },
+	{ TRAFFIC, "   I/O stall ", "%", UNIT_PERCENT, "io_pressure_pct", "io_pressure_pct > 20" },
 	{ TRAFFIC, "  iowait ", "%", UNIT_PERCENT, SHARE_OF_CPUS("cpu_iowait_time") },
 };
 /* clang-format on */

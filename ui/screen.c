@@ -77,12 +77,12 @@ static void finish_reading(struct loop *loop)
 {
 	worker_finish(loop->reader);
 	engine_absorb(loop->engine);
-	if (loop->engine->refresh == REFRESH_SAMPLE)
+	if (loop->engine->refresh != REFRESH_SHOWN)
 		schedule_next_sample(loop);
 	if (loop->engine->refresh == REFRESH_SHOWN || loop->drew_slow_read)
 		loop->draw_at = 0;
-	if (engine_target_is_gone(loop->engine))
-		state_set_message(&loop->state, "the processes named with -p have ended");
+	if (engine_target_state(loop->engine) != TARGET_LIVES)
+		state_set_message(&loop->state, TARGET_ENDED_NOTE);
 }
 
 static bool reading_is_slow(const struct loop *loop)
@@ -116,7 +116,7 @@ static uint64_t act(struct loop *loop)
 		if (state->needs_baseline)
 			loop->baselines_left = 2;
 		state->needs_baseline = false;
-		start_reading(loop, REFRESH_SAMPLE);
+		start_reading(loop, loop->baselines_left ? REFRESH_BASELINE : REFRESH_SAMPLE);
 	}
 	if (worker_is_busy(loop->reader))
 		return MIN(loop->draw_at,
@@ -159,7 +159,8 @@ static void wait_for_events(struct loop *loop, uint64_t until)
 	int ready = ppoll(watched, ARRAY_SIZE(watched), until == NEVER ? NULL : &timeout,
 			  &loop->while_waiting);
 
-	if (terminal_is_gone(&watched[0]) || (watched[1].revents && signals_take(loop->signals)))
+	if (terminal_is_gone(&watched[0]) ||
+	    (watched[1].revents && signals_take(loop->signals).signal))
 		loop->state.quitting = true;
 	/* ncurses handles resizing and Ctrl-Z in handlers that interrupt the wait. */
 	if (ready < 0 || watched[0].revents)

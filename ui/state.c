@@ -51,6 +51,8 @@ static void enter_tab(struct state *state, size_t index, struct view *view)
 	}
 	view_watch(view);
 	state->needs_baseline = true;
+	/* Its events have not been read, so there would be nothing to look at. */
+	state->paused = false;
 }
 
 bool state_show(struct state *state, size_t tab, struct view_options options)

@@ -7,8 +7,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 int files_list(strings *names, int directory, const char *path)
 {
 	struct dirent **entries;

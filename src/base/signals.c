@@ -1,6 +1,9 @@
 #include "base/signals.h"
 
+#include "base/clock.h"
+
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 
@@ -19,9 +22,31 @@ int signals_open(const int *signals, struct error *error)
 	return fd;
 }
 
-int signals_take(int fd)
+struct arrival signals_take(int fd)
 {
 	struct signalfd_siginfo info;
 
-	return read(fd, &info, sizeof(info)) == sizeof(info) ? (int)info.ssi_signo : 0;
+	if (read(fd, &info, sizeof(info)) != sizeof(info))
+		return (struct arrival){ 0 };
+	return (struct arrival){ (int)info.ssi_signo, info.ssi_code == SI_KERNEL };
+}
+
+struct arrival signals_wait(int fd, uint64_t deadline_ns)
+{
+	do {
+		struct timespec timeout = time_until(deadline_ns);
+
+		if (ppoll(&(struct pollfd){ fd, POLLIN }, 1,
+			  deadline_ns == UINT64_MAX ? NULL : &timeout, NULL) > 0)
+			return signals_take(fd);
+	} while (now_ns() < deadline_ns);
+	return (struct arrival){ 0 };
+}
+
+bool signals_ask_to_stop(void)
+{
+	sigset_t pending;
+
+	return sigpending(&pending) == 0 &&
+	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
 }

@@ -5,5 +5,13 @@
 
 /* Blocks the signals, which end in 0. Returns a descriptor, or -1. */
 int signals_open(const int *signals, struct error *error);
-/* Returns the next signal that has arrived, or 0. */
-int signals_take(int fd);
+struct arrival {
+	int signal; /* 0 if none has arrived */
+	bool from_terminal; /* so the whole process group has had it */
+};
+
+struct arrival signals_take(int fd);
+/* Waits for a signal until a deadline, which may be UINT64_MAX. */
+struct arrival signals_wait(int fd, uint64_t deadline_ns);
+/* Whether SIGINT or SIGTERM has arrived and not been taken. */
+bool signals_ask_to_stop(void);

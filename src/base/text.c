@@ -67,7 +67,7 @@ void text_valid_utf8(struct buffer *out, const char *text)
 		if (length)
 			buffer_add(out, text, length);
 		else
-			buffer_puts(out, "\xef\xbf\xbd");
+			buffer_puts(out, REPLACEMENT_CHARACTER);
 		text += MAX(length, 1);
 	}
 	uselocale(users);

@@ -10,6 +10,9 @@
 size_t text_printable(struct buffer *out, const char *text, size_t max_width);
 size_t text_width(const char *text);
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
 /* Appends text as valid UTF-8, with U+FFFD for each byte that is not. */
 void text_valid_utf8(struct buffer *out, const char *text);
 

@@ -1,5 +1,23 @@
 #include "engine/column.h"
 
+bool column_name_is_reserved(const char *name)
+{
+	static const char *const fields[] = { "time",	   "interval",	"pane",	      "partial",
+					      "estimated", "user_only", "exit_status" };
+
+	array_for_each(field, fields) {
+		if (strcmp(name, *field) == 0)
+			return true;
+	}
+	for (enum row_kind kind = 0; kind < ROW_KINDS; kind++) {
+		for (const char *const *key = row_kind_keys(kind); *key; key++) {
+			if (strcmp(name, *key) == 0)
+				return true;
+		}
+	}
+	return false;
+}
+
 void column_free(struct column *column)
 {
 	free(column->name);
@@ -15,7 +33,7 @@ void columns_free(columns *list)
 	vec_free(list);
 }
 
-static struct column *find_by_name(const columns *list, const char *name)
+struct column *columns_find_exactly(const columns *list, const char *name)
 {
 	vec_for_each(column, list) {
 		if (strcmp(column->name, name) == 0)
@@ -26,7 +44,7 @@ static struct column *find_by_name(const columns *list, const char *name)
 
 struct column *columns_find(const columns *list, const char *name)
 {
-	struct column *found = find_by_name(list, name);
+	struct column *found = columns_find_exactly(list, name);
 
 	vec_for_each(column, list) {
 		if (!found &&
@@ -39,7 +57,7 @@ struct column *columns_find(const columns *list, const char *name)
 /* A column that is asked for twice appears once. */
 static void keep(columns *out, struct column column)
 {
-	if (find_by_name(out, column.name))
+	if (columns_find_exactly(out, column.name))
 		column_free(&column);
 	else
 		vec_push(out, column);
@@ -103,11 +121,14 @@ static bool add_event(columns *out, struct engine *engine, enum row_kind kind,
 {
 	struct column column = { .scale = 1, .braces = wish->braces, .unit_name = "" };
 	const struct event_spec *spec = &(struct event_spec){ 0 };
+	const struct column *namesake;
 
 	if (!query_compile_event(&column.query, engine, kind, &wish->name, error))
 		return false;
-	if (column.query.needs.len)
-		spec = column.query.needs.at[0].event->spec;
+	if (column.query.needs.len) {
+		column.event = column.query.needs.at[0].event;
+		spec = column.event->spec;
+	}
 	/* A perf event has a title only if it was given name=, which is then its name too. */
 	column.name = xstrdup(spec->title && (spec->flags & EVENT_MULTIPLEXED) ? spec->title :
 										 wish->name.text);
@@ -116,6 +137,16 @@ static bool add_event(columns *out, struct engine *engine, enum row_kind kind,
 	column.unit = spec->unit;
 	column.unit_name = spec->unit_name ?: unit_name(spec->unit);
 	column.is_property = spec->type == EVENT_PROPERTY;
+	namesake = columns_find_exactly(out, column.name);
+	if (strcmp(column.name, wish->name.text) != 0 &&
+	    (column_name_is_reserved(column.name) ||
+	     (namesake && namesake->event != column.event))) {
+		formula_error(&wish->name, 0, error,
+			      "the name %s is taken by another field; choose a new one",
+			      column.name);
+		column_free(&column);
+		return false;
+	}
 	keep(out, column);
 	return true;
 }
@@ -153,13 +184,13 @@ static void find_metrics(const struct catalogue *catalogue, const char *name, me
 	}
 }
 
-static bool refuse_metric(const struct engine *engine, const struct formula *name,
-			  struct error *error)
+static bool refuse_metric(struct engine *engine, const struct formula *name, struct error *error)
 {
 	struct nearest nearest = { .typed = name->text };
 	AUTO_FREE char *hint = NULL;
+	const struct event *event;
 
-	if (events_find(&engine->events, name->text))
+	if (events_resolve(&engine->events, name->text, NULL, &event, error) == LOOKUP_FOUND)
 		return formula_fail(name, 0, error, "%s is an event; ask for it with -e",
 				    name->text);
 	catalogue_suggest_metric(&engine->catalogue, &nearest);

@@ -7,7 +7,9 @@ struct column {
 	char *name; /* in logs */
 	char *title; /* on the screen */
 	const char *description; /* may be NULL */
-	const struct metric *metric; /* NULL for a bare event */
+	/* What it shows. Neither is set for an event that this machine does not have. */
+	const struct metric *metric;
+	const struct event *event;
 	struct query query;
 	struct query threshold;
 	double scale;
@@ -23,11 +25,16 @@ struct column {
 
 typedef VEC(struct column) columns;
 
+/* Whether logs have a field of this name that is not a column of the user's. */
+bool column_name_is_reserved(const char *name);
+
 /* Appends the columns that a wish stands for: several for a group or a pattern. */
 bool columns_add(columns *out, struct engine *engine, enum row_kind kind, const struct wish *wish,
 		 struct error *error);
 bool columns_add_metric(columns *out, struct engine *engine, enum row_kind kind,
 			const struct metric *metric, struct error *error);
+/* NULL if there is none. */
+struct column *columns_find_exactly(const columns *list, const char *name);
 /* By name, or else by title in any letter case. NULL if there is none. */
 struct column *columns_find(const columns *list, const char *name);
 void column_free(struct column *column);

@@ -34,13 +34,22 @@ struct value delta_take(struct baseline *baseline, const struct row *row, struct
 	return growth;
 }
 
-struct value delta_scale(struct value growth, struct timing *before, struct timing now,
-			 bool of_task)
+struct timing delta_times(struct timing *before, struct timing now, struct value growth)
 {
-	double enabled = (double)now.enabled_ns - (double)before->enabled_ns;
-	double running = (double)now.running_ns - (double)before->running_ns;
+	struct timing then = *before;
 
 	*before = now;
+	if (growth.state != KNOWN || now.enabled_ns < then.enabled_ns ||
+	    now.running_ns < then.running_ns)
+		return (struct timing){ 0 };
+	return (struct timing){ now.enabled_ns - then.enabled_ns,
+				now.running_ns - then.running_ns };
+}
+
+struct value delta_scale(struct value growth, struct timing times, bool of_task)
+{
+	double enabled = (double)times.enabled_ns, running = (double)times.running_ns;
+
 	if (growth.state != KNOWN || (of_task && enabled == 0))
 		return growth;
 	if (running <= 0)

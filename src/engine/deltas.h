@@ -16,9 +16,11 @@ struct baseline {
 /* Returns the growth since the baseline, and moves the baseline to the reading. */
 struct value delta_take(struct baseline *baseline, const struct row *row, struct reading reading);
 
+/* Returns how far a perf counter's times moved while it grew, and moves `before` on. */
+struct timing delta_times(struct timing *before, struct timing now, struct value growth);
+
 /*
- * Scales growth by the share of this interval for which the counter had the
- * hardware, and moves `before` on. A task's times advance only while it runs.
+ * Scales growth by the share of those times for which the counter had the
+ * hardware. A task's times advance only while it runs.
  */
-struct value delta_scale(struct value growth, struct timing *before, struct timing now,
-			 bool of_task);
+struct value delta_scale(struct value growth, struct timing times, bool of_task);

@@ -37,15 +37,25 @@ void engine_unwatch(struct engine *engine, const struct table *table)
 	}
 }
 
+static struct need task_need(const struct engine *engine, const char *event, enum row_kind kind)
+{
+	return (struct need){ events_find(&engine->events, event), kind };
+}
+
 static void replan(struct engine *engine)
 {
+	const struct target *target = &engine->target;
+
 	plan_free(&engine->plan);
 	vec_for_each(table, &engine->watched)
 		table_plan(*table, &engine->plan);
-	if (engine->target.pids.len)
-		plan_add(&engine->plan,
-			 (struct need){ events_find(&engine->events, "pid"), ROWS_PROCESS },
-			 &engine->events, &engine->target);
+	if (target->pids.len)
+		plan_add(&engine->plan, task_need(engine, "zombies", ROWS_PROCESS), &engine->events,
+			 target);
+	if (target->cpus && plan_has_tasks(&engine->plan))
+		plan_add(&engine->plan, task_need(engine, "last_cpu", ROWS_THREAD), &engine->events,
+			 target);
+	engine->frame.last_cpu = target->cpus ? events_find(&engine->events, "last_cpu") : NULL;
 	snapshot_follow(&engine->snapshot, &engine->plan);
 	engine->watched_changed = false;
 	engine->plan_changed = true;
@@ -103,7 +113,7 @@ static void mark_shown_rows(struct engine *engine)
 void engine_prepare(struct engine *engine, enum refresh refresh)
 {
 	engine->refresh = refresh;
-	if (refresh == REFRESH_SAMPLE) {
+	if (refresh != REFRESH_SHOWN) {
 		if (engine->watched_changed)
 			replan(engine);
 		for (enum row_kind kind = ROWS_PROCESS; kind <= ROWS_THREAD; kind++) {
@@ -136,31 +146,49 @@ void engine_read(struct engine *engine)
 	snapshot_end(snapshot);
 }
 
+/* Of a baseline, only the levels are worth remembering. */
+static void remember_frame(struct engine *engine)
+{
+	if (engine->frame_is_baseline)
+		frame_forget_counters(&engine->frame);
+	vec_for_each(table, &engine->watched)
+		table_remember(*table);
+}
+
 void engine_absorb(struct engine *engine)
 {
-	if (engine->refresh == REFRESH_SAMPLE) {
-		vec_for_each(table, &engine->watched)
-			table_remember(*table);
-		frame_advance(&engine->frame, &engine->snapshot);
-	} else {
+	if (engine->refresh == REFRESH_SHOWN) {
 		frame_freshen(&engine->frame, &engine->snapshot);
+	} else {
+		if (engine->refresh == REFRESH_SAMPLE && !engine->samples_within_intervals)
+			remember_frame(engine);
+		frame_advance(&engine->frame, &engine->snapshot);
+		engine->frame_is_baseline = engine->refresh == REFRESH_BASELINE;
 	}
 	vec_for_each(table, &engine->watched)
 		table_update(*table);
 }
 
-void engine_sample(struct engine *engine)
+void engine_refresh(struct engine *engine, enum refresh refresh)
 {
-	engine_prepare(engine, REFRESH_SAMPLE);
+	engine_prepare(engine, refresh);
 	engine_read(engine);
 	engine_absorb(engine);
 }
 
-bool engine_target_is_gone(const struct engine *engine)
+enum target_state engine_target_state(struct engine *engine)
 {
-	rows_for_each(process, &engine->frame.rows[ROWS_PROCESS]) {
-		if (process->selected)
-			return false;
+	const struct rows *processes = &engine->snapshot.sheets[ROWS_PROCESS].rows;
+	enum target_state state = TARGET_GONE;
+	const values *zombies;
+
+	if (!engine->target.pids.len)
+		return TARGET_LIVES;
+	zombies = &frame_series(&engine->frame, task_need(engine, "zombies", ROWS_PROCESS))->values;
+	rows_for_each(process, processes) {
+		if (process->selected && !value_is_true(zombies->at[row_slot(processes, process)]))
+			return TARGET_LIVES;
+		state = process->selected ? TARGET_ENDED : state;
 	}
-	return engine->target.pids.len > 0;
+	return state;
 }

@@ -15,7 +15,8 @@ struct table;
 typedef VEC(struct table *) tables;
 
 enum refresh {
-	REFRESH_SAMPLE, /* ends an interval */
+	REFRESH_BASELINE, /* begins an interval; what it ends is too short to mean much */
+	REFRESH_SAMPLE, /* ends an interval, and begins the next */
 	REFRESH_SHOWN, /* completes the rows that have come into view since */
 };
 
@@ -25,8 +26,11 @@ struct engine {
 	struct panes panes;
 	struct target target;
 	struct frame frame;
+	bool frame_is_baseline;
 	tables watched;
 	bool watched_changed;
+	/* Samples are finer than intervals, so the caller calls table_remember itself. */
+	bool samples_within_intervals;
 
 	/* The reader's. */
 	struct plan plan;
@@ -49,8 +53,15 @@ bool engine_shows_stale_rows(const struct engine *engine);
 void engine_prepare(struct engine *engine, enum refresh refresh);
 void engine_read(struct engine *engine);
 void engine_absorb(struct engine *engine);
-/* All three, for a sample. */
-void engine_sample(struct engine *engine);
+/* All three. */
+void engine_refresh(struct engine *engine, enum refresh refresh);
 
-/* Whether every process named with -p has ended. */
-bool engine_target_is_gone(const struct engine *engine);
+enum target_state {
+	TARGET_LIVES, /* or there is no -p */
+	TARGET_ENDED, /* but zombies are left, with their last counts */
+	TARGET_GONE,
+};
+
+#define TARGET_ENDED_NOTE "the processes named with -p have ended"
+
+enum target_state engine_target_state(struct engine *engine);

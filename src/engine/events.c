@@ -213,8 +213,8 @@ void event_list_kinds(const struct event *event, strings *names)
 static const char *counterpart_for_tasks(const struct event *event)
 {
 	if (text_after(event->spec->name, "net_"))
-		return "an interface's counters belong to a network namespace, and a process's "
-		       "own traffic takes socket counters (sock_rx_bytes, sock_tx_bytes)";
+		return "an interface's counters belong to a network namespace, and evtop does not "
+		       "yet count a process's own traffic (sock_rx_bytes, sock_tx_bytes)";
 	if (text_after(event->spec->name, "schedstat_"))
 		return "a runqueue belongs to a CPU; for a process use task_wait, task_runtime or "
 		       "task_timeslices";
@@ -234,7 +234,7 @@ void event_explain_refusal(const struct event *event, enum row_kind kind,
 	if (counterpart && (of_target || row_kind_is_task(kind) || row_kind_is_grouping(kind)))
 		error_set(error, "%s says nothing about a process: %s", name, counterpart);
 	else if (of_target)
-		error_set(error, "%s has no total for the processes of -p or -u", name);
+		error_set(error, "%s has no total for the processes of -p, -u or a command", name);
 	else
 		error_set(error, "%s has no value on %s rows", name, row_kind_name(kind));
 

@@ -49,6 +49,12 @@ void events_expand(const struct events *events, const char *pattern, strings *na
 /* Appends every name that is declared, or that a source can list. */
 void events_enumerate(const struct events *events, strings *names);
 
+/* duration_time is the only counter that a grouping's row has of its own. */
+static inline bool event_is_duration(const struct event *event)
+{
+	return event->spec->type == EVENT_COUNTER && event->on[ROWS_USER].spec;
+}
+
 bool event_exists_here(const struct event *event);
 
 /*

@@ -27,6 +27,7 @@ static void series_empty(struct series *series)
 	vec_free(&series->values);
 	vec_free(&series->baselines);
 	vec_free(&series->timings);
+	vec_free(&series->times);
 	label_share(&series->note, NULL);
 	series->failure = KNOWN;
 }
@@ -57,18 +58,21 @@ static void fill_intrinsic(struct series *series, const struct rows *rows)
 
 static void fill_counter(struct series *series, const struct rows *rows, const struct track *track)
 {
-	bool of_task = row_kind_is_task(series->need.kind);
+	bool of_task = series->need.kind != ROWS_CPU;
 
 	vec_grow(&series->baselines, rows->slots.len);
 	vec_grow(&series->timings, track->timings.len);
+	vec_grow(&series->times, track->timings.len);
 	rows_for_each(row, rows) {
 		uint32_t slot = row_slot(rows, row);
 		struct value growth =
 			delta_take(&series->baselines.at[slot], row, track->readings.at[slot]);
 
-		if (track->timings.len)
-			growth = delta_scale(growth, &series->timings.at[slot],
-					     track->timings.at[slot], of_task);
+		if (track->timings.len) {
+			series->times.at[slot] = delta_times(&series->timings.at[slot],
+							     track->timings.at[slot], growth);
+			growth = delta_scale(growth, series->times.at[slot], of_task);
+		}
 		if (track->spec->scale != 0)
 			growth.number *= track->spec->scale;
 		series->values.at[slot] = growth;
@@ -134,13 +138,35 @@ static void fill_measured(struct series *series, const struct rows *rows,
 	label_share(&series->note, track->note);
 }
 
+/* Under -C, a process is kept if one of its threads is: one that ran, if any did. */
+static void select_by_cpu(struct frame *frame, const struct snapshot *snapshot)
+{
+	const struct track *last_cpu =
+		sheet_find_track(&snapshot->sheets[ROWS_THREAD], frame->last_cpu);
+	const struct rows *threads = &frame->rows[ROWS_THREAD];
+	struct row *processes = frame->rows[ROWS_PROCESS].slots.at;
+
+	if (!last_cpu)
+		return;
+	rows_for_each(process, &frame->rows[ROWS_PROCESS])
+		process->selected = false;
+	rows_for_each(thread, threads) {
+		const struct reading *cpu = &last_cpu->readings.at[row_slot(threads, thread)];
+		struct row *process = &processes[thread->parent];
+
+		thread->selected &=
+			cpu->state == KNOWN && target_has_cpu(snapshot->target, cpu->raw);
+		process->selected |= thread->selected && (thread->ran || !process->ran);
+	}
+}
+
 static void take_steps(struct frame *frame, const struct snapshot *snapshot, bool with_counters)
 {
 	struct totals totals = { .frame = frame, .snapshot = snapshot };
 
 	for (enum row_kind kind = 0; kind < MEASURED_KINDS; kind++)
 		copy_rows(&frame->rows[kind], &snapshot->sheets[kind].rows);
-	copy_rows(&frame->rows[ROWS_SYSTEM], &frame->rows[ROWS_MACHINE]);
+	select_by_cpu(frame, snapshot);
 
 	vec_for_each(step, &snapshot->plan->steps) {
 		struct series *series =
@@ -172,6 +198,16 @@ void frame_advance(struct frame *frame, const struct snapshot *snapshot)
 void frame_freshen(struct frame *frame, const struct snapshot *snapshot)
 {
 	take_steps(frame, snapshot, false);
+}
+
+void frame_forget_counters(struct frame *frame)
+{
+	vec_for_each(series, &frame->series) {
+		if ((*series)->need.event->spec->type != EVENT_COUNTER)
+			continue;
+		vec_for_each(value, &(*series)->values)
+			*value = value_unknown(UNKNOWN_YET);
+	}
 }
 
 void frame_free(struct frame *frame)

@@ -11,7 +11,8 @@ struct series {
 	struct need need;
 	values values;
 	VEC(struct baseline) baselines;
-	VEC(struct timing) timings;
+	VEC(struct timing) timings; /* the baselines of a perf counter's times */
+	VEC(struct timing) times; /* and their growth in this interval */
 	/* Why no row at all has a reading; KNOWN if some do, or may yet. */
 	enum value_state failure;
 	const char *note; /* a label, from the source */
@@ -22,6 +23,7 @@ struct frame {
 	struct rows rows[ROW_KINDS];
 	VEC(struct series *) series;
 	struct idmap series_by_need;
+	const struct event *last_cpu; /* by which -C selects tasks; NULL without -C */
 	uint64_t wall_time_ns;
 	uint64_t interval_ns; /* 0 until there have been two samples */
 };
@@ -33,4 +35,6 @@ struct series *frame_series(struct frame *frame, struct need need);
 void frame_advance(struct frame *frame, const struct snapshot *snapshot);
 /* Takes in levels that were read again within the same interval. */
 void frame_freshen(struct frame *frame, const struct snapshot *snapshot);
+/* Makes the counters unknown, until the frame moves on. */
+void frame_forget_counters(struct frame *frame);
 void frame_free(struct frame *frame);

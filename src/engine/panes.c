@@ -6,6 +6,7 @@ static void pane_clear(struct pane *pane)
 	free(pane->description);
 	wishes_free(&pane->columns);
 	strings_free(&pane->drop);
+	strings_free(&pane->optional);
 	formula_free(&pane->sort);
 	formula_free(&pane->filter);
 	wishes_free(&pane->stack);

@@ -14,6 +14,7 @@ struct pane {
 	enum row_kind rows; /* ROWS_NONE to let the columns decide */
 	wishes columns;
 	strings drop; /* columns that give way on a narrow screen, first to last */
+	strings optional; /* columns that are left out where this machine lacks their events */
 	struct formula sort;
 	struct formula filter;
 	size_t top; /* 0 for all */

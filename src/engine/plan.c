@@ -85,6 +85,15 @@ void plan_bundle(struct plan *plan, const needs *together, bool explicit)
 	}
 }
 
+bool plan_has_tasks(const struct plan *plan)
+{
+	vec_for_each(step, &plan->steps) {
+		if (row_kind_is_task(step->kind))
+			return true;
+	}
+	return false;
+}
+
 void plan_free(struct plan *plan)
 {
 	vec_for_each(bundle, &plan->bundles)

@@ -42,6 +42,7 @@ void plan_add(struct plan *plan, struct need need, const struct events *events,
 void plan_bundle(struct plan *plan, const needs *together, bool explicit);
 /* NULL if the plan does not have it. */
 const struct step *plan_find(const struct plan *plan, struct need need);
+bool plan_has_tasks(const struct plan *plan);
 void plan_free(struct plan *plan);
 
 static inline uint64_t need_id(struct need need)

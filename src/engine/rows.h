@@ -14,8 +14,9 @@ enum row_kind {
 	ROWS_INTERFACE,
 	ROWS_PROCESS,
 	ROWS_THREAD,
-	/* These are totals of the above. */
-	ROWS_SYSTEM, /* one row: the machine, or as much of it as is the target */
+	/* One row: the machine, or as much of it as is the target. Measured only for a command. */
+	ROWS_SYSTEM,
+	/* These are totals of processes. */
 	ROWS_USER,
 	ROWS_COMM,
 	ROWS_CGROUP,
@@ -23,13 +24,14 @@ enum row_kind {
 	ROWS_NONE = ROW_KINDS,
 };
 
-#define MEASURED_KINDS ROWS_SYSTEM
+#define MEASURED_KINDS ROWS_USER
 
 #define ON_MACHINE BIT(ROWS_MACHINE)
 #define ON_CPU BIT(ROWS_CPU)
 #define ON_INTERFACE BIT(ROWS_INTERFACE)
 #define ON_PROCESS BIT(ROWS_PROCESS)
 #define ON_THREAD BIT(ROWS_THREAD)
+#define ON_SYSTEM BIT(ROWS_SYSTEM)
 #define ON_TASKS (ON_PROCESS | ON_THREAD)
 
 struct row {
@@ -42,6 +44,8 @@ struct row {
 	bool selected; /* part of the target */
 	bool newborn; /* began during this interval, so its counters began at 0 */
 	bool ran;
+	/* Some of a process's threads or children ended, with counts that no sample saw. */
+	bool lost_threads, lost_children;
 	bool stale; /* a source passed over some of its levels */
 	bool shown; /* on the screen: its levels must not be passed over */
 };

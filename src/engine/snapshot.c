@@ -89,7 +89,7 @@ void snapshot_touch(const struct snapshot *snapshot, struct row *row, uint64_t t
 		return;
 	row->interval_ns = row->time_ns ? time_ns - row->time_ns : snapshot->interval_ns;
 	row->time_ns = time_ns;
-	row->newborn = row->ran = row->stale = false;
+	row->newborn = row->ran = row->stale = row->lost_threads = row->lost_children = false;
 }
 
 struct row *snapshot_visit(struct snapshot *snapshot, enum row_kind kind, uint64_t id)
@@ -163,10 +163,10 @@ void snapshot_follow(struct snapshot *snapshot, const struct plan *plan)
 		sheet = &snapshot->sheets[step->kind];
 		sheet->wanted = true;
 		sheet->everyone |= step->everyone;
-		if (step->event->on[step->kind].source)
+		if (step->origin == step->kind && step->event->on[step->kind].source)
 			add_planned_track(sheet, step);
 	}
-	processes->wanted |= threads->wanted;
+	processes->wanted |= threads->wanted || snapshot->target->command;
 	processes->everyone |= threads->everyone;
 	for (enum row_kind kind = 0; kind < MEASURED_KINDS; kind++) {
 		struct sheet *sheet = &snapshot->sheets[kind];
@@ -184,6 +184,7 @@ void snapshot_begin(struct snapshot *snapshot)
 	snapshot->started_counters = false;
 	snapshot->wall_time_ns = clock_ns(CLOCK_REALTIME);
 	snapshot_visit(snapshot, ROWS_MACHINE, 0);
+	snapshot_visit(snapshot, ROWS_SYSTEM, 0);
 }
 
 void snapshot_end(struct snapshot *snapshot)

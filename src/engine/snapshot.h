@@ -25,6 +25,12 @@ struct timing {
 	uint64_t enabled_ns, running_ns;
 };
 
+static inline void timing_add(struct timing *sum, struct timing more)
+{
+	sum->enabled_ns += more.enabled_ns;
+	sum->running_ns += more.running_ns;
+}
+
 /* One event's readings on one kind of row, by slot. */
 struct track {
 	const struct event *event;

@@ -27,6 +27,10 @@ enum event_flag {
 	EVENT_TOTAL_OF_TASKS = BIT(3),
 	/* Its scale is a PMU's, which formulas from perf's tables do not expect. */
 	EVENT_PMU_SCALE = BIT(4),
+	/* It competes for hardware counters, so its values may be scaled. */
+	EVENT_SHARES_PMU = BIT(5),
+	/* Kernel mode is left out for want of permission. */
+	EVENT_USER_ONLY = BIT(6),
 };
 
 /* One row of a source's table of events. */

@@ -56,7 +56,6 @@ static void add_keys(struct table *table)
 struct table *table_new(struct engine *engine, const char *name, enum row_kind kind, columns *list)
 {
 	struct table *table = NEW(struct table);
-	AUTO_ERROR struct error ignored = { 0 };
 
 	table->engine = engine;
 	table->name = name;
@@ -65,9 +64,6 @@ struct table *table_new(struct engine *engine, const char *name, enum row_kind k
 	table->sort_column = NO_INDEX;
 	*list = (columns){ 0 };
 	add_keys(table);
-	if (engine->target.cpus && row_kind_is_task(kind))
-		query_compile_event(&table->last_cpu, engine, kind,
-				    &(struct formula){ "last_cpu", built_in }, &ignored);
 	return table;
 }
 
@@ -80,7 +76,6 @@ void table_free(struct table *table)
 	vec_for_each(filter, &table->filters)
 		query_free(filter);
 	vec_free(&table->filters);
-	query_free(&table->last_cpu);
 	vec_free(&table->order);
 	free(table);
 }
@@ -124,8 +119,6 @@ static void for_each_query(const struct table *table,
 	}
 	vec_for_each(filter, &table->filters)
 		visit(table, filter, context);
-	if (table->last_cpu.program)
-		visit(table, &table->last_cpu, context);
 }
 
 static void plan_query(const struct table *table, const struct query *query, void *plan)
@@ -165,11 +158,9 @@ static void remember_query(const struct table *table, const struct query *query,
 
 	if (!query->program->has_history)
 		return;
-	rows_for_each(row, rows) {
-		if (row->selected)
-			program_remember(query->program,
-					 (struct row_id){ row_slot(rows, row), row->serial });
-	}
+	rows_for_each(row, rows)
+		program_remember(query->program,
+				 (struct row_id){ row_slot(rows, row), row->serial });
 	program_remember_machine(query->program);
 }
 
@@ -185,13 +176,6 @@ static bool passes_filters(const struct table *table, const struct row *row)
 
 	if (!row->selected || (table->only_ran && !row->ran))
 		return false;
-	if (table->last_cpu.program) {
-		struct value cpu = query_evaluate(&table->last_cpu, rows, slot);
-
-		if (cpu.state != KNOWN || cpu.number < 0 ||
-		    !target_has_cpu(&table->engine->target, (uint64_t)cpu.number))
-			return false;
-	}
 	vec_for_each(filter, &table->filters) {
 		if (!value_is_true(query_evaluate(filter, rows, slot)))
 			return false;
@@ -199,7 +183,7 @@ static bool passes_filters(const struct table *table, const struct row *row)
 	return true;
 }
 
-static struct value evaluate(const struct table *table, const struct column *column, uint32_t slot)
+struct value table_evaluate(const struct table *table, const struct column *column, uint32_t slot)
 {
 	struct value value = query_evaluate(&column->query, rows_of(table), slot);
 
@@ -241,8 +225,8 @@ void table_update(struct table *table)
 		if (!passes_filters(table, row))
 			continue;
 		if (table->sort_column != NO_INDEX)
-			ranked.key = evaluate(table, &table->columns.at[table->sort_column],
-					      ranked.slot);
+			ranked.key = table_evaluate(table, &table->columns.at[table->sort_column],
+						    ranked.slot);
 		vec_push(&table->order, ranked);
 	}
 	if (table->order.len)
@@ -259,7 +243,7 @@ const struct row *table_row(const struct table *table, size_t position)
 
 struct value table_cell(const struct table *table, const struct column *column, size_t position)
 {
-	return evaluate(table, column, table_slot(table, position));
+	return table_evaluate(table, column, table_slot(table, position));
 }
 
 bool table_cell_alarms(const struct table *table, const struct column *column, size_t position)

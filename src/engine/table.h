@@ -16,7 +16,6 @@ struct table {
 	enum row_kind kind;
 	columns columns;
 	VEC(struct query) filters;
-	struct query last_cpu; /* for tasks under -C */
 	bool only_ran;
 	size_t top; /* 0 for all */
 	size_t sort_column; /* NO_INDEX for the rows' natural order */
@@ -49,6 +48,8 @@ static inline uint32_t table_slot(const struct table *table, size_t position)
 const struct row *table_row(const struct table *table, size_t position);
 /* Evaluated on demand, with the column's scale applied. */
 struct value table_cell(const struct table *table, const struct column *column, size_t position);
+/* The same by slot, whether or not the row passes the filters. */
+struct value table_evaluate(const struct table *table, const struct column *column, uint32_t slot);
 bool table_cell_alarms(const struct table *table, const struct column *column, size_t position);
 /* The time that the row's counters cover. */
 double table_row_seconds(const struct table *table, size_t position);

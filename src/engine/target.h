@@ -1,4 +1,5 @@
-/* The part of the machine that -p, -u and -C ask to measure. A zeroed target is all of it. */
+/* The part of the machine that -p, -u, -C or a command asks to measure. A zeroed target is all of
+ * it. */
 #pragma once
 
 #include "base/vec.h"
@@ -11,11 +12,13 @@ struct target {
 	bool by_user;
 	uid_t user;
 	struct perf_cpu_map *cpus; /* NULL for all */
+	/* A measured command stands for itself and all of its descendants. */
+	pid_t command;
 };
 
 static inline bool target_is_tasks(const struct target *target)
 {
-	return target->pids.len || target->by_user;
+	return target->pids.len || target->by_user || target->command;
 }
 
 static inline bool target_has_cpu(const struct target *target, uint64_t cpu)

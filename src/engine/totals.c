@@ -84,8 +84,7 @@ static bool is_nothing(enum value_state state)
 	return state == UNKNOWN_GONE || state == UNKNOWN_INAPPLICABLE;
 }
 
-/* A sum is known if any part is, and partial if a part that exists is not. */
-static void accumulate(struct value *sum, struct value part)
+void totals_accumulate(struct value *sum, struct value part)
 {
 	if (sum->state == KNOWN && part.state == KNOWN) {
 		sum->number += part.number;
@@ -107,9 +106,32 @@ static uint8_t marks_of(const struct totals *totals, const struct step *step)
 	uint8_t marks = step->kind == ROWS_CPU ? MARK_ESTIMATE : 0;
 
 	if (step->kind == ROWS_PROCESS || step->kind == ROWS_USER ||
-	    (step->kind >= ROWS_SYSTEM && totals->snapshot->target->pids.len))
+	    (step->kind >= ROWS_SYSTEM &&
+	     (totals->snapshot->target->pids.len || totals->snapshot->target->command)))
 		return marks;
 	return marks | (hides_rows ? MARK_PARTIAL : 0);
+}
+
+/* A row's value as a part of a sum. */
+static struct value part_of(const struct totals *totals, const struct step *step,
+			    const struct row *row, struct value value)
+{
+	const struct target *target = totals->snapshot->target;
+	const struct row *processes = totals->frame->rows[ROWS_PROCESS].slots.at;
+	/* A child usually has its parent's user and cgroup, but not its name, and -p does not want
+	 * it. */
+	bool wants_children =
+		step->kind != ROWS_COMM && (step->kind == ROWS_MACHINE || !target->pids.len);
+
+	if (step->event->spec->type != EVENT_COUNTER)
+		return value;
+	if (step->kind == ROWS_PROCESS ? processes[row->parent].lost_threads :
+					 row->lost_children && wants_children)
+		value.marks |= MARK_PARTIAL;
+	/* A task's counts are not all of the CPU that it last ran on. */
+	if (target->cpus && step->origin == ROWS_PROCESS && step->kind != ROWS_MACHINE)
+		value.marks |= MARK_ESTIMATE;
+	return value;
 }
 
 static void fill_sums(const struct totals *totals, const struct step *step, struct series *series,
@@ -125,6 +147,8 @@ static void fill_sums(const struct totals *totals, const struct step *step, stru
 		label_set(&series->note, INCOMPLETE_NOTE);
 	vec_for_each(sum, &series->values)
 		*sum = value_unknown(parts->failure == KNOWN ? UNKNOWN_GONE : parts->failure);
+	series->times.len = 0;
+	vec_grow(&series->times, parts->times.len ? series->values.len : 0);
 	rows_for_each(row, rows) {
 		uint32_t slot = row_slot(rows, row);
 		uint32_t to = destination(totals, step, row, slot, routes);
@@ -133,7 +157,10 @@ static void fill_sums(const struct totals *totals, const struct step *step, stru
 		if (to != NO_INDEX && is_text)
 			series->values.at[to] = parts->values.at[slot];
 		else if (to != NO_INDEX)
-			accumulate(&series->values.at[to], parts->values.at[slot]);
+			totals_accumulate(&series->values.at[to],
+					  part_of(totals, step, row, parts->values.at[slot]));
+		if (to != NO_INDEX && parts->times.len)
+			timing_add(&series->times.at[to], parts->times.at[slot]);
 	}
 	vec_for_each(sum, &series->values) {
 		/* No thread last ran on this CPU, so none waited for it. */

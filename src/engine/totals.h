@@ -19,3 +19,7 @@ struct totals {
 void totals_group(struct totals *totals, const struct step *step);
 void totals_fill(const struct totals *totals, const struct step *step, struct series *series);
 void totals_free(struct totals *totals);
+
+/* A sum begins as UNKNOWN_GONE. It is known if any part is, and partial if one that exists is not.
+ */
+void totals_accumulate(struct value *sum, struct value part);

@@ -60,7 +60,7 @@ static bool add_group_columns(struct engine *engine, columns *out, enum row_kind
 			fits &= columns_add_metric(out, engine, kind, *metric, error);
 		vec_free(&metrics);
 	}
-	/* An uncore event, say, is shown for CPUs and left out for processes. */
+	/* On a narrow screen they give way from the right, after those that the pane names. */
 	for (size_t i = before; i < out->len; i++)
 		out->at[i].drop_rank = i == before ? 0 : 1000 - (i - before) % 900;
 	return fits || skip_misfits;
@@ -135,10 +135,9 @@ static bool add_wishes(struct builder *builder, columns *out, enum row_kind kind
 		struct wish wish = list->at[i];
 
 		if (strcmp(wish.name.text, GROUP_PLACEHOLDER) == 0) {
-			if (!add_group_columns(builder->engine, out, kind, chosen_group(builder),
-					       kind != ROWS_CPU && kind != ROWS_SYSTEM,
-					       builder->error))
-				return false;
+			/* An uncore event, say, is shown for CPUs and left out for processes. */
+			add_group_columns(builder->engine, out, kind, chosen_group(builder), true,
+					  builder->error);
 			continue;
 		}
 		if (is_event_group(builder->engine, &wish)) {
@@ -171,6 +170,19 @@ static void keep_name_last(columns *list, size_t added_from)
 	*vec_last(list) = name;
 }
 
+static void leave_out_absent(columns *list, const strings *optional)
+{
+	size_t kept = 0;
+
+	vec_for_each(column, list) {
+		if (strings_contain(optional, column->name) && !query_exists_here(&column->query))
+			column_free(column);
+		else
+			list->at[kept++] = *column;
+	}
+	list->len = kept;
+}
+
 static bool make_columns(struct builder *builder, columns *out, const struct pane *pane,
 			 enum row_kind kind, bool is_main, enum misfit misfit)
 {
@@ -180,6 +192,7 @@ static bool make_columns(struct builder *builder, columns *out, const struct pan
 	if (misfit == MISFIT_FAILS && pane->rows != ROWS_NONE && pane->rows != kind)
 		for_pane = MISFIT_FAILS_IF_MEASURE;
 	if (add_wishes(builder, out, kind, &pane->columns, for_pane)) {
+		leave_out_absent(out, &pane->optional);
 		own = out->len;
 		if (!is_main || add_wishes(builder, out, kind, builder->options->columns, misfit)) {
 			keep_name_last(out, own);
@@ -216,6 +229,9 @@ static bool add_table(struct builder *builder, const struct pane *pane, enum row
 	struct table *table = table_new(builder->engine, pane->name, kind, list);
 
 	vec_push(&builder->view->tables, table);
+	if (!table->columns.len)
+		return fail(builder->error, "none of the columns of the pane %s exists on %s rows",
+			    pane->name, row_kind_name(kind));
 	if (is_main)
 		builder->view->main = table;
 	table->top = is_main && options->top ? options->top : pane->top;
@@ -277,6 +293,7 @@ static bool add_cpu_and_system_tables(struct builder *builder, const struct pane
 		struct pane plain = { .name = pane->name, .rows = ROWS_SYSTEM };
 
 		added = add_table(builder, &plain, ROWS_SYSTEM, &rest, !builder->view->main);
+		builder->view->remainder = *vec_last(&builder->view->tables);
 	}
 	columns_free(&per_cpu);
 	columns_free(&rest);

@@ -29,6 +29,7 @@ struct view {
 	const struct pane *pane;
 	tables tables;
 	struct table *main;
+	struct table *remainder; /* with -A, the columns that have no value per CPU; may be NULL */
 	char *group; /* NULL if no table has a group's columns */
 	char *notice; /* why the group is not the usual one; may be NULL */
 };

@@ -6,7 +6,14 @@
 #include <jansson.h>
 #include <stdio.h>
 
-static const struct format *const formats[] = { &text_format, &json_format };
+static const struct format *const formats[] = { &text_format, &csv_format, &json_format,
+						&prometheus_format };
+
+const struct caveat caveats[] = {
+	{ MARK_PARTIAL, "partial", "Some value of the row is a sum that lacks rows" },
+	{ MARK_ESTIMATE, "estimated", "Some value of the row is an estimate" },
+	{ MARK_USER_ONLY, "user_only", "Some value of the row could be counted only in user mode" },
+};
 
 const struct format *format_find(const char *name, struct error *error)
 {
@@ -34,14 +41,6 @@ void report_set_time(struct report *report, uint64_t wall_time_ns)
 		 (int)(time.tv_nsec / NS_PER_MS));
 }
 
-void report_free(struct report *report)
-{
-	vec_for_each(view, &report->views)
-		view_free(*view);
-	vec_free(&report->views);
-	vec_free(&report->column_widths);
-}
-
 void format_number(struct buffer *out, double number)
 {
 	if (number == trunc(number) && fabs(number) < 0x1p63)
@@ -66,4 +65,21 @@ void format_json_string(struct buffer *out, const char *text)
 	/* As \u escapes, the C1 controls cannot reach a terminal that the log is shown on. */
 	json_dump_callback(string, append, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
 	json_decref(string);
+}
+
+void format_plain_text(struct buffer *out, const char *text, const char *allowed)
+{
+	AUTO_BUFFER struct buffer valid = { 0 };
+
+	text_valid_utf8(&valid, text);
+	for (const unsigned char *byte = (const unsigned char *)buffer_text(&valid); *byte;
+	     byte++) {
+		bool is_c1 = byte[0] == 0xc2 && byte[1] < 0xa0;
+
+		if (is_c1 || ((*byte < ' ' || *byte == 0x7f) && !strchr(allowed, *byte)))
+			buffer_puts(out, REPLACEMENT_CHARACTER);
+		else
+			buffer_putc(out, (char)*byte);
+		byte += is_c1;
+	}
 }

@@ -1,15 +1,6 @@
 /* JSON Lines: one flat object for each row. */
 #include "output/format.h"
 
-static const struct {
-	uint8_t mark;
-	const char *field;
-} caveats[] = {
-	{ MARK_PARTIAL, ",\"partial\":true" },
-	{ MARK_ESTIMATE, ",\"estimated\":true" },
-	{ MARK_USER_ONLY, ",\"user_only\":true" },
-};
-
 /* `key` is ,"NAME" with its comma and quotes. Returns the value's marks. */
 static uint8_t write_field(struct buffer *out, const char *key, const struct column *column,
 			   struct value value)
@@ -25,8 +16,8 @@ static uint8_t write_field(struct buffer *out, const char *key, const struct col
 	else
 		format_number(out, value.number);
 	if (value.missed)
-		buffer_printf(out, "%.*s_counted_pct\":%.2f", (int)strlen(key) - 1, key,
-			      100.0 * (WHOLE_SHARE - value.missed) / WHOLE_SHARE);
+		buffer_printf(out, "%.*s" COUNTED_SUFFIX "\":%.2f", (int)strlen(key) - 1, key,
+			      counted_percent(value));
 	return value.marks;
 }
 
@@ -62,18 +53,16 @@ static void write_table(struct buffer *out, const struct report *report, const c
 		}
 		array_for_each(caveat, caveats) {
 			if (marks & caveat->mark)
-				buffer_puts(out, caveat->field);
+				buffer_printf(out, ",\"%s\":true", caveat->name);
 		}
 		buffer_puts(out, "}\n");
 	}
 }
 
-static void json_write(struct buffer *out, struct report *report)
+static void json_write(struct buffer *out, struct report *report, const logged_tables *list)
 {
-	vec_for_each(view, &report->views) {
-		vec_for_each(table, &(*view)->tables)
-			write_table(out, report, (*view)->pane->name, *table);
-	}
+	vec_for_each(logged, list)
+		write_table(out, report, logged->pane, logged->table);
 }
 
 const struct format json_format = { .name = "json", .write = json_write };

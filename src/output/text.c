@@ -2,6 +2,9 @@
 #include "output/format.h"
 
 #define GAP 2
+/* Wide enough that a series seldom has to widen, and so repeat its headings. */
+#define SERIES_WIDTH 11
+#define SUMMARY_VALUE_WIDTH 16
 
 /* A table's cells, formatted once so that they can be measured before they are written. */
 struct page {
@@ -11,16 +14,22 @@ struct page {
 	VEC(uint32_t) cell_widths;
 };
 
+static void page_free(struct page *page)
+{
+	buffer_free(&page->texts);
+	vec_free(&page->cell_widths);
+}
+
 /* Events are exact. A formula's digits past the fourth are noise. */
 static void format_measure(struct buffer *out, const struct column *column, double number)
 {
 	double size = fabs(number);
 
 	if (column->unit == UNIT_PERCENT ||
-	    (column->metric && number != trunc(number) && size >= 0.1))
+	    (!column->event && number != trunc(number) && size >= 0.1))
 		buffer_printf(out, "%.*f", size < 1000 || column->unit == UNIT_PERCENT ? 2 : 0,
 			      number + 0.0);
-	else if (column->metric && number != trunc(number))
+	else if (!column->event && number != trunc(number))
 		buffer_printf(out, "%.3g", number);
 	else
 		format_number(out, number);
@@ -38,8 +47,7 @@ static void add_cell(struct page *page, const struct column *column, struct valu
 		format_measure(out, column, value.number);
 		buffer_puts(out, value.marks & MARK_PARTIAL ? "+" : "");
 		if (value.missed)
-			buffer_printf(out, "(%d%%)",
-				      100 * (WHOLE_SHARE - value.missed) / WHOLE_SHARE);
+			buffer_printf(out, "(%d%%)", (int)counted_percent(value));
 		width = out->len - start;
 	} else {
 		width = text_printable(out, "-", 1);
@@ -73,7 +81,7 @@ static void write_line(struct buffer *out, const struct page *page, const struct
 		       const char *time, const char **text, const uint32_t **cell_width)
 {
 	size_t limit = report->width ?: SIZE_MAX, edge = strlen(report->time);
-	size_t used = text_printable(out, time, limit);
+	size_t used = text_printable(out, time, strlen(time) <= limit ? limit : 0);
 
 	for (size_t i = 0; i < page->table->columns.len; i++) {
 		const struct column *column = &page->table->columns.at[i];
@@ -105,6 +113,8 @@ static void write_table(struct buffer *out, const struct report *report, const s
 	const char *text;
 
 	memcpy(widths_before, widths, table->columns.len * sizeof(*widths));
+	for (size_t i = 0; is_series && i < table->columns.len; i++)
+		widths[i] = MAX(widths[i], SERIES_WIDTH);
 	fill_page(&page);
 	text = page.texts.data;
 	cell_width = page.cell_widths.at;
@@ -113,35 +123,79 @@ static void write_table(struct buffer *out, const struct report *report, const s
 		buffer_truncate(out, start);
 	for (size_t position = 0; position < table->order.len; position++)
 		write_line(out, &page, report, report->time, &text, &cell_width);
-	buffer_free(&page.texts);
-	vec_free(&page.cell_widths);
+	page_free(&page);
 }
 
-static void text_write(struct buffer *out, struct report *report)
+/* One line for each column, as perf stat and time -v have it. */
+static void write_summary(struct buffer *out, const struct table *table)
 {
-	bool several = report->views.len > 1 || report->views.at[0]->tables.len > 1;
-	size_t first_column = 0;
+	size_t name_width = 0;
 
-	vec_for_each(view, &report->views) {
-		vec_for_each(table, &(*view)->tables) {
-			/* One row an interval runs on under its headings, like vmstat's. */
-			bool is_series = !several && (*table)->kind == ROWS_SYSTEM;
+	vec_for_each(column, &table->columns)
+		name_width = MAX(name_width, text_width(column->name));
+	buffer_puts(out, "\n# " SUMMARY_PANE ": counters are totals, and levels are peaks\n");
+	vec_for_each(column, &table->columns) {
+		struct value value = table_cell(table, column, 0);
+		bool has_unit =
+			value.state == KNOWN && column->unit != UNIT_COUNT && *column->unit_name;
+		struct page page = { 0 };
 
-			if (!is_series && (report->number || first_column))
-				buffer_putc(out, '\n');
-			if (several) {
-				AUTO_FREE char *title = xasprintf("# %s: %s", (*view)->pane->name,
-								  row_kind_name((*table)->kind));
-
-				text_printable(out, title, report->width ?: SIZE_MAX);
-				buffer_putc(out, '\n');
-			}
-			vec_grow(&report->column_widths, first_column + (*table)->columns.len);
-			write_table(out, report, *table, &report->column_widths.at[first_column],
-				    is_series);
-			first_column += (*table)->columns.len;
-		}
+		add_cell(&page, column, value);
+		buffer_repeat(out, ' ', name_width - text_printable(out, column->name, SIZE_MAX));
+		buffer_printf(out, " %*s%s", SUMMARY_VALUE_WIDTH, page.texts.data,
+			      has_unit ? " " : "");
+		text_printable(out, has_unit ? column->unit_name : "", SIZE_MAX);
+		if (has_unit && column->unit == UNIT_BYTES && value.number >= 0x1p20)
+			buffer_printf(out, " (%.1f MiB)", value.number / 0x1p20);
+		buffer_putc(out, '\n');
+		page_free(&page);
 	}
 }
 
-const struct format text_format = { .name = "text", .write = text_write };
+/* Those of all tables' columns, in order. */
+typedef VEC(size_t) column_widths;
+
+static bool text_begin(struct report *report, struct buffer *header, struct error *error)
+{
+	report->state = NEW(column_widths);
+	return true;
+}
+
+static void text_write(struct buffer *out, struct report *report, const logged_tables *list)
+{
+	column_widths *widths = report->state;
+	size_t first_column = 0;
+
+	vec_for_each(logged, list) {
+		const struct table *table = logged->table;
+		/* One row an interval runs on under its headings, like vmstat's. */
+		bool is_series = list->len == 1 && table->kind == ROWS_SYSTEM;
+
+		if (table == report->summary) {
+			write_summary(out, table);
+			continue;
+		}
+		if (!is_series && (report->number || first_column))
+			buffer_putc(out, '\n');
+		if (list->len > 1) {
+			AUTO_FREE char *title =
+				xasprintf("# %s: %s", logged->pane, row_kind_name(table->kind));
+
+			text_printable(out, title, report->width ?: SIZE_MAX);
+			buffer_putc(out, '\n');
+		}
+		vec_grow(widths, first_column + table->columns.len);
+		write_table(out, report, table, &widths->at[first_column], is_series);
+		first_column += table->columns.len;
+	}
+}
+
+static void text_end(struct report *report)
+{
+	vec_free((column_widths *)report->state);
+	free(report->state);
+}
+
+const struct format text_format = {
+	.name = "text", .begin = text_begin, .write = text_write, .end = text_end
+};

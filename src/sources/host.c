@@ -1,6 +1,7 @@
 #include "sources/host.h"
 
 #include "base/text.h"
+#include "privileges.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,12 +31,31 @@ static void resolve(char path[PATH_MAX], const struct host *host, const char *fo
 		path[0] = '\0';
 }
 
+bool host_raise(const struct host *host)
+{
+	return host->root[0] && privilege_raise(PRIVILEGE_INSPECT);
+}
+
+static int read_file(const struct host *host, struct buffer *contents, const char *path,
+		     enum read_style style)
+{
+	bool raised = host_raise(host);
+	int error = buffer_read_file(contents, AT_FDCWD, path, MAX_FILE_SIZE, style);
+
+	privilege_lower(raised);
+	return error;
+}
+
 int host_open_directory(const struct host *host, const char *format, ...)
 {
+	bool raised = host_raise(host);
 	char path[PATH_MAX];
+	int directory;
 
 	RESOLVE(path, host, format);
-	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	privilege_lower(raised);
+	return directory;
 }
 
 int host_read(const struct host *host, struct buffer *contents, const char *format, ...)
@@ -43,7 +63,7 @@ int host_read(const struct host *host, struct buffer *contents, const char *form
 	char path[PATH_MAX];
 
 	RESOLVE(path, host, format);
-	return buffer_read_file(contents, AT_FDCWD, path, MAX_FILE_SIZE, READ_TO_END);
+	return read_file(host, contents, path, READ_TO_END);
 }
 
 char *host_read_line(const struct host *host, const char *format, ...)
@@ -52,17 +72,19 @@ char *host_read_line(const struct host *host, const char *format, ...)
 	char path[PATH_MAX];
 
 	RESOLVE(path, host, format);
-	if (buffer_read_file(&contents, AT_FDCWD, path, MAX_FILE_SIZE, READ_ONE_RECORD))
+	if (read_file(host, &contents, path, READ_ONE_RECORD))
 		return NULL;
 	return xstrdup(text_trim(contents.data));
 }
 
 void host_list(const struct host *host, strings *names, const char *format, ...)
 {
+	bool raised = host_raise(host);
 	char path[PATH_MAX];
 
 	RESOLVE(path, host, format);
 	files_list(names, AT_FDCWD, path);
+	privilege_lower(raised);
 }
 
 struct perf_cpu_map *host_online_cpus(const struct host *host)
@@ -85,8 +107,10 @@ bool host_read_number(const struct host *host, const char *path, long *number)
 bool host_has(const struct host *host, const char *path)
 {
 	AUTO_FREE char *full = xasprintf("%s%s", host->root, path);
+	bool raised = host_raise(host), exists = faccessat(AT_FDCWD, full, F_OK, AT_EACCESS) == 0;
 
-	return faccessat(AT_FDCWD, full, F_OK, AT_EACCESS) == 0;
+	privilege_lower(raised);
+	return exists;
 }
 
 /* NSpid has one number for each pid namespace from /proc's down to evtop's own. */

@@ -17,6 +17,9 @@ struct host {
 /* `root` may be NULL. */
 bool host_init(struct host *host, const char *root, struct error *error);
 
+/* Root may read a --root that is in another user's keeping. The result is for privilege_lower. */
+bool host_raise(const struct host *host);
+
 /* Paths begin with a slash, and are taken under the root at each use. */
 
 /* Returns a descriptor, or -1 with errno set. */

@@ -13,8 +13,10 @@ struct perf_source *sources_register(struct events *events, const struct host *h
 	cpustat_register(events, host);
 	netdev_register(events, host);
 	machine_register(events, host);
-	perf = perf_register(events, host);
+	perf = perf_register(events, host, target);
 	tasks_register(events, host);
+	if (target->command)
+		descendants_register(events, host);
 	perf_register_for_tasks(events, perf);
 	rollup_register(events, host);
 	cmdline_register(events, host);

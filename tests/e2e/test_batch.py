@@ -127,7 +127,7 @@ def test_a_full_disk_is_an_error():
 @pytest.mark.parametrize("flags, cause", [
     ("--frobnicate", "unknown flag '--frobnicate'"), ("--metrcs x", "did you mean --metrics?"),
     ("-Z", "unknown flag -Z"), ("-d", "needs an argument"), ("--batch=1", "takes no argument"),
-    ("stray", "unexpected argument 'stray'"), ("-d abc", "-d: 'abc' is not a number"),
+    ("stray", "write: evtop -- stray"), ("-d abc", "-d: 'abc' is not a number"),
     ("-d 0.001", "from 10 ms"), ("-d nan", "not a number"), ("-I 5", "from 10 ms"),
     ("-n 0", "above 0"), ("-n -1", "above 0"), ("--top x", "--top: 'x'"),
     ("-p nginx", "not a process id"), ("-u no-such-user", "no user 'no-such-user'"),
@@ -140,6 +140,9 @@ def test_a_full_disk_is_an_error():
     ("-E x=1+", "ends where a value should follow"), ("-E pid=1", "cannot name a metric"),
     ("-E x=x", "cycle: x -> x"), ("-E x=1 -E x=2", "defined twice"), ("-o nope", "'nope'"),
     ("--filter comm", "must be a condition"), ("--rows socket", "unknown kind of row"),
+    ("-e cs/name=pid/", "the name pid is taken"), ("-e cs/name=x/,faults/name=x/", "is taken"),
+    ("-M faults", "ask for it with -e"), ("--", "expected a command"), ("-j -x,", "choose one"),
+    ("-H -- true", "reported as its total"), ("--format csv -P memory,network", "one pane"),
     ("-a -H", "choose one"), ("--format xml", "unknown format 'xml'"),
     ("--rows process -e meminfo_free", "system(meminfo_free)"),
     ("-A -p 1 -e page-faults", "cannot be limited by -p"),

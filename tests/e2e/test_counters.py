@@ -64,7 +64,7 @@ def test_without_a_target_those_that_run_are_counted_within_the_budget(puppet, l
     running.during(lambda: target.do("fault 1"))
     found = running.during(lambda: target.do("fault 800"))
     assert total(found, "page-faults", pid=target.pid) == pytest.approx(800, abs=10)
-    assert descriptors(running.process.pid) <= 160 - 96 + 10
+    assert descriptors(running.process.pid) <= 160 / 2 + 10
 
 
 def test_the_default_budget_holds(puppet, log):
@@ -164,3 +164,13 @@ def test_a_thousand_changes_of_group_leak_no_descriptor(puppet, terminal, tmp_pa
         wait_until(lambda: counters() == sizes[change % 6] * places, "the new group's counters")
     screen.expect(lambda text: "group: software" in text and " - " not in text)
     assert descriptors(screen.pid) == before
+
+
+def test_counters_leave_descriptors_for_the_rest():
+    events = ",".join(f"cs/name=n{number}/" for number in range(30))
+    result = run("-j", "-n", 3, "-d", 0.05, "-A", "-e", f"{events},cpu_idle_time",
+                 prefix=["prlimit", "--nofile=32"])
+    found = parse(result.stdout)
+    assert len(found) == 3 * os.cpu_count() and "ulimit -n" in result.stderr
+    assert all(row["cpu_idle_time"] is not None for row in found)
+    assert found[0]["n0"] is not None and found[-1]["n29"] is None

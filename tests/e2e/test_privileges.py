@@ -1,11 +1,12 @@
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import AS_NOBODY, PARANOID, needs_root, parse, rows, run, total
+from harness import AS_NOBODY, FIXTURES, PARANOID, needs_root, parse, rows, run, total
 
 pytestmark = needs_root
 at_level_2 = pytest.mark.skipif(
@@ -68,6 +69,18 @@ def test_file_capabilities_are_not_lent_to_another_root(capable, log):
     assert capabilities(running.process.pid) == {(0, 0)}
 
 
+def test_a_command_gets_no_capabilities(capable):
+    result = run("-e", "cs", "--", "grep", "-E", "^Cap(Inh|Prm|Eff|Amb)", "/proc/self/status",
+                 **capable)
+    assert [int(line.split()[1], 16) for line in result.stdout.splitlines()] == [0] * 4
+
+
+def test_file_capabilities_are_not_lent_to_the_log(capable, public):
+    subprocess.run(["setcap", "cap_dac_override,cap_sys_ptrace=ep", public / "evtop"], check=True)
+    assert "Permission denied" in run("-n", 1, "--output", public / "log", status=1,
+                                      **capable).stderr
+
+
 def test_setuid_is_refused(nobody, public):
     if "sanitize" in os.environ.get("EVTOP", ""):
         pytest.skip("LeakSanitizer cannot trace a setuid program")
@@ -102,3 +115,10 @@ def test_every_pane_works_without_privilege(nobody):
     found = rows("-P", "overview,memory,network,runqueue,counters", **nobody)
     assert len({row["pane"] for row in found}) == 5
     assert any(row.get("wait_pct") is not None for row in found)
+
+
+def test_root_reads_a_tree_in_another_users_keeping(tmp_path):
+    tree = shutil.copytree(FIXTURES / "kernels/6.1-amd64/t0", tmp_path / "private")
+    subprocess.run(f"chown -R nobody {tree} && chmod -R go= {tree}", shell=True, check=True)
+    (row,) = rows("--root", tree, "-e", "meminfo_total,memory_rss,task_wait")
+    assert None not in row.values()

@@ -89,6 +89,8 @@ def test_cpus_can_be_chosen(puppet):
     first, last = (puppet(f"pin {cpu}", "naps 1 1") for cpu in (CPUS[0], CPUS[-1]))
     found = rows("-C", CPUS[-1])
     assert [row["cpu"] for row in found if "cpu" in row] == [CPUS[-1]]
+    assert total(rows("-C", CPUS[-1], "-p", f"{first.pid},{last.pid}", "-a", "-e", "processes"),
+                 "processes") == 1
     assert {first.pid, last.pid} & {row.get("pid") for row in found} == {last.pid}
     assert one_row("-C", f"{CPUS[0]},{CPUS[0]}", "-e", "cpu_count")["cpu_count"] == 1
 
@@ -128,10 +130,39 @@ def test_churn_never_stops_a_run_or_makes_a_negative(puppet):
     assert len(values) > 1000 and min(values) >= 0
 
 
-def test_the_log_ends_with_its_target(puppet, log):
+def test_a_sum_says_when_it_missed_threads_or_children(puppet, log):
+    target = puppet("sleeping-threads 1")
+    of_process = log("-p", target.pid, "-e", "task_wait")
+    assert not any("partial" in row for row in of_process.during(lambda: target.do("burn 200")))
+    assert any("partial" in row
+               for row in of_process.during(lambda: target.do("fault-in-thread 100")))
+
+    of_user = log("-u", os.geteuid(), "-a", "-e", "task_runtime")
+
+    def unseen_child():
+        with of_user.frozen():
+            puppet("burn 100").close()
+
+    assert any("partial" in row for row in of_user.during(unseen_child))
+
+
+@needs_root
+def test_a_baseline_is_not_remembered_as_an_interval(puppet):
+    row = one_row("-p", puppet().pid, "-e", "faults", "-E", "mean=avg(duration_time, 5)",
+                  "-E", "more=change(task_runtime)")
+    assert (row["mean"], row["more"]) == (row["interval"], None)
+
+
+def test_percentages_are_the_same_in_filters(puppet):
+    spinner = puppet("spinning-threads 1")
+    assert one_row("-d", 0.3, "-p", spinner.pid, "-M", "cpu_pct", "--filter", "cpu_pct > 20")
+
+
+@pytest.mark.parametrize("reaped", [True, False])
+def test_the_log_ends_with_its_target(puppet, log, reaped):
     target = puppet()
     running = log("-p", target.pid)
-    target.close()
+    target.close() if reaped else os.kill(target.pid, 9)
     assert running.process.wait(30) == 0
 
 

@@ -30,6 +30,10 @@ count_loop cpu 100 -A -e instructions:u
 count_loop multiplexed 500 -p PUPPET -e "$twelve"
 count_loop too-large 500 -p PUPPET -e "{$twelve}"
 
+report command evtop -j --output /dev/stdout -- sh -c 'puppet "loop 100" exit >&2; true'
+report command-multiplexed evtop -j --output /dev/stdout -e "$twelve,memory_rss" \
+	-- sh -c 'puppet "loop 500" exit >&2; true'
+
 # Like the NMI watchdog, this holds one counter of every CPU for good.
 evtop -j -d 1000 -A -e instructions:D >/dev/null &
 watchdog=$!

@@ -8,6 +8,7 @@ mount -t proc proc /proc
 mount -t sysfs sysfs /sys
 mount -t devtmpfs devtmpfs /dev
 mount -t tmpfs tmpfs /tmp
+ln -s /proc/self/fd/1 /dev/stdout
 
 # usage: report NAME COMMAND...
 report() {

@@ -38,12 +38,17 @@ def test_ipc(reports, shift):
     assert process["ghz"] == pytest.approx(1, rel=0.05)
 
 
-@pytest.mark.parametrize("name", ["multiplexed", "too-large", "beside-watchdog"])
+@pytest.mark.parametrize("name", ["multiplexed", "too-large", "beside-watchdog",
+                                  "command-multiplexed"])
 def test_twelve_events_share_seven_counters_and_scale(reports, name):
     (row,) = reports[name].rows
     for number in range(1, 13):
         assert row[f"i{number}"] == pytest.approx(5 * LOOP, rel=0.02)
         assert 20 < row[f"i{number}_counted_pct"] < 80
+
+
+def test_a_command_reports_its_ipc(reports, shift):
+    assert reports["command"].values("ipc") == [pytest.approx(1 / 2**shift, rel=0.02)]
 
 
 def test_a_group_that_loses_its_room_is_split(reports):

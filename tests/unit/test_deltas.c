@@ -76,30 +76,32 @@ TEST(a_new_row_does_not_inherit_its_slots_baseline)
 		     70);
 }
 
+static struct value scale(struct timing *before, uint64_t enabled, uint64_t running)
+{
+	return delta_scale(value_of(100),
+			   delta_times(before, (struct timing){ enabled, running }, value_of(100)),
+			   false);
+}
+
 TEST(each_interval_is_scaled_by_its_own_times)
 {
 	struct timing before = { 1000, 1000 };
-	struct value scaled =
-		delta_scale(value_of(100), &before, (struct timing){ 2000, 1250 }, false);
+	struct value scaled = scale(&before, 2000, 1250);
 
 	assert_known(scaled, 400);
 	assert_int_equal(scaled.missed, WHOLE_SHARE * 3 / 4);
-	scaled = delta_scale(value_of(100), &before, (struct timing){ 3000, 2250 }, false);
+	scaled = scale(&before, 3000, 2250);
 	assert_known(scaled, 100);
 	assert_int_equal(scaled.missed, 0);
 }
 
 TEST(a_counter_that_never_ran_is_unknown_but_a_sleeping_task_counts_zero)
 {
-	assert_unknown(
-		delta_scale(value_of(0), &(struct timing){ 5, 5 }, (struct timing){ 9, 5 }, true),
-		UNKNOWN_NOT_COUNTED);
-	assert_unknown(
-		delta_scale(value_of(0), &(struct timing){ 5, 5 }, (struct timing){ 5, 5 }, false),
-		UNKNOWN_NOT_COUNTED);
-	assert_known(
-		delta_scale(value_of(0), &(struct timing){ 5, 5 }, (struct timing){ 5, 5 }, true),
-		0);
+	assert_unknown(delta_scale(value_of(0), (struct timing){ 4, 0 }, true),
+		       UNKNOWN_NOT_COUNTED);
+	assert_unknown(delta_scale(value_of(0), (struct timing){ 0, 0 }, false),
+		       UNKNOWN_NOT_COUNTED);
+	assert_known(delta_scale(value_of(0), (struct timing){ 0, 0 }, true), 0);
 }
 
 int main(void)

@@ -72,7 +72,9 @@ enum value_state access_explain(const struct access *access, int error, bool on_
 	switch (error) {
 	case EACCES:
 	case EPERM:
-		if (access->error || on_cpu)
+		if (on_cpu && access->cpus)
+			*note = xstrdup("the kernel refuses this event, though it permits others");
+		else if (access->error || on_cpu)
 			*note = explain_denial(access,
 					       access->error ? "counting" : "counting per CPU", 0);
 		else
@@ -100,12 +102,6 @@ enum value_state access_explain(const struct access *access, int error, bool on_
 				  strerror(error));
 		return UNKNOWN_UNSUPPORTED;
 	}
-}
-
-char *access_explain_user_only(const struct access *access)
-{
-	return explain_denial(access,
-			      "counted for your own processes in user mode only, since more", 0);
 }
 
 static bool is_clock(const struct perf_event_attr *attr)

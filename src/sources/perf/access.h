@@ -27,4 +27,6 @@ void access_admit(struct access *access, struct counter *counter, bool machine_h
 
 /* Why an open failed, and the cure. The caller frees the note. */
 enum value_state access_explain(const struct access *access, int error, bool on_cpu, char **note);
-char *access_explain_user_only(const struct access *access);
+#define USER_ONLY_NOTE                                                                           \
+	"counted for your own processes in user mode only; evtop --doctor has the commands for " \
+	"more"

@@ -27,7 +27,10 @@ int station_open(struct bank *bank, struct station *station, struct team *team, 
 {
 	struct posting posting = { .team = team, .fresh = true };
 
-	posting.error = team_open(team, &posting.group, place);
+	/* The descriptors that are left over are for /proc, without which there are no rows. */
+	posting.error = bank->descriptors + team->members.len > bank->budget ?
+				EMFILE :
+				team_open(team, &posting.group, place);
 	bank->descriptors += posting.group ? team->members.len : 0;
 	vec_push(&station->postings, posting);
 	station->settled = false;
@@ -129,9 +132,7 @@ void bank_begin(struct bank *bank, struct snapshot *snapshot)
 			track_clear(track, counter->failure);
 			track_set_note(track, note ?: counter->reason);
 		} else if (counter->user_only && !track->note) {
-			AUTO_FREE char *note = access_explain_user_only(bank->access);
-
-			track_set_note(track, note);
+			track_set_note(track, USER_ONLY_NOTE);
 		}
 	}
 }
@@ -163,6 +164,9 @@ static void watch_leader(struct bank *bank, struct posting *posting, struct timi
 	times->least_enabled_ns = MIN(times->least_enabled_ns, enabled);
 	times->most_enabled_ns = MAX(times->most_enabled_ns, enabled);
 
+	/* A command's counters cannot be opened again once it has descendants. */
+	if (bank->kind == ROWS_SYSTEM)
+		return;
 	/* A task may simply never have run on this kind of core. */
 	if (now.running_ns || now.enabled_ns < STARVED_NS ||
 	    (bank->kind != ROWS_CPU && posting->team->members.at[0].counter &&
@@ -196,8 +200,7 @@ static void tally_posting(struct bank *bank, struct posting *posting, struct sta
 		tally->counted = true;
 		tally->restarted |= posting->fresh;
 		tally->count.value += count.value;
-		tally->count.timing.enabled_ns += count.timing.enabled_ns;
-		tally->count.timing.running_ns += count.timing.running_ns;
+		timing_add(&tally->count.timing, count.timing);
 	}
 	posting->fresh = false;
 }

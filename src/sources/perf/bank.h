@@ -30,7 +30,7 @@ struct bank {
 	const struct access *access;
 	teams teams;
 	VEC(struct station) stations; /* by slot */
-	size_t descriptors;
+	size_t descriptors, budget;
 
 	/* Scratch, by position in the sheet's tracks. */
 	VEC(struct tally) tallies;
@@ -62,6 +62,7 @@ struct station_times {
 struct station_times station_read(struct bank *bank, struct station *station, struct sheet *sheet,
 				  uint32_t slot);
 
-/* The two ways of deciding which rows are counted. */
+/* The ways of deciding which rows are counted. */
 void bank_count_cpus(struct bank *bank, struct snapshot *snapshot);
-void bank_count_tasks(struct bank *bank, struct snapshot *snapshot, size_t budget);
+void bank_count_command(struct bank *bank, struct snapshot *snapshot);
+void bank_count_tasks(struct bank *bank, struct snapshot *snapshot);

@@ -10,12 +10,12 @@
 #include <inttypes.h>
 
 #define OPEN_ATTEMPTS 3
+#define RETRY_EVERY 4
 
 struct round {
 	struct bank *bank;
 	struct snapshot *snapshot;
 	struct sheet *sheet;
-	size_t budget;
 	size_t per_thread; /* descriptors */
 	pid_list tids, later_tids;
 	VEC(struct station *) sleepers; /* the longest asleep last */
@@ -57,13 +57,13 @@ static bool make_room(struct round *round, size_t descriptors)
 {
 	struct bank *bank = round->bank;
 
-	if (descriptors > round->budget)
+	if (descriptors > bank->budget)
 		return false;
-	if (bank->descriptors + descriptors > round->budget && !round->sleepers_found)
+	if (bank->descriptors + descriptors > bank->budget && !round->sleepers_found)
 		find_sleepers(round);
-	while (bank->descriptors + descriptors > round->budget && round->sleepers.len)
+	while (bank->descriptors + descriptors > bank->budget && round->sleepers.len)
 		station_close(bank, round->sleepers.at[--round->sleepers.len]);
-	return bank->descriptors + descriptors <= round->budget;
+	return bank->descriptors + descriptors <= bank->budget;
 }
 
 /* Whether a thread has appeared since they were listed. The lists are in order of creation. */
@@ -131,12 +131,25 @@ static bool is_complete(const struct bank *bank, const struct station *station)
 	return true;
 }
 
+/* An exec can make a task countable, and descriptors come free. Trying again is spread out. */
+static void forget_failure(const struct round *round, struct station *station,
+			   const struct row *row)
+{
+	int error = station->postings.len ? vec_last(&station->postings)->error : 0;
+
+	if (error == EMFILE ||
+	    (error == EACCES && (round->snapshot->number + row->serial) % RETRY_EVERY == 0))
+		station_close_team(round->bank, station, NULL);
+}
+
 static void admit(struct round *round, const struct row *row, bool may_evict, size_t limit)
 {
 	struct bank *bank = round->bank;
 	struct station *station = &bank->stations.at[row_slot(&round->sheet->rows, row)];
 	size_t descriptors;
 
+	if (may_evict)
+		forget_failure(round, station, row);
 	if (!snapshot_has(round->snapshot, row) || is_complete(bank, station) ||
 	    (!may_evict && bank->descriptors + round->per_thread > limit))
 		return;
@@ -186,12 +199,11 @@ static void read_row(struct round *round, const struct row *row, const char *bud
 	}
 }
 
-void bank_count_tasks(struct bank *bank, struct snapshot *snapshot, size_t budget)
+void bank_count_tasks(struct bank *bank, struct snapshot *snapshot)
 {
+	const size_t budget = bank->budget;
 	struct sheet *sheet = &snapshot->sheets[bank->kind];
-	struct round round = {
-		.bank = bank, .snapshot = snapshot, .sheet = sheet, .budget = budget
-	};
+	struct round round = { .bank = bank, .snapshot = snapshot, .sheet = sheet };
 	AUTO_FREE char *note =
 		xasprintf("more tasks run than %zu descriptors can count; choose some "
 			  "with -p or -u, or raise ulimit -n",

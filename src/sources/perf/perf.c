@@ -7,13 +7,15 @@
 
 /* Left for /proc, the terminal and the log. */
 #define SPARE_DESCRIPTORS 96
+#define FEWEST_SPARE_DESCRIPTORS 12
 
 struct perf_source {
 	struct source source;
 	struct dictionary dictionary;
 	struct access access; /* fixed once the first counter exists */
 	VEC(struct counter *) counters;
-	struct bank banks[3]; /* CPUs first */
+	const struct target *target;
+	struct bank banks[4]; /* CPUs first */
 };
 
 struct second_turn {
@@ -38,6 +40,12 @@ static enum lookup perf_resolve(struct source *source, struct events *events, co
 		return lookup;
 	}
 	access_admit(&perf->access, counter, pmus_core_count(&perf->dictionary.pmus) > 0);
+	if (perf->target->command && (counter->spec.rows & ON_PROCESS))
+		counter->spec.rows |= ON_SYSTEM;
+	if (counter->failure == KNOWN && counter->encodings.at[0].domain)
+		counter->spec.flags |= EVENT_SHARES_PMU;
+	if (counter->user_only)
+		counter->spec.flags |= EVENT_USER_ONLY;
 	vec_push(&perf->counters, counter);
 	events_declare(events, source, &counter->spec, 1);
 	return LOOKUP_FOUND;
@@ -59,7 +67,8 @@ static void perf_enumerate(struct source *source, strings *names)
 
 static bool perf_has_event(struct source *source, const struct event_spec *spec)
 {
-	return counter_of(spec)->failure != UNKNOWN_UNSUPPORTED;
+	/* Without tracefs, a tracepoint has no encoding and may not exist. */
+	return counter_of(spec)->failure != UNKNOWN_UNSUPPORTED && counter_of(spec)->encodings.len;
 }
 
 static void perf_replan(struct source *source, struct snapshot *snapshot)
@@ -68,28 +77,33 @@ static void perf_replan(struct source *source, struct snapshot *snapshot)
 		bank_replan(bank, snapshot);
 }
 
-static size_t budget_for(const struct perf_source *perf, const struct bank *bank,
-			 const struct target *target)
+static size_t budget_for(const struct perf_source *perf, const struct bank *bank)
 {
-	size_t taken = SPARE_DESCRIPTORS, budget;
 	struct rlimit limit = { 0 };
+	size_t taken, budget;
 
+	getrlimit(RLIMIT_NOFILE, &limit);
+	taken = MIN(SPARE_DESCRIPTORS, MAX(limit.rlim_cur / 2, FEWEST_SPARE_DESCRIPTORS));
 	array_for_each(other, perf->banks)
 		taken += other == bank ? 0 : other->descriptors;
-	getrlimit(RLIMIT_NOFILE, &limit);
 	budget = limit.rlim_cur > taken ? limit.rlim_cur - taken : 0;
-	return target_is_tasks(target) ? budget : MIN(budget, PERF_TASK_BUDGET);
+	return row_kind_is_task(bank->kind) && !target_is_tasks(perf->target) ?
+		       MIN(budget, PERF_TASK_BUDGET) :
+		       budget;
 }
 
 static void read_bank(struct perf_source *perf, struct bank *bank, struct snapshot *snapshot)
 {
 	size_t before = bank->descriptors;
 
+	bank->budget = bank->teams.len ? budget_for(perf, bank) : 0;
 	bank_begin(bank, snapshot);
 	if (bank->teams.len && bank->kind == ROWS_CPU)
 		bank_count_cpus(bank, snapshot);
+	else if (bank->teams.len && bank->kind == ROWS_SYSTEM)
+		bank_count_command(bank, snapshot);
 	else if (bank->teams.len)
-		bank_count_tasks(bank, snapshot, budget_for(perf, bank, snapshot->target));
+		bank_count_tasks(bank, snapshot);
 	bank_end(bank);
 	snapshot->started_counters |= bank->descriptors > before;
 }
@@ -125,9 +139,10 @@ static void perf_free(struct source *source)
 	free(perf);
 }
 
-struct perf_source *perf_register(struct events *events, const struct host *host)
+struct perf_source *perf_register(struct events *events, const struct host *host,
+				  const struct target *target)
 {
-	static const enum row_kind kinds[] = { ROWS_CPU, ROWS_PROCESS, ROWS_THREAD };
+	static const enum row_kind kinds[] = { ROWS_CPU, ROWS_SYSTEM, ROWS_PROCESS, ROWS_THREAD };
 	static const struct source_ops ops = {
 		.free = perf_free,
 		.replan = perf_replan,
@@ -141,6 +156,7 @@ struct perf_source *perf_register(struct events *events, const struct host *host
 
 	perf->source.ops = &ops;
 	perf->access.host = host;
+	perf->target = target;
 	dictionary_init(&perf->dictionary, host);
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		perf->banks[i] = (struct bank){ kinds[i], &perf->source, &perf->access };

@@ -11,7 +11,8 @@ void cpustat_register(struct events *events, const struct host *host);
 void machine_register(struct events *events, const struct host *host);
 void netdev_register(struct events *events, const struct host *host);
 void tasks_register(struct events *events, const struct host *host);
-/* These two come after tasks, whose rows they fill in. */
+/* These come after tasks, whose rows they use. */
+void descendants_register(struct events *events, const struct host *host);
 void rollup_register(struct events *events, const struct host *host);
 void cmdline_register(struct events *events, const struct host *host);
 

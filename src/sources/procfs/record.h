@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "engine/snapshot.h"
 
 #define RECORD_MAX_FIELDS 48
@@ -11,6 +12,7 @@
 
 /* /proc counts CPU time in USER_HZ, which is 100 whatever the kernel's HZ. */
 #define TICKS_PER_SECOND 100
+#define NS_PER_TICK (NS_PER_SECOND / TICKS_PER_SECOND)
 #define TICK_SECONDS (1.0 / TICKS_PER_SECOND)
 
 struct record {

@@ -11,6 +11,14 @@ struct task_memo {
 	bool aged; /* its drifting levels are marked as old */
 };
 
+/* What tells that a process's threads or children ended unseen. All are CPU times, in ns. */
+struct ledger {
+	uint64_t ended_threads_at_most;
+	uint64_t reaped; /* its account of children */
+	int64_t unexplained; /* growth of that, less what its vanished children were seen to use */
+	pid_t parent;
+};
+
 typedef VEC(struct task_memo) task_memos;
 
 /* The share of the sleeping rows whose levels are read anyway, in turn. */
@@ -26,13 +34,16 @@ struct scan {
 	struct newcomers newcomers;
 	pid_list tids;
 	task_memos memos[MEASURED_KINDS];
+	VEC(struct ledger) ledgers; /* by process slot */
 	struct rota rotas[MEASURED_KINDS];
 	VEC(uint64_t) target_births; /* plus 1, in the order of the target's pids */
+	uint64_t command_birth;
 	uint64_t uptime_ticks, previous_uptime_ticks; /* 0 if unknown */
 
 	/* During one sample. */
 	struct snapshot *snapshot;
 	int proc;
+	uint64_t threads_runtime; /* of the process being read */
 	bool read_everything;
 	bool drifts[MEASURED_KINDS]; /* whether any track can change while its task sleeps */
 };
@@ -51,3 +62,8 @@ void scan_read_levels(struct scan *scan, enum row_kind kind, struct row *row);
 bool threads_read(struct scan *scan, const struct task *process);
 /* Keeps the threads of the processes that have not run. */
 void threads_keep_sleeping(struct scan *scan);
+
+/* After a process and its threads have been read. */
+void ledger_update(struct scan *scan, const struct task *process, bool is_new);
+/* After all have been: marks those that reaped children whose last counts were not seen. */
+void ledgers_settle(struct scan *scan);

@@ -1,5 +1,6 @@
 #include "sources/procfs/task.h"
 
+#include "base/clock.h"
 #include "privileges.h"
 
 #include <dirent.h>
@@ -55,6 +56,18 @@ enum value_state task_read_stat(struct task_stat *stat, struct buffer *scratch, 
 	else if (stat->state[0] == 'X')
 		stat->record.state = UNKNOWN_GONE;
 	return stat->record.state;
+}
+
+/* The kernel's encoding of a process's CPU clock; clock_getcpuclockid would add a system call. */
+bool task_read_cpu_clock(uint64_t pid, uint64_t *ns)
+{
+	const unsigned int scheduler_clock = 2;
+	struct timespec time;
+
+	if (clock_gettime((clockid_t)(~(unsigned int)pid << 3 | scheduler_clock), &time) != 0)
+		return false;
+	*ns = timespec_to_ns(time);
+	return true;
 }
 
 const char *task_explain_denial(void)

@@ -13,9 +13,13 @@ enum {
 	STAT_PPID = 4,
 	STAT_FLAGS = 9,
 	STAT_MINOR_FAULTS = 10,
+	STAT_REAPED_MINOR_FAULTS = 11,
 	STAT_MAJOR_FAULTS = 12,
+	STAT_REAPED_MAJOR_FAULTS = 13,
 	STAT_USER_TICKS = 14,
 	STAT_SYSTEM_TICKS = 15,
+	STAT_REAPED_USER_TICKS = 16,
+	STAT_REAPED_SYSTEM_TICKS = 17,
 	STAT_PRIORITY = 18,
 	STAT_NICE = 19,
 	STAT_THREADS = 20,
@@ -40,6 +44,9 @@ int task_read_file(struct buffer *contents, int directory, const char *prefix, c
 /* The state is UNKNOWN_GONE if the task has ended. */
 enum value_state task_read_stat(struct task_stat *stat, struct buffer *scratch, int directory,
 				const char *prefix);
+
+/* The CPU time of all of a process's threads, past and present. Only where the host is live. */
+bool task_read_cpu_clock(uint64_t pid, uint64_t *ns);
 
 /* Why another task's file was refused, and the cure. */
 const char *task_explain_denial(void);

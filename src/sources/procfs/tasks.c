@@ -22,18 +22,6 @@ static struct scan *scan_of(struct source *source)
 	return (struct scan *)source;
 }
 
-/* The kernel's encoding of a process's CPU clock; clock_getcpuclockid would add a system call. */
-static bool read_cpu_clock(uint64_t pid, uint64_t *ns)
-{
-	const unsigned int scheduler_clock = 2;
-	struct timespec time;
-
-	if (clock_gettime((clockid_t)(~(unsigned int)pid << 3 | scheduler_clock), &time) != 0)
-		return false;
-	*ns = timespec_to_ns(time);
-	return true;
-}
-
 /* A pid of -p means the process that had it first. */
 static bool is_named(struct scan *scan, pid_t pid, uint64_t birth)
 {
@@ -52,13 +40,47 @@ static bool is_named(struct scan *scan, pid_t pid, uint64_t birth)
 	return false;
 }
 
+/* evtop adopts the command's orphans, so its line of parents always leads there. */
+static bool descends_from_command(struct scan *scan, pid_t pid, struct task_stat stat)
+{
+	const struct rows *processes = &scan->snapshot->sheets[ROWS_PROCESS].rows;
+
+	if (pid == scan->snapshot->target->command && scan->snapshot->number == 1)
+		scan->command_birth = stat.record.numbers[STAT_START_TICKS];
+	while (stat.record.numbers[STAT_START_TICKS] >= scan->command_birth) {
+		uint64_t parent = stat.record.numbers[STAT_PPID];
+		const struct row *known = rows_find(processes, parent);
+		AUTO_CLOSE int directory = -1;
+
+		if (parent == (uint64_t)getpid())
+			return true;
+		if (known && snapshot_has(scan->snapshot, known))
+			return known->selected;
+		directory = scan_open_process(scan, parent);
+		if (directory < 0 ||
+		    task_read_stat(&stat, &scan->files.contents, directory, "") != KNOWN)
+			break;
+	}
+	return false;
+}
+
 static bool is_selected(struct scan *scan, pid_t pid, const struct task *task)
 {
 	const struct target *target = scan->snapshot->target;
 
+	/* A descendant stays one, even if it is read just as its parent ends. */
+	if (target->command)
+		return (task->row && task->row->selected &&
+			task->row->birth == task->stat->record.numbers[STAT_START_TICKS]) ||
+		       descends_from_command(scan, pid, *task->stat);
 	return (!target->pids.len ||
 		is_named(scan, pid, task->stat->record.numbers[STAT_START_TICKS])) &&
 	       (!target->by_user || task->uid == target->user);
+}
+
+static bool follows_only_command(const struct scan *scan)
+{
+	return scan->snapshot->target->command && !scan->snapshot->sheets[ROWS_PROCESS].everyone;
 }
 
 /* For want of descriptors, say. The process stays, and is read again next time. */
@@ -84,6 +106,7 @@ static void read_process(struct scan *scan, pid_t pid, struct row *row, uint64_t
 	struct task_stat stat;
 	struct task task = {
 		.sheet = &scan->snapshot->sheets[ROWS_PROCESS],
+		.row = row,
 		.directory = directory,
 		.prefix = "",
 		.stat = &stat,
@@ -95,7 +118,7 @@ static void read_process(struct scan *scan, pid_t pid, struct row *row, uint64_t
 		directory < 0 ? state_from_errno(errno == ENOENT ? ESRCH : errno) :
 				task_read_stat(&stat, &scan->files.contents, directory, "");
 	uint64_t progress;
-	bool selected;
+	bool selected, is_new;
 
 	if (state != KNOWN) {
 		keep_unread(scan, row, state, time_ns);
@@ -103,10 +126,13 @@ static void read_process(struct scan *scan, pid_t pid, struct row *row, uint64_t
 	}
 	task_files_read_owner(&scan->files, directory, &task.uid);
 	selected = is_selected(scan, pid, &task);
+	if (!selected && follows_only_command(scan))
+		return;
 	progress = scan->host->is_live ? clock_ns :
 					 numbers[STAT_USER_TICKS] + numbers[STAT_SYSTEM_TICKS];
 
-	if (row && row->birth == numbers[STAT_START_TICKS] && row->selected == selected) {
+	is_new = !row || row->birth != numbers[STAT_START_TICKS] || row->selected != selected;
+	if (!is_new) {
 		snapshot_touch(scan->snapshot, row, time_ns);
 		row->ran = progress != scan_memo(scan, ROWS_PROCESS, row)->progress;
 	} else {
@@ -118,6 +144,7 @@ static void read_process(struct scan *scan, pid_t pid, struct row *row, uint64_t
 	task.row = row;
 	task_files_fill(&scan->files, &task, false);
 	row->ran |= threads_read(scan, &task);
+	ledger_update(scan, &task, is_new);
 }
 
 static void visit(struct scan *scan, pid_t pid, struct row *row)
@@ -125,7 +152,7 @@ static void visit(struct scan *scan, pid_t pid, struct row *row)
 	uint64_t clock_ns = 0, time_ns;
 
 	/* This fails for an unused id and for a thread's, as well as for a process that is gone. */
-	if (scan->host->is_live && !read_cpu_clock(pid, &clock_ns))
+	if (scan->host->is_live && !task_read_cpu_clock(pid, &clock_ns))
 		return;
 	time_ns = now_ns();
 	if (!row || !scan->host->is_live || scan->read_everything ||
@@ -141,11 +168,15 @@ static void visit_newcomers(struct scan *scan)
 {
 	struct sheet *processes = &scan->snapshot->sheets[ROWS_PROCESS];
 	int error = newcomers_find(&scan->newcomers, scan->host, scan->proc,
-				   scan->read_everything || !scan->snapshot->for_screen);
+				   scan->read_everything || !(scan->snapshot->for_screen ||
+							      follows_only_command(scan)));
 	AUTO_FREE char *note =
 		error ? xasprintf("cannot list %s/proc: %s", scan->host->root, strerror(error)) :
 			NULL;
 
+	/* The command has not begun, so it has no descendants to look for. */
+	if (scan->snapshot->number == 1 && follows_only_command(scan))
+		scan->newcomers.pids.len = 0;
 	vec_for_each(pid, &scan->newcomers.pids) {
 		if (!rows_find(&processes->rows, *pid))
 			visit(scan, *pid, NULL);
@@ -162,7 +193,7 @@ static void read_uptime(struct scan *scan)
 
 	scan->previous_uptime_ticks = scan->uptime_ticks;
 	if (scan->host->is_live) {
-		scan->uptime_ticks = clock_ns(CLOCK_BOOTTIME) / (NS_PER_SECOND / TICKS_PER_SECOND);
+		scan->uptime_ticks = clock_ns(CLOCK_BOOTTIME) / NS_PER_TICK;
 		return;
 	}
 	if (host_read(scan->host, &scan->files.contents, "/proc/uptime") == 0)
@@ -190,7 +221,8 @@ static bool begin(struct scan *scan, struct snapshot *snapshot)
 {
 	scan->snapshot = snapshot;
 	scan->proc = host_open_directory(scan->host, "/proc");
-	return proc_hides_processes(scan) && privilege_raise(PRIVILEGE_INSPECT);
+	return host_raise(scan->host) ||
+	       (proc_hides_processes(scan) && privilege_raise(PRIVILEGE_INSPECT));
 }
 
 static void end(struct scan *scan, bool raised)
@@ -223,6 +255,8 @@ static void tasks_read(struct source *source, struct snapshot *snapshot)
 			scan->drifts[kind] |= task_event_drifts(track->spec);
 	}
 
+	if (snapshot->target->command && snapshot->number == 1)
+		visit(scan, snapshot->target->command, NULL);
 	if (snapshot->target->pids.len && !processes->everyone) {
 		vec_for_each(pid, &snapshot->target->pids)
 			visit(scan, *pid, rows_find(&processes->rows, *pid));
@@ -236,6 +270,7 @@ static void tasks_read(struct source *source, struct snapshot *snapshot)
 		visit_newcomers(scan);
 	}
 	threads_keep_sleeping(scan);
+	ledgers_settle(scan);
 	end(scan, raised);
 }
 
@@ -267,6 +302,7 @@ static void tasks_free(struct source *source)
 	task_files_free(&scan->files);
 	newcomers_free(&scan->newcomers);
 	vec_free(&scan->tids);
+	vec_free(&scan->ledgers);
 	array_for_each(memos, scan->memos)
 		vec_free(memos);
 	vec_free(&scan->target_births);

@@ -29,6 +29,7 @@ static bool read_thread(struct scan *scan, const struct task *process, pid_t tid
 	task_files_read_schedstat(&scan->files, &schedstat, process->directory, prefix);
 	timed = schedstat.state == KNOWN && (schedstat.valid & FIELD(0));
 	progress = timed ? schedstat.numbers[0] : 0;
+	scan->threads_runtime += progress;
 	if (row && (row->parent != parent || row->selected != process->row->selected))
 		row = NULL;
 	if (row)
@@ -70,6 +71,7 @@ bool threads_read(struct scan *scan, const struct task *process)
 	bool alone = process->stat->record.numbers[STAT_THREADS] <= 1, any_ran = false;
 	pid_t pid = (pid_t)process->row->id;
 
+	scan->threads_runtime = 0;
 	if (!threads->wanted || !(process->row->selected || threads->everyone))
 		return false;
 	if (alone &&

@@ -1,0 +1,103 @@
+#include "logger.h"
+
+#include "base/clock.h"
+
+void logger_add_view(struct logger *logger, struct view *view, bool only_main)
+{
+	vec_push(&logger->views, view);
+	logger->report.pane_count++;
+	vec_for_each(table, &view->tables) {
+		if (!only_main || *table == view->main || *table == view->remainder)
+			vec_push(&logger->report.tables,
+				 (struct logged_table){ view->pane->name, *table });
+	}
+}
+
+enum opening logger_open(struct logger *logger, struct error *error)
+{
+	const struct format *format = logger->format;
+
+	logger->begun = true;
+	if (format->begin && !format->begin(&logger->report, &logger->destination.header, error))
+		return OPEN_MISMATCH;
+	logger->destination.replaces = format->replaces_file;
+	return destination_open(&logger->destination, error);
+}
+
+void logger_free(struct logger *logger)
+{
+	if (logger->begun && logger->format->end)
+		logger->format->end(&logger->report);
+	destination_close(&logger->destination);
+	vec_free(&logger->report.tables);
+	vec_for_each(view, &logger->views)
+		view_free(*view);
+	vec_free(&logger->views);
+	strings_free(&logger->notes_given);
+	buffer_free(&logger->out);
+}
+
+void logger_give_notes(struct logger *logger)
+{
+	size_t given = logger->notes_given.len;
+
+	vec_for_each(view, &logger->views) {
+		if ((*view)->notice)
+			strings_add_once(&logger->notes_given, (*view)->notice);
+	}
+	vec_for_each(logged, &logger->report.tables)
+		table_add_notes(logged->table, false, &logger->notes_given);
+	for (; given < logger->notes_given.len; given++)
+		complain("%s", logger->notes_given.at[given]);
+}
+
+bool logger_take_baseline(struct logger *logger, struct error *error)
+{
+	struct engine *engine = logger->engine;
+	bool measures = false;
+
+	vec_for_each(logged, &logger->report.tables)
+		engine_watch(engine, logged->table);
+	engine_refresh(engine, REFRESH_BASELINE);
+	if (engine->snapshot.started_counters)
+		engine_refresh(engine, REFRESH_BASELINE);
+	logger->start_ns = engine->snapshot.time_ns;
+	if (engine_target_state(engine) == TARGET_GONE)
+		return fail(error, "-p: %s",
+			    engine->target.by_user ?
+				    "none of these processes is the user's that -u names" :
+				    "no such process");
+	logger_give_notes(logger);
+
+	vec_for_each(logged, &logger->report.tables)
+		measures |= !table_has_failed(logged->table);
+	if (!measures && !logger->notes_given.len)
+		error_set(error, "nothing that was asked for can be measured here");
+	return measures;
+}
+
+static bool write_tables(struct logger *logger, const logged_tables *list, struct error *error)
+{
+	struct report *report = &logger->report;
+
+	logger_give_notes(logger);
+	report_set_time(report, logger->engine->frame.wall_time_ns);
+	report->elapsed =
+		(double)(logger->engine->snapshot.time_ns - logger->start_ns) / NS_PER_SECOND;
+	buffer_truncate(&logger->out, 0);
+	logger->format->write(&logger->out, report, list);
+	report->number++;
+	return destination_write(&logger->destination, &logger->out, error);
+}
+
+bool logger_write_interval(struct logger *logger, struct error *error)
+{
+	return write_tables(logger, &logger->report.tables, error);
+}
+
+bool logger_write_summary(struct logger *logger, struct error *error)
+{
+	struct logged_table summary = { SUMMARY_PANE, logger->report.summary };
+
+	return write_tables(logger, &(logged_tables){ &summary, 1, 1 }, error);
+}

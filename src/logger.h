@@ -1,0 +1,34 @@
+/* Writes views to a log in some format, and the reasons for their unknown values to standard error.
+ */
+#pragma once
+
+#include "engine/view.h"
+#include "output/destination.h"
+#include "output/format.h"
+
+struct logger {
+	struct engine *engine;
+	VEC(struct view *) views;
+	const struct format *format;
+	struct report report;
+	struct destination destination;
+
+	bool begun;
+	uint64_t start_ns;
+	strings notes_given;
+	struct buffer out;
+};
+
+/* Takes the view. With `only_main`, a stack's other tables are neither read nor logged. */
+void logger_add_view(struct logger *logger, struct view *view, bool only_main);
+/* Once the views and the summary are there. A mismatch is the user's mistake. */
+enum opening logger_open(struct logger *logger, struct error *error);
+void logger_free(struct logger *logger);
+
+/* Fails if nothing that was asked for can be measured. */
+bool logger_take_baseline(struct logger *logger, struct error *error);
+/* Gives each reason once. */
+void logger_give_notes(struct logger *logger);
+
+bool logger_write_interval(struct logger *logger, struct error *error);
+bool logger_write_summary(struct logger *logger, struct error *error);

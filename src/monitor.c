@@ -1,0 +1,160 @@
+#include "monitor.h"
+
+#include "base/clock.h"
+#include "batch.h"
+#include "check.h"
+#include "measure.h"
+#include "privileges.h"
+#include "sources/perf/access.h"
+#include "sources/procfs/task.h"
+#include "ui/screen.h"
+
+#include <sys/resource.h>
+
+const struct format *monitor_format(const struct options *options, struct error *error)
+{
+	return options->separator ? &perf_stat_format :
+				    format_find(options->format ?: "text", error);
+}
+
+/* A thread's id selects its process, once. */
+static bool find_target_processes(const struct monitor *monitor)
+{
+	struct target *target = &monitor->engine->target;
+	size_t kept = 0;
+
+	vec_for_each(id, &target->pids) {
+		size_t same = 0;
+		pid_t pid;
+
+		if (!task_find_process(monitor->host, *id, &pid, monitor->error))
+			return false;
+		target->pids.at[kept] = pid;
+		while (target->pids.at[same] != pid)
+			same++;
+		kept += same == kept;
+	}
+	target->pids.len = kept;
+	return true;
+}
+
+static bool check_target(const struct monitor *monitor)
+{
+	const struct target *target = &monitor->engine->target;
+	struct perf_cpu_map *online = target->cpus ? host_online_cpus(monitor->host) : NULL;
+	bool any = !online;
+
+	for (int i = 0; online && i < perf_cpu_map__nr(online); i++)
+		any |= target_has_cpu(target, perf_cpu_map__cpu(online, i).cpu);
+	perf_cpu_map__put(online);
+	if (target->command && !monitor->host->is_live)
+		return fail(monitor->error,
+			    "a command can be measured only in the /proc of evtop's own pid "
+			    "namespace; drop --root, or add -a to only set the duration");
+	return any || fail(monitor->error,
+			   "-C: none of these CPUs is online; see /sys/devices/system/cpu/online");
+}
+
+/* All that the user named has been opened by now. */
+static bool get_ready(const struct monitor *monitor)
+{
+	struct rlimit limit;
+
+	/* Counting tasks takes a descriptor for each event and thread. */
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+	return privileges_trim(access_needs_admin(monitor->host), monitor->options->output,
+			       monitor->error);
+}
+
+static uint64_t interval_of(const struct monitor *monitor)
+{
+	return monitor->options->interval_ns ?: monitor->defaults->interval_ns ?: NS_PER_SECOND;
+}
+
+static int run_screen(const struct monitor *monitor, choices *list)
+{
+	choose_remaining_panes(list, monitor->engine);
+	if (get_ready(monitor) && screen_run(monitor->engine, list, interval_of(monitor),
+					     monitor->options->count, monitor->error))
+		return STATUS_OK;
+	return STATUS_FAILED;
+}
+
+static int run_logger(const struct monitor *monitor, struct logger *logger, struct summary *summary)
+{
+	const struct options *options = monitor->options;
+	enum opening opening = logger_open(logger, monitor->error);
+
+	if (opening != OPENED)
+		return opening == OPEN_MISMATCH ? STATUS_USAGE : STATUS_FAILED;
+	if (!get_ready(monitor))
+		return STATUS_FAILED;
+	if (!options->command)
+		return batch_run(logger, interval_of(monitor), options->count, monitor->error) ?
+			       STATUS_OK :
+			       STATUS_FAILED;
+	if (!measure_run(logger, summary, monitor->command, options->interval_ns, options->count,
+			 monitor->error))
+		return STATUS_FAILED;
+	command_finish(monitor->command);
+	return monitor->command->status;
+}
+
+static int run_log(const struct monitor *monitor, const choices *list, const struct format *format)
+{
+	const struct options *options = monitor->options;
+	struct engine *engine = monitor->engine;
+	struct logger logger = {
+		.engine = engine,
+		.format = format,
+		.report = { .width = options->width,
+			    .separator = options->separator,
+			    .has_intervals = !options->command || options->interval_ns },
+		/* The command keeps standard output to itself. */
+		.destination = { options->output, options->output  ? -1 :
+						  options->command ? STDERR_FILENO :
+								     STDOUT_FILENO },
+	};
+	struct summary summary = { 0 };
+	int status;
+
+	vec_for_each(choice, list) {
+		struct view *view =
+			view_new(engine, choice->pane, &choice->options, monitor->error);
+
+		logger_add_view(&logger, view, format->has_one_table || engine->target.command);
+	}
+	vec_for_each(logged, &logger.report.tables) {
+		if (!logged->table->top && row_kind_is_task(logged->table->kind))
+			logged->table->top = format->default_top;
+	}
+	if (options->command)
+		measure_add_summary(&logger, &summary);
+	status = run_logger(monitor, &logger, &summary);
+	summary_free(&summary);
+	logger_free(&logger);
+	return status;
+}
+
+int monitor_run(const struct monitor *monitor)
+{
+	const struct format *format = monitor_format(monitor->options, monitor->error);
+	bool on_screen = !monitor->options->batch && isatty(STDOUT_FILENO);
+	choices list = { 0 };
+	int status;
+
+	if (!format || !check_target(monitor) ||
+	    !check_definitions(monitor->engine, CHECK_USERS, monitor->error) ||
+	    !choose_panes(&list, monitor->engine, monitor->options, monitor->defaults, on_screen,
+			  monitor->error))
+		status = STATUS_USAGE;
+	else if (!find_target_processes(monitor))
+		status = STATUS_FAILED;
+	else
+		status = on_screen ? run_screen(monitor, &list) : run_log(monitor, &list, format);
+	vec_free(&list);
+	return status;
+}

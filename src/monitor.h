@@ -1,0 +1,27 @@
+/* Runs the screen, a log or a command, as the flags ask. */
+#pragma once
+
+#include "choose.h"
+#include "command.h"
+#include "sources/host.h"
+
+enum {
+	STATUS_OK,
+	STATUS_FAILED,
+	STATUS_USAGE
+};
+
+struct format;
+
+struct monitor {
+	struct engine *engine;
+	const struct host *host;
+	const struct options *options;
+	const struct defaults *defaults;
+	struct command *command;
+	struct error *error;
+};
+
+/* Returns the exit status, which may be the command's. */
+int monitor_run(const struct monitor *monitor);
+const struct format *monitor_format(const struct options *options, struct error *error);

@@ -1,0 +1,147 @@
+/*
+ * The layout of perf stat -x: a line for each event, with no header and no quoting.
+ *
+ *	[time,] [row,] value, unit, event, ns running, percent running, metric, its unit
+ */
+#include "base/clock.h"
+#include "output/format.h"
+
+#include <inttypes.h>
+
+struct line {
+	struct buffer *out;
+	const char *separator;
+};
+
+static void add_separators(const struct line *line, int count)
+{
+	while (count--)
+		buffer_puts(line->out, line->separator);
+}
+
+/* Nothing is quoted, so a separator in a name must go. */
+static void add_outside_text(const struct line *line, const char *text)
+{
+	AUTO_BUFFER struct buffer plain = { 0 };
+
+	format_plain_text(&plain, text, "");
+	for (const char *rest = buffer_text(&plain); *rest;) {
+		const char *after = text_after(rest, line->separator);
+		bool starts_formula = rest == plain.data && strchr("=+-@", *rest);
+
+		buffer_putc(line->out, after || *rest == '"' || starts_formula ? '_' : *rest);
+		rest = after ?: rest + 1;
+	}
+}
+
+/* CPU0, as with -A; nginx-812, as with --per-thread; or the row's name. */
+static void add_row_name(const struct line *line, const struct table *table, size_t position)
+{
+	if (table->kind == ROWS_SYSTEM)
+		return;
+	vec_for_each(column, &table->columns) {
+		struct value name = table_cell(table, column, position);
+
+		if (column->is_key && column->unit == UNIT_TEXT && name.state == KNOWN)
+			add_outside_text(line, name.text);
+	}
+	if (table->kind == ROWS_CPU || row_kind_is_task(table->kind))
+		buffer_printf(line->out, "%s%" PRIu64, table->kind == ROWS_CPU ? "CPU" : "-",
+			      table_row(table, position)->id);
+	add_separators(line, 1);
+}
+
+/* perf shows its two clocks in milliseconds, and its three times in nanoseconds. */
+static const char *add_value(const struct line *line, const struct column *column,
+			     struct value value)
+{
+	const struct event_spec *spec = column->event->spec;
+	bool is_clock = (spec->flags & EVENT_MULTIPLEXED) && spec->unit == UNIT_NANOSECONDS;
+	bool is_time = spec->type == EVENT_COUNTER && spec->unit == UNIT_SECONDS;
+
+	if (value.state == UNKNOWN_UNSUPPORTED)
+		buffer_puts(line->out, "<not supported>");
+	else if (value.state != KNOWN)
+		buffer_puts(line->out, "<not counted>");
+	else if (is_clock || (spec->flags & EVENT_PMU_SCALE))
+		buffer_printf(line->out, "%.2f", value.number / (is_clock ? NS_PER_MS : 1));
+	else
+		format_number(line->out,
+			      is_time ? round(value.number * NS_PER_SECOND) : value.number);
+	if (is_clock || is_time)
+		return is_clock ? "msec" : "ns";
+	return spec->unit == UNIT_COUNT ? "" : column->unit_name;
+}
+
+static uint64_t running_ns(const struct table *table, const struct column *column, size_t position)
+{
+	const struct series *series =
+		frame_series(&table->engine->frame, (struct need){ column->event, table->kind });
+	uint32_t slot = table_slot(table, position);
+
+	return slot < series->times.len ? series->times.at[slot].running_ns :
+					  table_row(table, position)->interval_ns;
+}
+
+static void add_event(const struct line *line, const struct table *table,
+		      const struct column *column, size_t position)
+{
+	struct value value = table_cell(table, column, position);
+	const char *unit = add_value(line, column, value), *separator = line->separator;
+	/* perf too says in the name when it could count only user mode. */
+	const char *modifier = !(value.marks & MARK_USER_ONLY) ? "" :
+			       strpbrk(column->name, ":/")     ? "u" :
+								 ":u";
+
+	buffer_printf(line->out, "%s%s%s%s%s%s%" PRIu64 "%s%.2f", separator, unit, separator,
+		      column->name, modifier, separator,
+		      value.state == KNOWN ? running_ns(table, column, position) : 0, separator,
+		      value.state == UNKNOWN_NOT_COUNTED ? 0 : counted_percent(value));
+	add_separators(line, 2);
+}
+
+static void add_metric(const struct line *line, const struct column *column, struct value value)
+{
+	add_separators(line, 5);
+	if (value.state == KNOWN)
+		format_number(line->out, value.number);
+	add_separators(line, 1);
+	if (column->unit != UNIT_COUNT && *column->unit_name) {
+		add_outside_text(line, column->unit_name);
+		buffer_putc(line->out, ' ');
+	}
+	add_outside_text(line, column->name);
+}
+
+static void write_table(const struct line *line, const struct report *report,
+			const struct table *table)
+{
+	vec_for_each(column, &table->columns) {
+		for (size_t position = 0; !column->is_property && position < table->order.len;
+		     position++) {
+			if (report->has_intervals)
+				buffer_printf(line->out, "%16.9f%s", report->elapsed,
+					      line->separator);
+			add_row_name(line, table, position);
+			if (column->event)
+				add_event(line, table, column, position);
+			else
+				add_metric(line, column, table_cell(table, column, position));
+			buffer_putc(line->out, '\n');
+		}
+	}
+}
+
+static void perf_stat_write(struct buffer *out, struct report *report, const logged_tables *list)
+{
+	vec_for_each(logged, list) {
+		/* Nor does perf stat -I end with totals. */
+		if (logged->table != report->summary || !report->has_intervals)
+			write_table(&(struct line){ out, report->separator }, report,
+				    logged->table);
+	}
+}
+
+const struct format perf_stat_format = { .name = "perf",
+
+					 .write = perf_stat_write };
