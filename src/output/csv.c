@@ -38,7 +38,7 @@ static void add_possible_caveats(struct layout *layout, const struct table *tabl
 			event_origin(need->event, need->kind, &table->engine->target);
 		unsigned int flags = need->event->spec->flags;
 
-		if (origin != need->kind && need->kind != ROWS_THREAD)
+		if (origin != need->kind && origin != ROWS_MACHINE && need->kind != ROWS_THREAD)
 			layout->marks |= MARK_PARTIAL;
 		if (((flags & EVENT_FOLLOWS_CPU) &&
 		     (need->kind == ROWS_CPU || origin == ROWS_CPU)) ||
