@@ -19,8 +19,10 @@
 #define BIT(n) (1U << (n))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared. */
 #define array_for_each(item, array) \
 	for (__auto_type item = &(array)[0]; (item) < (array) + ARRAY_SIZE(array); (item)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define AUTO_FREE __attribute__((cleanup(free_indirect)))
 #define AUTO_CLOSE __attribute__((cleanup(close_indirect)))

@@ -45,14 +45,15 @@ static int splice_link(struct walk *walk, int link)
 {
 	char target[PATH_MAX];
 	ssize_t length = readlinkat(link, "", target, sizeof(target));
-	AUTO_FREE char *walked = NULL;
+	char *spliced;
 
 	if (length < 0)
 		return errno;
 	if (++walk->links > MAX_LINKS)
 		return ELOOP;
-	walked = walk->path;
-	walk->rest = walk->path = xasprintf("%.*s%s", (int)length, target, walk->rest);
+	spliced = xasprintf("%.*s%s", (int)length, target, walk->rest);
+	free(walk->path);
+	walk->rest = walk->path = spliced;
 	return *target == '/' ? enter(walk->place, "/", 0) : 0;
 }
 

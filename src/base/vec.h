@@ -37,8 +37,10 @@ void *vec_extend(void *items, size_t *length, size_t *capacity, size_t wanted, s
 
 #define vec_free(vec) (free((vec)->at), (vec)->at = NULL, (void)((vec)->len = (vec)->cap = 0))
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared. */
 #define vec_for_each(item, vec) \
 	for (__auto_type item = (vec)->at; (item) && (item) < (vec)->at + (vec)->len; (item)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A list of strings that owns them. */
 typedef VEC(char *) strings;

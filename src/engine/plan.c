@@ -63,7 +63,7 @@ static enum row_kind measured_kind(const struct plan *plan, struct need need)
 {
 	const struct step *step;
 
-	while ((step = plan_find(plan, need))->origin != need.kind)
+	while ((step = plan_find(plan, need)) && step->origin != need.kind)
 		need.kind = step->origin;
 	return need.kind;
 }

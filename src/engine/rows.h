@@ -60,8 +60,10 @@ struct rows {
 	bool incomplete; /* there are rows that evtop may not see */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared. */
 #define rows_for_each(item, rows) \
 	for (struct row *item = rows_next(rows, NULL); (item); (item) = rows_next(rows, item))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline struct row *rows_next(const struct rows *rows, const struct row *after)
 {

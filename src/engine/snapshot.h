@@ -64,9 +64,11 @@ struct snapshot {
 	bool started_counters;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared. */
 #define tracks_for_each(item, sheet, owner)                             \
 	for (struct track *item = NULL, **cursor_ = (sheet)->tracks.at; \
 	     ((item) = sheet_next_track(sheet, owner, &cursor_));)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline struct track *sheet_next_track(const struct sheet *sheet, const struct source *owner,
 					     struct track ***cursor)

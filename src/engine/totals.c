@@ -9,19 +9,17 @@ static const struct value *values_of(const struct totals *totals, const struct e
 }
 
 /* `names` holds each group's name in this pass, by slot, to tell names whose ids collide. */
-static struct row *find_group(struct rows *groups, values *names, const char *name)
+static struct row *find_group(struct rows *groups, const char **names, const char *name)
 {
 	for (uint64_t id = id_of_text(name);; id++) {
 		struct row *group = rows_find(groups, id) ?: rows_add(groups, id);
-		struct value *known;
+		const char **known = &names[row_slot(groups, group)];
 
-		vec_grow(names, groups->slots.len);
-		known = &names->at[row_slot(groups, group)];
-		if (!known->text) {
-			known->text = name;
+		if (!*known) {
+			*known = name;
 			group->ran = false;
 		}
-		if (strcmp(known->text, name) == 0)
+		if (strcmp(*known, name) == 0)
 			return group;
 	}
 }
@@ -31,13 +29,13 @@ void totals_group(struct totals *totals, const struct step *step)
 	const struct rows *processes = &totals->frame->rows[ROWS_PROCESS];
 	const struct value *keys = values_of(totals, step->router, ROWS_PROCESS);
 	struct rows *groups = &totals->frame->rows[step->kind];
-	values names = { 0 };
+	AUTO_FREE const char **names = NULL;
 	uint32_t *group_of;
 
 	if (totals->group_of[step->kind])
 		return;
 	group_of = totals->group_of[step->kind] = xcalloc(processes->slots.len, sizeof(*group_of));
-	vec_grow(&names, groups->slots.len);
+	names = xcalloc(groups->slots.len + processes->slots.len, sizeof(*names));
 
 	rows_for_each(process, processes) {
 		uint32_t slot = row_slot(processes, process);
@@ -46,16 +44,15 @@ void totals_group(struct totals *totals, const struct step *step)
 		group_of[slot] = NO_INDEX;
 		if (!process->selected || keys[slot].state != KNOWN)
 			continue;
-		group = find_group(groups, &names, keys[slot].text);
+		group = find_group(groups, names, keys[slot].text);
 		group->interval_ns = totals->snapshot->interval_ns;
 		group->ran |= process->ran;
 		group_of[slot] = row_slot(groups, group);
 	}
 	rows_for_each(group, groups) {
-		if (!names.at[row_slot(groups, group)].text)
+		if (!names[row_slot(groups, group)])
 			rows_remove(groups, group);
 	}
-	vec_free(&names);
 }
 
 /* The slot that a row's value is added to, or NO_INDEX. */

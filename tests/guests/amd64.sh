@@ -55,7 +55,7 @@ reuse_pid() {
 start_puppet "hold 20"
 run_puppet
 report reuse during reuse_pid -e memory_anonymous,task_faults_minor --filter "pid == $puppet"
-report reuse-of-target during reuse_pid -e memory_anonymous -p $puppet
+report reuse-of-target during reuse_pid -e memory_anonymous -p "$puppet"
 end_puppet
 
 # Copies with file capabilities. Only a tmpfs keeps them.

@@ -11,7 +11,8 @@ count_loop() {
 	start_puppet "pin 2" "naps 1 1500" "loop $millions"
 	for flag; do
 		shift
-		set -- "$@" "${flag/PUPPET/$puppet}"
+		[ "$flag" != PUPPET ] || flag=$puppet
+		set -- "$@" "$flag"
 	done
 	kill -CONT "$puppet"
 	report "$name" evtop -j -n 1 -d 5 "$@"

@@ -34,17 +34,17 @@ wait_until_stopped() {
 start_puppet() {
 	$AS puppet stop "$@" stop >/dev/null </dev/null &
 	puppet=$!
-	wait_until_stopped $puppet
+	wait_until_stopped "$puppet"
 }
 
 run_puppet() {
-	kill -CONT $puppet
-	wait_until_stopped $puppet
+	kill -CONT "$puppet"
+	wait_until_stopped "$puppet"
 }
 
 end_puppet() {
-	kill -KILL $puppet
-	wait $puppet 2>/dev/null
+	kill -KILL "$puppet"
+	wait "$puppet" 2>/dev/null
 }
 
 intervals() {

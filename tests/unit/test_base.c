@@ -40,7 +40,7 @@ TEST(outside_text_is_made_harmless_and_measured_in_cells)
 {
 	assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
 	assert_printable("a\x1b[2J\n\x7f", 99, "a?[2J??", 7);
-	assert_printable("\xc2\x9b\xff\xe2\x80\xae", 99, "???", 3);
+	assert_printable("\xc2\x9b\xff\xe2\x80\xae\xe2\x80\xac", 99, "????", 4);
 	assert_printable("日本語", 5, "日本", 4);
 	assert_printable("\xcc\x81"
 			 "e\xcc\x81",

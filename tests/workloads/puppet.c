@@ -142,9 +142,10 @@ static void children(long count, long waking)
 	for (long i = 0; i < count; i++) {
 		if (start_child())
 			continue;
-		for (nap(i * 5 % 500); i < waking;)
+		if (i >= waking)
+			sleep_forever(NULL);
+		for (nap(i * 5 % 500);;)
 			nap(500);
-		sleep_forever(NULL);
 	}
 }
 

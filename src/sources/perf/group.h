@@ -31,7 +31,7 @@ struct count {
 struct group;
 
 /* The first leads. Returns 0 or an errno. */
-int group_open(struct group **group, const struct perf_event_attr *const *attrs, size_t count,
+int group_open(struct group **out, const struct perf_event_attr *const *attrs, size_t count,
 	       struct place place);
 void group_close(struct group *group);
 bool group_read(const struct group *group, size_t member, struct count *count);
