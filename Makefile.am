@@ -14,7 +14,7 @@ libevtop_a_SOURCES = \
 	metrics/history.c metrics/history.h \
 	metrics/json_metrics.c metrics/json_metrics.h \
 	metrics/lexer.c metrics/lexer.h \
-	metrics/operator.h \
+	metrics/operator.c metrics/operator.h \
 	metrics/parser.c metrics/parser.h \
 	metrics/program.c metrics/program.h \
 	metrics/value.c metrics/value.h \
@@ -39,6 +39,7 @@ libevtop_a_SOURCES = \
 	src/config.c src/config.h \
 	src/doctor.c src/doctor.h \
 	src/engine/column.c src/engine/column.h \
+	src/engine/control.h \
 	src/engine/deltas.c src/engine/deltas.h \
 	src/engine/engine.c src/engine/engine.h \
 	src/engine/events.c src/engine/events.h \
@@ -89,6 +90,7 @@ libevtop_a_SOURCES = \
 	src/sources/perf/tracepoints.c src/sources/perf/tracepoints.h \
 	src/sources/perf/vendor.c src/sources/perf/vendor.h \
 	src/sources/procfs/cmdline.c \
+	src/sources/procfs/control.c src/sources/procfs/control.h \
 	src/sources/procfs/cpustat.c \
 	src/sources/procfs/descendants.c \
 	src/sources/procfs/ledger.c \
@@ -109,12 +111,18 @@ libevtop_a_SOURCES = \
 	src/sources/topology.c src/sources/topology.h \
 	src/summary.c src/summary.h \
 	src/survey.c src/survey.h \
+	ui/browser.c ui/browser.h \
 	ui/cell.c ui/cell.h \
+	ui/columns.c ui/columns.h \
+	ui/dialog.c ui/dialog.h \
+	ui/edit.c ui/edit.h \
 	ui/grid.c ui/grid.h \
 	ui/header.c ui/header.h \
 	ui/help.c ui/help.h \
 	ui/keys.c ui/keys.h \
 	ui/page.c ui/page.h \
+	ui/prompt.c ui/prompt.h \
+	ui/questions.c ui/questions.h \
 	ui/screen.c ui/screen.h \
 	ui/state.c ui/state.h \
 	ui/terminal.c ui/terminal.h

@@ -62,6 +62,14 @@ void catalogue_add(struct catalogue *catalogue, struct metric *metric)
 	vec_push(&catalogue->metrics, metric);
 }
 
+void catalogue_drop_latest(struct catalogue *catalogue)
+{
+	struct metric *metric = catalogue->metrics.at[--catalogue->metrics.len];
+
+	idmap_put(&catalogue->latest_by_name, id_ignoring_case(metric->name), metric->namesake);
+	metric_free(metric);
+}
+
 const char *catalogue_keep_source(struct catalogue *catalogue, const char *name)
 {
 	strings_add(&catalogue->sources, name);

@@ -45,6 +45,8 @@ bool metric_is_foreign(const struct metric *metric);
 
 /* Takes ownership. The metric hides earlier ones of its name. */
 void catalogue_add(struct catalogue *catalogue, struct metric *metric);
+/* Undoes the last catalogue_add. Nothing may still use that metric. */
+void catalogue_drop_latest(struct catalogue *catalogue);
 /* Returns a copy of a file's name that lives as long as the catalogue. */
 const char *catalogue_keep_source(struct catalogue *catalogue, const char *name);
 void catalogue_free(struct catalogue *catalogue);

@@ -49,7 +49,7 @@ static struct moment recall(const struct history *history, struct row_id row, si
 {
 	size_t next = history->rows.at[row.slot].next;
 
-	return history->ring[(next + history->depth - 1 - age) % history->depth].at[row.slot];
+	return history->ring[next - 1 - age + (next > age ? 0 : history->depth)].at[row.slot];
 }
 
 /* That a past value has aged is no caveat. */
@@ -88,7 +88,8 @@ static struct value average(const struct history *history, struct row_id row, st
 		struct value past = recall(history, row, age).value;
 
 		if (past.state == KNOWN) {
-			sum = op_apply(OP_ADD, sum, in_the_past(past));
+			sum.number += past.number;
+			value_inherit(&sum, in_the_past(past));
 			count++;
 		}
 	}

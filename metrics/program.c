@@ -62,12 +62,30 @@ static struct value choose(struct value if_true, struct value condition, struct 
 	return condition.state == KNOWN ? chosen : condition;
 }
 
+static bool is_plain(const struct value *value)
+{
+	return value->state == KNOWN && !value->marks && !value->missed;
+}
+
+/* Most operands have no caveats to merge, and merging them costs more than the arithmetic. */
+static void apply(struct value *result, enum op op, const struct value *a, const struct value *b)
+{
+	double number = is_plain(a) && is_plain(b) ? op_arithmetic(op, a->number, b->number) : NAN;
+
+	if (isfinite(number))
+		*result = value_of(number);
+	else
+		*result = op_apply(op, *a, *b);
+}
+
 struct value program_evaluate(struct program *program, struct row_id row)
 {
+	const struct instruction *code = program->code.at;
 	struct value *results = program->results.at;
+	size_t length = program->code.len;
 
-	for (size_t i = 0; i < program->code.len; i++) {
-		const struct instruction *instruction = &program->code.at[i];
+	for (size_t i = 0; i < length; i++) {
+		const struct instruction *instruction = &code[i];
 		const uint32_t *operands = instruction->operands;
 		struct row_id own = instruction->whole_machine ? machine_row : row;
 
@@ -98,11 +116,11 @@ struct value program_evaluate(struct program *program, struct row_id row)
 					    results[operands[2]]);
 			break;
 		default:
-			results[i] = op_apply(instruction->op, results[operands[0]],
-					      results[operands[1]]);
+			apply(&results[i], instruction->op, &results[operands[0]],
+			      &results[operands[1]]);
 		}
 	}
-	return results[program->code.len - 1];
+	return results[length - 1];
 }
 
 static void remember(struct program *program, struct row_id row, bool whole_machine)

@@ -98,7 +98,7 @@ static int describe(struct app *app)
 	if (!format)
 		return STATUS_USAGE;
 	tracepoints_problem(&perf_dictionary(app->perf)->tracepoints);
-	if (!privileges_trim(access_needs_admin(&app->host), false, &app->error))
+	if (!privileges_trim(access_needs_admin(&app->host), PRIVILEGE_NONE, &app->error))
 		return STATUS_FAILED;
 	target_free(&app->engine.target);
 	app->engine.target = (struct target){ 0 };

@@ -6,6 +6,7 @@
 #include "measure.h"
 #include "privileges.h"
 #include "sources/perf/access.h"
+#include "sources/procfs/control.h"
 #include "sources/procfs/task.h"
 #include "ui/screen.h"
 
@@ -56,7 +57,7 @@ static bool check_target(const struct monitor *monitor)
 }
 
 /* All that the user named has been opened by now. */
-static bool get_ready(const struct monitor *monitor)
+static bool get_ready(const struct monitor *monitor, enum privilege also)
 {
 	struct rlimit limit;
 
@@ -65,8 +66,7 @@ static bool get_ready(const struct monitor *monitor)
 		limit.rlim_cur = limit.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
-	return privileges_trim(access_needs_admin(monitor->host), monitor->options->output,
-			       monitor->error);
+	return privileges_trim(access_needs_admin(monitor->host), also, monitor->error);
 }
 
 static uint64_t interval_of(const struct monitor *monitor)
@@ -76,9 +76,13 @@ static uint64_t interval_of(const struct monitor *monitor)
 
 static int run_screen(const struct monitor *monitor, choices *list)
 {
+	const struct screen_settings settings = { list, interval_of(monitor),
+						  monitor->options->count,
+						  task_control_for(monitor->host) };
+
 	choose_remaining_panes(list, monitor->engine);
-	if (get_ready(monitor) && screen_run(monitor->engine, list, interval_of(monitor),
-					     monitor->options->count, monitor->error))
+	if (get_ready(monitor, PRIVILEGE_CONTROL) &&
+	    screen_run(monitor->engine, &settings, monitor->error))
 		return STATUS_OK;
 	return STATUS_FAILED;
 }
@@ -90,7 +94,7 @@ static int run_logger(const struct monitor *monitor, struct logger *logger, stru
 
 	if (opening != OPENED)
 		return opening == OPEN_MISMATCH ? STATUS_USAGE : STATUS_FAILED;
-	if (!get_ready(monitor))
+	if (!get_ready(monitor, options->output ? PRIVILEGE_WRITE : PRIVILEGE_NONE))
 		return STATUS_FAILED;
 	if (!options->command)
 		return batch_run(logger, interval_of(monitor), options->count, monitor->error) ?

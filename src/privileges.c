@@ -10,6 +10,7 @@ static const cap_value_t capabilities[][2] = {
 	[PRIVILEGE_COUNT] = { CAP_PERFMON, CAP_SYS_ADMIN },
 	[PRIVILEGE_INSPECT] = { CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH },
 	[PRIVILEGE_WRITE] = { CAP_DAC_OVERRIDE, CAP_DAC_OVERRIDE },
+	[PRIVILEGE_CONTROL] = { CAP_KILL, CAP_SYS_NICE },
 };
 
 static void free_caps(cap_t *caps)
@@ -35,6 +36,12 @@ bool privileges_are_borrowed(void)
 	return getauxval(AT_SECURE);
 }
 
+static bool may_use(enum privilege privilege)
+{
+	return privilege != PRIVILEGE_NONE &&
+	       (privilege < PRIVILEGE_WRITE || !privileges_are_borrowed());
+}
+
 bool privileges_drop_all(struct error *error)
 {
 	AUTO_CAPS cap_t none = allocated(cap_init());
@@ -42,7 +49,7 @@ bool privileges_drop_all(struct error *error)
 	return install(none, error);
 }
 
-bool privileges_trim(bool counting_needs_admin, bool writes_file, struct error *error)
+bool privileges_trim(bool counting_needs_admin, enum privilege also, struct error *error)
 {
 	AUTO_CAPS cap_t held = allocated(cap_get_proc());
 	AUTO_CAPS cap_t kept = allocated(cap_init());
@@ -56,8 +63,10 @@ bool privileges_trim(bool counting_needs_admin, bool writes_file, struct error *
 		if (has(held, CAP_PERMITTED, *capability))
 			cap_set_flag(kept, CAP_PERMITTED, 1, capability, CAP_SET);
 	}
-	if (writes_file && !privileges_are_borrowed() && has(held, CAP_PERMITTED, CAP_DAC_OVERRIDE))
-		cap_set_flag(kept, CAP_PERMITTED, 1, capabilities[PRIVILEGE_WRITE], CAP_SET);
+	array_for_each(capability, capabilities[also]) {
+		if (may_use(also) && has(held, CAP_PERMITTED, *capability))
+			cap_set_flag(kept, CAP_PERMITTED, 1, capability, CAP_SET);
+	}
 	return install(kept, error);
 }
 
@@ -82,8 +91,7 @@ bool privilege_raise(enum privilege privilege)
 	AUTO_CAPS cap_t caps = NULL;
 	bool changed = false;
 
-	if (privilege == PRIVILEGE_NONE ||
-	    (privilege == PRIVILEGE_WRITE && privileges_are_borrowed()))
+	if (!may_use(privilege))
 		return false;
 	caps = allocated(cap_get_proc());
 	array_for_each(capability, capabilities[privilege]) {

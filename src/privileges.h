@@ -10,7 +10,9 @@ enum privilege {
 	PRIVILEGE_NONE,
 	PRIVILEGE_COUNT, /* open perf events */
 	PRIVILEGE_INSPECT, /* read other users' files in /proc, and tracefs */
-	PRIVILEGE_WRITE, /* root's own right to write where it was told to; never borrowed */
+	/* These two are root's own rights, and are never taken from the executable's file. */
+	PRIVILEGE_WRITE, /* to the log's file */
+	PRIVILEGE_CONTROL, /* signal and renice, when the user says so */
 };
 
 /* Whether they come from the executable's file, rather than from who the user is. */
@@ -18,8 +20,8 @@ bool privileges_are_borrowed(void);
 
 /* Gives up every capability. Before any thread starts. */
 bool privileges_drop_all(struct error *error);
-/* Gives up all that evtop cannot use. Before any thread starts. */
-bool privileges_trim(bool counting_needs_admin, bool writes_file, struct error *error);
+/* Gives up all but counting, inspecting and `also`. Before any thread starts. */
+bool privileges_trim(bool counting_needs_admin, enum privilege also, struct error *error);
 /* Takes every capability out of effect. */
 void privileges_lower(void);
 

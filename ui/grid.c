@@ -263,7 +263,7 @@ static struct pen pen_for(const struct grid *grid, int block, int line)
 
 static bool cursor_is_on(const struct grid *grid, size_t position)
 {
-	return position == grid->cursor && grid->cursor_serial;
+	return position == grid->cursor && grid_has_selection(grid);
 }
 
 /* Says how many rows are out of view, where the titles leave room. */
@@ -317,6 +317,48 @@ void grid_scroll_sideways(struct grid *grid, int direction)
 {
 	if (direction > 0 ? grid->has_more_columns : grid->skipped_columns > 0)
 		grid->skipped_columns += direction;
+}
+
+void grid_select(struct grid *grid, size_t position)
+{
+	size_t page = grid_page_size(grid);
+
+	grid->cursor = position;
+	grid->cursor_serial = table_row(grid->table, position)->serial;
+	if (position < grid->first || position >= grid->first + page)
+		grid->first = position - MIN(position, page / 2);
+}
+
+bool grid_has_selection(const struct grid *grid)
+{
+	return grid->cursor < grid->table->order.len &&
+	       table_row(grid->table, grid->cursor)->serial == grid->cursor_serial;
+}
+
+static int block_at(const struct grid *grid, int x)
+{
+	return MIN(x / grid->block_width, grid->blocks - 1);
+}
+
+size_t grid_column_at(const struct grid *grid, int x)
+{
+	x -= block_at(grid, x) * grid->block_width;
+	for (size_t i = 0; i < column_count(grid); i++) {
+		x -= grid->columns[i].visible ? grid->columns[i].width + grid->gap : 0;
+		if (grid->columns[i].visible && (x < 0 || takes_the_rest(grid, i)))
+			return i;
+	}
+	return NO_INDEX;
+}
+
+size_t grid_position_at(const struct grid *grid, int y, int x)
+{
+	size_t position =
+		grid->first + (size_t)block_at(grid, x) * (grid->height - 1) + (y - grid->y - 1);
+
+	return y > grid->y && position < MIN(grid->table->shown_to, grid->table->order.len) ?
+		       position :
+		       NO_INDEX;
 }
 
 void grid_forget_cursor(struct grid *grid)

@@ -36,4 +36,11 @@ void grid_draw(const struct grid *grid, bool focused);
 size_t grid_page_size(const struct grid *grid);
 void grid_move_cursor(struct grid *grid, long rows);
 void grid_scroll_sideways(struct grid *grid, int direction);
+/* Moves the cursor to a position, and brings that into view. */
+void grid_select(struct grid *grid, size_t position);
+/* Whether the cursor is on the row that the user put it on. That row may have gone. */
+bool grid_has_selection(const struct grid *grid);
+/* What is at a place on the screen, or NO_INDEX. */
+size_t grid_column_at(const struct grid *grid, int x);
+size_t grid_position_at(const struct grid *grid, int y, int x);
 void grid_forget_cursor(struct grid *grid);

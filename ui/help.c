@@ -1,7 +1,10 @@
 #include "ui/help.h"
 
+#include "ui/dialog.h"
 #include "ui/keys.h"
 #include "ui/terminal.h"
+
+#include <limits.h>
 
 #define TEXT_INDENT 17
 
@@ -69,21 +72,38 @@ static void write_page(strings *lines, const struct state *state)
 	}
 }
 
-void help_draw(struct state *state)
+struct help {
+	struct dialog dialog;
+	size_t scroll;
+};
+
+static void help_draw(struct dialog *dialog, struct state *state)
 {
+	struct help *help = (struct help *)dialog;
 	AUTO_STRINGS strings lines = { 0 };
 	size_t height = MAX(LINES - 1, 1);
-	struct pen footer = pen_at_line(LINES - 1);
 
 	write_page(&lines, state);
-	state->help_scroll = MIN(state->help_scroll, lines.len > height ? lines.len - height : 0);
-	for (size_t y = 0; y < height && state->help_scroll + y < lines.len; y++) {
-		const char *line = lines.at[state->help_scroll + y];
+	help->scroll = MIN(help->scroll, lines.len > height ? lines.len - height : 0);
+	for (size_t y = 0; y < height && help->scroll + y < lines.len; y++) {
+		const char *line = lines.at[help->scroll + y];
 		struct pen pen = pen_at_line((int)y);
 
 		pen_text(&pen, *line == ' ' ? STYLE_PLAIN : STYLE_STRONG, line);
 	}
-	pen_text(&footer, STYLE_HEADING_FOCUSED,
-		 " Help: Up, Down and Space scroll; any other key goes back");
-	pen_pad(&footer, STYLE_HEADING_FOCUSED, COLS);
+	dialog_draw_footer(" Help: Up, Down and Space scroll; any other key goes back");
+}
+
+static bool help_take_key(struct dialog *dialog, struct state *state, int key)
+{
+	/* Drawing stops the scroll at the last page. */
+	return key_move_in_list(&((struct help *)dialog)->scroll, INT_MAX,
+				key == ' ' ? KEY_NPAGE : key);
+}
+
+void help_open(struct state *state, int unused)
+{
+	static const struct dialog_ops ops = { true, help_draw, help_take_key };
+
+	dialog_open(state, sizeof(struct help), &ops);
 }

@@ -3,4 +3,4 @@
 
 #include "ui/state.h"
 
-void help_draw(struct state *state);
+void help_open(struct state *state, int unused);

@@ -1,22 +1,21 @@
 #include "ui/keys.h"
 
+#include "ui/browser.h"
+#include "ui/columns.h"
+#include "ui/dialog.h"
+#include "ui/help.h"
+#include "ui/page.h"
+#include "ui/questions.h"
 #include "ui/terminal.h"
 
 #include <limits.h>
 
-#define ESCAPE 27
-#define CONTROL(letter) ((letter)&0x1f)
 #define ALL_ROWS INT_MAX
+#define WHEEL_ROWS 3
 
 static void quit(struct state *state, int unused)
 {
 	state->quitting = true;
-}
-
-static void show_help(struct state *state, int unused)
-{
-	state->in_help = true;
-	state->help_scroll = 0;
 }
 
 static void redraw(struct state *state, int unused)
@@ -209,7 +208,7 @@ static const struct binding {
 	{ { KEY_NPAGE }, move_pages, 1 },
 	{ { KEY_HOME }, move_rows, -ALL_ROWS },
 	{ { KEY_END }, move_rows, ALL_ROWS },
-	{ { ESCAPE }, drop_cursor, 0, "Esc", "back to the top" },
+	{ { KEY_ESCAPE }, drop_cursor, 0, "Esc", "back to the top" },
 	{ { KEY_LEFT }, move_sideways, -1, "Left Right", "scroll to columns that do not fit" },
 	{ { KEY_RIGHT }, move_sideways, 1 },
 	{ { '<' }, next_sort_column, -1, "< > F6", "sort by the previous, next column" },
@@ -219,26 +218,59 @@ static const struct binding {
 	{ { 'M' }, sort_by_subject, BY_MEMORY },
 	{ { 'T' }, sort_by_subject, BY_TIME },
 	{ { 'N' }, sort_by_subject, BY_PID },
+	{ { '/' }, ask_search, 0, "/ F3", "search; the next match" },
+	{ { KEY_F(3) }, search_again },
+	{ { '\\', 'o', KEY_F(4) }, ask_filter, 0, "\\ o F4", "filter, by text or by a condition" },
+	{ { 'u' }, ask_user, 0, "u", "only one user's tasks" },
+	{ { 'e' }, browser_open, 0, "e", "browse events and metrics, and add one" },
+	{ { '=' }, ask_expression, 0, "=", "add a column with a new expression" },
+	{ { 'f', KEY_F(2) }, columns_dialog_open, 0, "f F2", "remove and reorder columns" },
+	{ { 'k', KEY_F(9) }, ask_signal, 0, "k F9", "send a signal to the chosen process" },
+	{ { 'r' }, ask_nice, 0, "r", "renice it" },
+	{ { 'd' }, ask_interval, 0, "d", "change the interval" },
 	{ { 'H' }, toggle_threads, 0, "H", "threads or processes" },
 	{ { 'c' }, toggle_commands, 0, "c", "command lines or names" },
 	{ { 'i' }, toggle_idle, 0, "i", "hide or show tasks that did not run" },
 	{ { 'Z' }, toggle_pause, 0, "Z", "pause or go on" },
-	{ { 'h', '?', KEY_F(1) }, show_help, 0, "h ? F1", "this help" },
+	{ { 'h', '?', KEY_F(1) }, help_open, 0, "h ? F1", "this help" },
 	{ { 'q', KEY_F(10) }, quit, 0, "q F10", "quit" },
 	{ { CONTROL('L') }, redraw },
 };
 /* clang-format on */
 
-static void handle_in_help(struct state *state, int key)
+static void click_in_table(struct state *state, const MEVENT *click)
 {
-	size_t lines = key == KEY_UP || key == KEY_DOWN ? 1 : (size_t)MAX(LINES - 2, 1);
+	struct grid *grid = state_grid(state);
+	size_t column = grid_column_at(grid, click->x),
+	       position = grid_position_at(grid, click->y, click->x);
 
-	if (key == KEY_DOWN || key == KEY_NPAGE || key == ' ')
-		state->help_scroll += lines;
-	else if (key == KEY_UP || key == KEY_PPAGE)
-		state->help_scroll -= MIN(lines, state->help_scroll);
-	else
-		state->in_help = false;
+	if (click->bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
+		move_rows(state, click->bstate & BUTTON4_PRESSED ? -WHEEL_ROWS : WHEEL_ROWS);
+	else if (position != NO_INDEX)
+		grid_select(grid, position);
+	else if (click->y == grid->y && column != NO_INDEX && column == grid->table->sort_column)
+		reverse_sort(state, 0);
+	else if (click->y == grid->y && column != NO_INDEX)
+		sort_by(state, column);
+}
+
+static void handle_mouse(struct state *state)
+{
+	MEVENT click;
+	size_t tab;
+
+	if (getmouse(&click) != OK || state->dialog || click.x < 0 ||
+	    !(click.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED)))
+		return;
+	vec_for_each(grid, &state->grids) {
+		if (click.y >= grid->y && click.y < grid->y + grid->height) {
+			state->focus = grid - state->grids.at;
+			click_in_table(state, &click);
+		}
+	}
+	tab = page_tab_at(state, click.y, click.x);
+	if (tab != NO_INDEX && (click.bstate & BUTTON1_PRESSED))
+		state_show(state, tab, state->tabs.at[tab].choice.options);
 }
 
 void keys_handle(struct state *state, int key)
@@ -246,8 +278,12 @@ void keys_handle(struct state *state, int key)
 	if (key == KEY_RESIZE)
 		return;
 	string_replace(&state->message, NULL);
-	if (state->in_help) {
-		handle_in_help(state, key);
+	if (key == KEY_MOUSE) {
+		handle_mouse(state);
+		return;
+	}
+	if (state->dialog) {
+		dialog_take_key(state, key);
 		return;
 	}
 	array_for_each(binding, bindings) {

@@ -1,7 +1,7 @@
 #include "ui/page.h"
 
+#include "ui/dialog.h"
 #include "ui/header.h"
-#include "ui/help.h"
 #include "ui/terminal.h"
 
 /* On a short screen the tables come first. */
@@ -72,22 +72,44 @@ static int tab_width(const struct state *state, size_t tab)
 	return (int)text_width(state->tabs.at[tab].choice.pane->name) + 2;
 }
 
-static void draw_tabs(const struct state *state, bool reading_is_slow)
+/* The leftmost that leaves the current one in view. */
+static size_t first_tab(const struct state *state)
 {
-	struct pen pen = pen_at_line(tabs_line());
-	AUTO_BUFFER struct buffer status = { 0 };
 	size_t first = state->current;
 
 	for (int width = tab_width(state, first);
 	     first && width + tab_width(state, first - 1) <= COLS;)
 		width += tab_width(state, --first);
-	for (size_t tab = first; tab < state->tabs.len; tab++) {
+	return first;
+}
+
+size_t page_tab_at(const struct state *state, int y, int x)
+{
+	for (size_t tab = first_tab(state);
+	     y == tabs_line() && LINES >= MIN_LINES_FOR_BARS && tab < state->tabs.len; tab++) {
+		x -= tab_width(state, tab);
+		if (x < 0)
+			return tab;
+	}
+	return NO_INDEX;
+}
+
+static void draw_tabs(const struct state *state, bool reading_is_slow)
+{
+	struct pen pen = pen_at_line(tabs_line());
+	AUTO_BUFFER struct buffer status = { 0 };
+
+	for (size_t tab = first_tab(state); tab < state->tabs.len; tab++) {
 		AUTO_FREE char *name = xasprintf(tab == state->current ? "[%s]" : " %s ",
 						 state->tabs.at[tab].choice.pane->name);
 
 		pen_text(&pen, tab == state->current ? STYLE_CURSOR : STYLE_PLAIN, name);
 	}
 
+	if (state_tab(state)->filter)
+		buffer_printf(&status, "  filter: %s", state_tab(state)->filter);
+	if (state_tab(state)->user)
+		buffer_printf(&status, "  user: %s", state_tab(state)->user);
 	if (state->view->group)
 		buffer_printf(&status, "  group: %s", state->view->group);
 	buffer_puts(&status, state_options(state).only_ran ? "  idle hidden" : "");
@@ -106,17 +128,20 @@ static void draw_footer(const struct state *state)
 		{ "h", "help", true },
 		{ "Tab", "pane", true },
 		{ "g", "group", state->view->group },
+		{ "/", "search", true },
+		{ "\\", "filter", true },
+		{ "e", "events", true },
+		{ "Right", "more columns", state_grid(state)->has_more_columns },
 		{ "w", "table", state->grids.len > 1 },
 		{ "< >", "sort", true },
-		{ "R", "reverse", true },
-		{ "Right", "more columns", state_grid(state)->has_more_columns },
+		{ "k", "signal", row_kind_is_task(state->view->main->kind) },
 		{ "H", "threads", row_kind_is_task(state->view->main->kind) },
 		{ "c", "command", row_kind_is_task(state->view->main->kind) },
 	};
 	struct pen pen = pen_at_line(LINES - 1);
 
 	if (state->message) {
-		pen_text(&pen, STYLE_ALARM, state->message);
+		pen_first_line(&pen, STYLE_ALARM, state->message);
 		return;
 	}
 	array_for_each(hint, hints) {
@@ -164,9 +189,9 @@ static void draw_pane(const struct state *state, bool reading_is_slow)
 void page_draw(struct state *state, bool reading_is_slow)
 {
 	erase();
-	if (state->in_help)
-		help_draw(state);
-	else
+	if (!state->dialog || !state->dialog->ops->covers_page)
 		draw_pane(state, reading_is_slow);
+	if (state->dialog)
+		state->dialog->ops->draw(state->dialog, state);
 	refresh();
 }

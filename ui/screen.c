@@ -32,7 +32,6 @@ struct loop {
 	struct worker *reader;
 	int signals;
 	sigset_t while_waiting;
-	uint64_t interval_ns;
 	size_t intervals_left; /* 0 for no end */
 
 	uint64_t sample_at, draw_at;
@@ -62,12 +61,12 @@ static void schedule_next_sample(struct loop *loop)
 			    loop->engine->snapshot.started_counters;
 
 		loop->baselines_left = poor ? loop->baselines_left - 1 : 0;
-		loop->sample_at =
-			sampled +
-			(loop->baselines_left ? 0 : MIN(FIRST_INTERVAL_NS, loop->interval_ns));
+		loop->sample_at = sampled + (loop->baselines_left ? 0 :
+								    MIN(FIRST_INTERVAL_NS,
+									loop->state.interval_ns));
 		return;
 	}
-	loop->sample_at = next_tick(loop->sample_at, loop->interval_ns, sampled);
+	loop->sample_at = next_tick(loop->sample_at, loop->state.interval_ns, sampled);
 	loop->draw_at = 0;
 	if (loop->intervals_left && --loop->intervals_left == 0)
 		loop->state.quitting = true;
@@ -187,18 +186,16 @@ static void run(struct loop *loop)
 	terminal_close();
 }
 
-bool screen_run(struct engine *engine, const choices *panes, uint64_t interval_ns, size_t count,
-		struct error *error)
+bool screen_run(struct engine *engine, const struct screen_settings *settings, struct error *error)
 {
 	AUTO_CLOSE int signals =
 		signals_open((int[]){ SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0 }, error);
 	struct loop loop = {
 		.engine = engine,
 		.signals = signals,
-		.interval_ns = interval_ns,
-		.intervals_left = count,
+		.intervals_left = settings->count,
 	};
-	bool started = signals >= 0 && state_init(&loop.state, engine, panes, error) &&
+	bool started = signals >= 0 && state_init(&loop.state, engine, settings, error) &&
 		       (loop.reader = worker_new(read_sources, engine, error)) &&
 		       terminal_open(error);
 

@@ -1,8 +1,14 @@
 /* The interactive screen. All ncurses code is in this directory. */
 #pragma once
 
+#include "engine/control.h"
 #include "engine/view.h"
 
-/* Shows the first of the panes, and runs until the user quits or `count` intervals have passed. */
-bool screen_run(struct engine *engine, const choices *panes, uint64_t interval_ns, size_t count,
-		struct error *error);
+struct screen_settings {
+	const choices *panes; /* the first is shown first */
+	uint64_t interval_ns;
+	size_t count; /* of intervals to run for; 0 for no end */
+	struct task_control control;
+};
+
+bool screen_run(struct engine *engine, const struct screen_settings *settings, struct error *error);

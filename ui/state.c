@@ -1,5 +1,6 @@
 #include "ui/state.h"
 
+#include "ui/dialog.h"
 #include "ui/header.h"
 
 void state_set_message(struct state *state, const char *format, ...)
@@ -55,41 +56,78 @@ static void enter_tab(struct state *state, size_t index, struct view *view)
 	state->paused = false;
 }
 
-bool state_show(struct state *state, size_t tab, struct view_options options)
+static bool add_filter(struct table *table, char *text, struct error *error)
 {
-	AUTO_ERROR struct error error = { 0 };
-	struct view *view =
-		view_new(state->engine, state->tabs.at[tab].choice.pane, &options, &error);
+	return table_add_filter(table, &(struct formula){ text, { .source = "the filter" } },
+				error);
+}
 
-	if (!view) {
-		state_set_message(state, "%.*s", (int)strcspn(error.message, "\n"), error.message);
+static bool narrow(struct table *table, const struct tab *tab, struct error *error)
+{
+	AUTO_FREE char *of_user = tab->user ? xasprintf("user == \"%s\"", tab->user) : NULL;
+
+	if (tab->filter && !filter_is_expression(tab->filter))
+		table->needle = xstrdup(tab->filter);
+	else if (tab->filter && !add_filter(table, tab->filter, error))
+		return false;
+	return !of_user || add_filter(table, of_user, error);
+}
+
+static bool show(struct state *state, size_t index, struct view_options options,
+		 struct error *error)
+{
+	struct tab *tab = &state->tabs.at[index];
+	struct view *view = view_new(state->engine, tab->choice.pane, &options, error);
+
+	if (!view || !narrow(view->main, tab, error)) {
+		view_free(view);
 		return false;
 	}
 	leave_tab(state);
-	state->tabs.at[tab].choice.options = options;
-	enter_tab(state, tab, view);
+	tab->choice.options = options;
+	enter_tab(state, index, view);
 	return true;
 }
 
-bool state_init(struct state *state, struct engine *engine, const choices *panes,
+bool state_show(struct state *state, size_t tab, struct view_options options)
+{
+	AUTO_ERROR struct error error = { 0 };
+
+	if (!show(state, tab, options, &error))
+		state_set_message(state, "%s", error.message);
+	return !error.message;
+}
+
+bool state_rebuild(struct state *state, struct error *error)
+{
+	return show(state, state->current, state_options(state), error);
+}
+
+bool state_init(struct state *state, struct engine *engine, const struct screen_settings *settings,
 		struct error *error)
 {
-	*state = (struct state){ .engine = engine, .header = header_table_new(engine, error) };
+	*state = (struct state){ engine, &settings->control, settings->interval_ns,
+				 header_table_new(engine, error) };
 	if (!state->header)
 		return false;
 	engine_watch(engine, state->header);
-	vec_for_each(choice, panes)
+	vec_for_each(choice, settings->panes)
 		vec_push(&state->tabs, (struct tab){ .choice = *choice, .focus = NO_INDEX });
-	return state_show(state, 0, panes->at[0].options) || fail(error, "%s", state->message);
+	return state_rebuild(state, error);
 }
 
 void state_free(struct state *state)
 {
+	dialog_close(state);
 	if (state->tabs.len)
 		leave_tab(state);
 	vec_free(&state->grids);
-	vec_for_each(tab, &state->tabs)
+	vec_for_each(tab, &state->tabs) {
 		strings_free(&tab->sorts);
+		free(tab->filter);
+		free(tab->user);
+	}
+	free(state->search);
 	vec_free(&state->tabs);
 	table_free(state->header);
 	free(state->message);

@@ -1,18 +1,22 @@
 /* What is on the screen, and the changes that keys make to it. */
 #pragma once
 
-#include "engine/view.h"
 #include "ui/grid.h"
+#include "ui/screen.h"
 
 /* A pane that Tab visits, and what the user has done to it. */
 struct tab {
 	struct choice choice;
 	strings sorts; /* by table, as for -o; empty until the tab has been left once */
 	size_t focus; /* a table's index, or NO_INDEX for the main one */
+	/* For the main table. Either may be NULL. */
+	char *filter, *user;
 };
 
 struct state {
 	struct engine *engine;
+	const struct task_control *control;
+	uint64_t interval_ns;
 	struct table *header;
 	VEC(struct tab) tabs;
 	size_t current;
@@ -23,19 +27,30 @@ struct state {
 	size_t focus;
 
 	char *message; /* until the next key */
-	bool in_help;
-	size_t help_scroll;
+	struct dialog *dialog; /* may be NULL */
+	char *search; /* may be NULL */
 	bool paused, quitting;
 	bool needs_baseline; /* other events are wanted than at the last sample */
 };
 
-bool state_init(struct state *state, struct engine *engine, const choices *panes,
+bool state_init(struct state *state, struct engine *engine, const struct screen_settings *settings,
 		struct error *error);
 void state_free(struct state *state);
 
 static inline struct grid *state_grid(const struct state *state)
 {
 	return &state->grids.at[state->focus];
+}
+
+static inline struct tab *state_tab(const struct state *state)
+{
+	return &state->tabs.at[state->current];
+}
+
+/* Anything else is text to look for. */
+static inline bool filter_is_expression(const char *filter)
+{
+	return strpbrk(filter, "<>=!&|(");
 }
 
 static inline struct view_options state_options(const struct state *state)
@@ -45,6 +60,8 @@ static inline struct view_options state_options(const struct state *state)
 
 /* Shows a tab with these options. If it cannot be built, nothing changes but the message. */
 bool state_show(struct state *state, size_t tab, struct view_options options);
+/* Builds the current tab again, after a change to it or to its pane. */
+bool state_rebuild(struct state *state, struct error *error);
 void state_set_message(struct state *state, const char *format, ...) PRINTF_LIKE(2);
 /* The reasons why values in the current tab are missing or limited. */
 void state_add_notes(const struct state *state, strings *notes);

@@ -54,6 +54,8 @@ bool terminal_open(struct error *error)
 		typeahead(-1);
 		set_escdelay(25);
 		curs_set(0);
+		mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+		mouseinterval(0);
 		start_colours();
 		return true;
 	}
@@ -112,4 +114,17 @@ void pen_pad(struct pen *pen, enum style style, int x)
 	if (style != STYLE_PLAIN)
 		mvhline(pen->y, pen->x, ' ', x - pen->x);
 	pen->x = x;
+}
+
+void pen_first_line(struct pen *pen, enum style style, const char *text)
+{
+	AUTO_FREE char *line = xstrndup(text, strcspn(text, "\n"));
+
+	pen_text(pen, style, line);
+}
+
+void pen_clear(const struct pen *pen)
+{
+	if (move(pen->y, pen->x) != ERR)
+		clrtoeol();
 }

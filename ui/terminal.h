@@ -42,5 +42,9 @@ static inline int pen_room(const struct pen *pen)
 void pen_text(struct pen *pen, enum style style, const char *text);
 /* Draws the text only if all of it fits, as a number must. */
 bool pen_whole(struct pen *pen, enum style style, const char *text);
+/* Draws a message up to its first line break. */
+void pen_first_line(struct pen *pen, enum style style, const char *text);
+/* Wipes the rest of the line, and stays where it is. */
+void pen_clear(const struct pen *pen);
 /* Draws spaces up to column `x`. */
 void pen_pad(struct pen *pen, enum style style, int x);

@@ -39,6 +39,7 @@ struct pane *panes_define(struct panes *panes, const char *name, struct origin o
 struct event_group *panes_define_group(struct panes *panes, const char *name, struct origin origin);
 
 const struct pane *panes_find(const struct panes *panes, const char *name, struct error *error);
-/* NULL if there is none. */
+/* These give NULL if there is none. */
+struct pane *panes_edit(const struct panes *panes, const char *name);
 const struct event_group *panes_find_group(const struct panes *panes, const char *name);
 void panes_free(struct panes *panes);

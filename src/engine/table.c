@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 
+#include <stdio.h>
+
 static const struct origin built_in = { .source = "built in" };
 
 static const struct rows *rows_of(const struct table *table)
@@ -77,6 +79,7 @@ void table_free(struct table *table)
 		query_free(filter);
 	vec_free(&table->filters);
 	vec_free(&table->order);
+	free(table->needle);
 	free(table);
 }
 
@@ -169,12 +172,31 @@ void table_remember(struct table *table)
 	for_each_query(table, remember_query, NULL);
 }
 
+bool table_row_contains(const struct table *table, uint32_t slot, const char *needle)
+{
+	vec_for_each(column, &table->columns) {
+		char id[32];
+		struct value value = column->unit == UNIT_TEXT || column->is_key ?
+					     table_evaluate(table, column, slot) :
+					     value_unknown(UNKNOWN_INAPPLICABLE);
+
+		if (value.state != KNOWN)
+			continue;
+		if (column->unit != UNIT_TEXT)
+			snprintf(id, sizeof(id), "%.0f", value.number);
+		if (strcasestr(column->unit == UNIT_TEXT ? value.text : id, needle))
+			return true;
+	}
+	return false;
+}
+
 static bool passes_filters(const struct table *table, const struct row *row)
 {
 	const struct rows *rows = rows_of(table);
 	uint32_t slot = row_slot(rows, row);
 
-	if (!row->selected || (table->only_ran && !row->ran))
+	if (!row->selected || (table->only_ran && !row->ran) ||
+	    (table->needle && !table_row_contains(table, slot, table->needle)))
 		return false;
 	vec_for_each(filter, &table->filters) {
 		if (!value_is_true(query_evaluate(filter, rows, slot)))

@@ -16,6 +16,7 @@ struct table {
 	enum row_kind kind;
 	columns columns;
 	VEC(struct query) filters;
+	char *needle; /* keeps the rows that contain it; may be NULL */
 	bool only_ran;
 	size_t top; /* 0 for all */
 	size_t sort_column; /* NO_INDEX for the rows' natural order */
@@ -51,6 +52,8 @@ struct value table_cell(const struct table *table, const struct column *column, 
 /* The same by slot, whether or not the row passes the filters. */
 struct value table_evaluate(const struct table *table, const struct column *column, uint32_t slot);
 bool table_cell_alarms(const struct table *table, const struct column *column, size_t position);
+/* Whether a text or an id of the row contains this, in any letter case. */
+bool table_row_contains(const struct table *table, uint32_t slot, const char *needle);
 /* The time that the row's counters cover. */
 double table_row_seconds(const struct table *table, size_t position);
 

@@ -137,7 +137,9 @@ def test_threads_command_lines_idle_tasks_pause_and_help(terminal, puppet):
     screen.press("Z")
     screen.expect("PAUSED")
     screen.press("Z", "h")
-    screen.expect(lambda text: "reverse the order" in text and "= instructions / cycles" in text)
+    screen.expect("reverse the order")
+    screen.press("Space")
+    screen.expect("= instructions / cycles")
     screen.press("q")
     screen.expect(lambda text: "[overview]" in text and "PAUSED" not in text)
 

@@ -1,0 +1,88 @@
+#include "ui/dialog.h"
+
+#include "ui/terminal.h"
+
+#include <limits.h>
+
+#define MAX_TYPED 4096
+#define DELETE 127
+
+void *dialog_open(struct state *state, size_t size, const struct dialog_ops *ops)
+{
+	state->dialog = xcalloc(1, size);
+	state->dialog->ops = ops;
+	return state->dialog;
+}
+
+static void dispose(struct dialog *dialog, struct state *state)
+{
+	if (dialog && dialog->ops->release)
+		dialog->ops->release(dialog, state);
+	free(dialog);
+}
+
+void dialog_close(struct state *state)
+{
+	dispose(state->dialog, state);
+	state->dialog = NULL;
+}
+
+/* One that closes may have opened another in its place. */
+void dialog_take_key(struct state *state, int key)
+{
+	struct dialog *dialog = state->dialog;
+
+	if (dialog->ops->take_key(dialog, state, key))
+		return;
+	if (state->dialog == dialog)
+		state->dialog = NULL;
+	dispose(dialog, state);
+}
+
+bool key_is_enter(int key)
+{
+	return key == '\r' || key == '\n' || key == KEY_ENTER;
+}
+
+bool key_edit_text(struct buffer *text, int key)
+{
+	size_t length = text->len;
+
+	if (key == KEY_BACKSPACE || key == DELETE || key == CONTROL('H')) {
+		while (length && terminal_has_unicode() && (text->data[length - 1] & 0xc0) == 0x80)
+			length--;
+		buffer_truncate(text, length - !!length);
+	} else if (key == CONTROL('U')) {
+		buffer_truncate(text, 0);
+	} else if (key >= ' ' && key <= UCHAR_MAX && length < MAX_TYPED) {
+		buffer_putc(text, (char)key);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+bool key_move_in_list(size_t *position, size_t count, int key)
+{
+	size_t step = MAX(LINES - 4, 1);
+
+	if (key == KEY_UP || key == KEY_DOWN)
+		step = 1;
+	else if (key == KEY_HOME || key == KEY_END)
+		step = count;
+	else if (key != KEY_PPAGE && key != KEY_NPAGE)
+		return false;
+	if (key == KEY_UP || key == KEY_PPAGE || key == KEY_HOME)
+		*position -= MIN(step, *position);
+	else
+		*position = MIN(*position + step, count - !!count);
+	return true;
+}
+
+void dialog_draw_footer(const char *text)
+{
+	struct pen pen = pen_at_line(LINES - 1);
+
+	pen_text(&pen, STYLE_HEADING_FOCUSED, text);
+	pen_pad(&pen, STYLE_HEADING_FOCUSED, COLS);
+}

@@ -1,0 +1,115 @@
+#include "ui/edit.h"
+
+#include "arguments.h"
+
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_ "
+
+static const struct origin typed = { .source = "the expression" };
+
+static struct pane *focused_pane(const struct state *state)
+{
+	return panes_edit(&state->engine->panes, state_grid(state)->table->name);
+}
+
+/* Those of -e, -M and -E count as the main table's own. */
+static const wishes *added_by_flags(const struct state *state)
+{
+	return state_grid(state)->table == state->view->main ? state_options(state).columns : NULL;
+}
+
+void edit_list_columns(const struct state *state, strings *names)
+{
+	const wishes *lists[] = { &focused_pane(state)->columns, added_by_flags(state) };
+
+	array_for_each(list, lists) {
+		for (size_t i = 0; *list && i < (*list)->len; i++)
+			strings_add_once(names, (*list)->at[i].name.text);
+	}
+}
+
+bool edit_set_columns(struct state *state, const strings *names, struct error *error)
+{
+	struct pane *pane = focused_pane(state), before = *pane;
+	struct view_options *options = &state_tab(state)->choice.options, options_before = *options;
+	const char *sorted_by =
+		pane->sort.text ? pane->sort.text + (*pane->sort.text == '-') : NULL;
+	bool built;
+
+	if (!names->len)
+		return fail(error, "a table needs at least one column");
+	pane->columns = (wishes){ 0 };
+	vec_for_each(name, names)
+		wishes_add(&pane->columns, WISH_ANY, *name,
+			   (struct origin){ typed.source, .strictness = NAMES_PORTABLE });
+	/* The rows must not change just because the columns would now allow others. */
+	if (pane->rows == ROWS_NONE)
+		pane->rows = state_grid(state)->table->kind;
+	if (sorted_by && !strings_contain(names, sorted_by))
+		pane->sort.text = NULL;
+	if (added_by_flags(state))
+		options->columns = NULL;
+	options->sort = NULL;
+
+	built = state_rebuild(state, error);
+	wishes_free(built ? &before.columns : &pane->columns);
+	if (built && !pane->sort.text)
+		formula_free(&before.sort);
+	if (!built) {
+		*pane = before;
+		*options = options_before;
+	}
+	return built;
+}
+
+bool edit_add_column(struct state *state, const char *name, struct error *error)
+{
+	const struct column *last = vec_last(&state_grid(state)->table->columns);
+	AUTO_STRINGS strings names = { 0 };
+	size_t count;
+
+	edit_list_columns(state, &names);
+	count = names.len;
+	strings_add_once(&names, name);
+	/* A task's name stays last, where it has room to be long. */
+	if (count && names.len > count && last->unit == UNIT_TEXT &&
+	    (strcmp(names.at[count - 1], "comm") == 0 ||
+	     strcmp(names.at[count - 1], "command") == 0)) {
+		char *added = names.at[count];
+
+		names.at[count] = names.at[count - 1];
+		names.at[count - 1] = added;
+	}
+	return edit_set_columns(state, &names, error);
+}
+
+static char *unused_name(const struct catalogue *catalogue)
+{
+	for (int number = 1;; number++) {
+		char *name = xasprintf("x%d", number);
+
+		if (!catalogue_find(catalogue, name, NULL))
+			return name;
+		free(name);
+	}
+}
+
+bool edit_add_expression(struct state *state, const char *text, struct error *error)
+{
+	struct catalogue *catalogue = &state->engine->catalogue;
+	size_t length = strspn(text, NAME_LETTERS);
+	bool is_named =
+		length && text[length] == '=' && text[length + 1] != '=' && text[length + 1] != '~';
+	AUTO_FREE char *copy = is_named ? xstrndup(text, length) : unused_name(catalogue);
+	const char *name = text_trim(copy);
+	struct metric *metric;
+
+	if (!check_metric_name(name, error))
+		return false;
+	metric = metric_new(name);
+	formula_set(&metric->formula, is_named ? text + length + 1 : text, typed);
+	catalogue_add(catalogue, metric);
+	if (edit_add_column(state, name, error))
+		return true;
+	catalogue_drop_latest(catalogue);
+	return false;
+}
