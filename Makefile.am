@@ -54,6 +54,7 @@ libevtop_a_SOURCES = \
 	src/engine/table.c src/engine/table.h \
 	src/engine/target.h \
 	src/engine/totals.c src/engine/totals.h \
+	src/engine/tree.c src/engine/tree.h \
 	src/engine/view.c src/engine/view.h \
 	src/engine/wishes.c src/engine/wishes.h \
 	src/ini_file.c src/ini_file.h \
@@ -71,6 +72,7 @@ libevtop_a_SOURCES = \
 	src/output/prometheus.c \
 	src/output/text.c \
 	src/privileges.c src/privileges.h \
+	src/saved.c src/saved.h \
 	src/sources/cpuid.c src/sources/cpuid.h \
 	src/sources/host.c src/sources/host.h \
 	src/sources/perf/access.c src/sources/perf/access.h \
@@ -114,10 +116,13 @@ libevtop_a_SOURCES = \
 	ui/browser.c ui/browser.h \
 	ui/cell.c ui/cell.h \
 	ui/columns.c ui/columns.h \
+	ui/details.c ui/details.h \
 	ui/dialog.c ui/dialog.h \
 	ui/edit.c ui/edit.h \
+	ui/graph.c ui/graph.h \
 	ui/grid.c ui/grid.h \
 	ui/header.c ui/header.h \
+	ui/heat_map.c ui/heat_map.h \
 	ui/help.c ui/help.h \
 	ui/keys.c ui/keys.h \
 	ui/page.c ui/page.h \

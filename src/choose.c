@@ -86,6 +86,7 @@ bool choose_panes(choices *out, struct engine *engine, const struct options *opt
 		.rows = ROWS_NONE,
 		.group = group->text,
 		.full_commands = options->full_commands,
+		.as_tree = options->as_tree,
 		.only_ran = options->only_ran,
 		.thresholds = thresholds,
 		.top = options->top,
@@ -129,6 +130,7 @@ void choose_remaining_panes(choices *list, struct engine *engine)
 					 { .rows = ROWS_NONE,
 					   .group = first.group,
 					   .full_commands = first.full_commands,
+					   .as_tree = first.as_tree,
 					   .only_ran = first.only_ran,
 					   .thresholds = first.thresholds } };
 		AUTO_ERROR struct error ignored = { 0 };

@@ -335,20 +335,21 @@ static bool load_file(struct engine *engine, struct defaults *defaults, const ch
 			    text.data, error);
 }
 
-static char *user_config_path(void)
+char *config_user_path(const char *file)
 {
 	const char *base = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
 
 	if (base && *base)
-		return xasprintf("%s/evtop/evtop.conf", base);
-	return home && *home ? xasprintf("%s/.config/evtop/evtop.conf", home) : NULL;
+		return xasprintf("%s/evtop/%s", base, file);
+	return home && *home ? xasprintf("%s/.config/evtop/%s", home, file) : NULL;
 }
 
 bool config_load(struct engine *engine, struct defaults *defaults, const char *path,
 		 struct error *error)
 {
-	AUTO_FREE char *users = user_config_path();
-	const char *usual[] = { "/etc/evtop.conf", users };
+	AUTO_FREE char *users = config_user_path("evtop.conf"),
+		       *saved = config_user_path(SAVED_FILE);
+	const char *usual[] = { "/etc/evtop.conf", users, saved };
 
 	if (path)
 		return load_file(engine, defaults, path, error);

@@ -11,6 +11,11 @@ struct defaults {
 	strings metric_paths;
 };
 
+#define SAVED_FILE "saved.conf"
+
+/* A file in the user's directory, or NULL if there is no such place. The caller frees it. */
+char *config_user_path(const char *file);
+
 void defaults_free(struct defaults *defaults);
 
 /* `name` is for messages, and must outlive the engine. */

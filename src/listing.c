@@ -201,19 +201,10 @@ static void list_metric(struct listing *listing, const struct metric *metric)
 	columns_free(&trial);
 }
 
-static char *join_wishes(const wishes *list)
-{
-	AUTO_STRINGS strings names = { 0 };
-
-	vec_for_each(wish, list)
-		strings_add(&names, wish->name.text);
-	return strings_join(&names, ", ");
-}
-
 /* A group is listed by way of a pane that has its columns. */
 static void list_pane(struct listing *listing, const char *kind, const struct pane *pane)
 {
-	AUTO_FREE char *definition = join_wishes(pane->stack.len ? &pane->stack : &pane->columns);
+	AUTO_FREE char *definition = wishes_join(pane->stack.len ? &pane->stack : &pane->columns);
 	struct entry entry = { kind, pane->name, NULL, pane->description,
 			       .definition = definition };
 	AUTO_ERROR struct error error = { 0 };

@@ -11,7 +11,7 @@
 #define SHORTEST_GAP_NS (10 * NS_PER_MS)
 #define LONGEST_GAP_NS (100 * NS_PER_MS)
 /* They may take this share of a CPU, and save up a little of it for a burst. */
-#define CPU_SHARE 0.012
+#define CPU_SHARE 0.01
 #define SAVINGS_NS (20.0 * NS_PER_MS)
 
 struct run {

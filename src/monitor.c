@@ -5,6 +5,7 @@
 #include "check.h"
 #include "measure.h"
 #include "privileges.h"
+#include "saved.h"
 #include "sources/perf/access.h"
 #include "sources/procfs/control.h"
 #include "sources/procfs/task.h"
@@ -76,9 +77,12 @@ static uint64_t interval_of(const struct monitor *monitor)
 
 static int run_screen(const struct monitor *monitor, choices *list)
 {
+	bool has_usual_definitions =
+		!monitor->options->config && !monitor->options->metric_paths.len;
 	const struct screen_settings settings = { list, interval_of(monitor),
 						  monitor->options->count,
-						  task_control_for(monitor->host) };
+						  task_control_for(monitor->host),
+						  has_usual_definitions ? saved_write : NULL };
 
 	choose_remaining_panes(list, monitor->engine);
 	if (get_ready(monitor, PRIVILEGE_CONTROL) &&

@@ -54,6 +54,7 @@ static const struct flag {
 	{ 'o', "sort", "[-]COLUMN", "largest first; with -, smallest first" },
 	{ FILTER, "filter", "EXPR", "keep the rows where EXPR holds" },
 	{ TOP, "top", "N", "keep the first N" },
+	{ 't', "tree", NULL, "put processes under their parents" },
 	{ 'i', "hide-idle", NULL, "keep the tasks that ran" },
 	{ .help = "Logging" },
 	{ 'b', "batch", NULL, "write a log, not a screen; implied in a pipe" },
@@ -299,6 +300,9 @@ static bool apply(struct options *options, const struct flag *flag, char *argume
 		return true;
 	case 'c':
 		options->full_commands = true;
+		return true;
+	case 't':
+		options->as_tree = true;
 		return true;
 	case 'i':
 		options->only_ran = true;

@@ -30,7 +30,7 @@ struct options {
 	struct formula group, filter, sort;
 	enum row_kind rows;
 	size_t top;
-	bool only_ran, full_commands;
+	bool only_ran, full_commands, as_tree;
 
 	const char *format; /* NULL for text */
 	const char *separator; /* of -x */

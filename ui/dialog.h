@@ -17,6 +17,7 @@ struct dialog_ops {
 	/* Returns false to close it. */
 	bool (*take_key)(struct dialog *dialog, struct state *state, int key);
 	void (*release)(struct dialog *dialog, struct state *state); /* may be NULL */
+	void (*record)(struct dialog *dialog); /* after each interval; may be NULL */
 };
 
 /* `size` is that of a struct that begins with a dialog. Returns it, zeroed. */

@@ -50,6 +50,7 @@ bool edit_set_columns(struct state *state, const strings *names, struct error *e
 		options->columns = NULL;
 	options->sort = NULL;
 
+	pane->changed = true;
 	built = state_rebuild(state, error);
 	wishes_free(built ? &before.columns : &pane->columns);
 	if (built && !pane->sort.text)
@@ -112,4 +113,50 @@ bool edit_add_expression(struct state *state, const char *text, struct error *er
 		return true;
 	catalogue_drop_latest(catalogue);
 	return false;
+}
+
+/* A sort is kept only by a column that the pane will always have. */
+static void keep_sort(struct pane *pane, const struct table *table)
+{
+	const struct column *column =
+		table->sort_column == NO_INDEX ? NULL : &table->columns.at[table->sort_column];
+	AUTO_FREE char *order =
+		column ? xasprintf("%s%s", table->ascending ? "-" : "", column->name) : NULL;
+	bool is_listed = column && column->is_key && pane->rows == table->kind;
+
+	vec_for_each(wish, &pane->columns)
+		is_listed |= column && strcmp(wish->name.text, column->name) == 0;
+	if (is_listed)
+		formula_set(&pane->sort, order, typed);
+	pane->changed = true;
+}
+
+static bool adopt_columns_of_flags(struct state *state, struct error *error)
+{
+	const wishes *added = state_options(state).columns;
+	AUTO_STRINGS strings names = { 0 };
+
+	if (!added || !added->len)
+		return true;
+	vec_for_each(grid, &state->grids)
+		state->focus = grid->table == state->view->main ? (size_t)(grid - state->grids.at) :
+								  state->focus;
+	edit_list_columns(state, &names);
+	return edit_set_columns(state, &names, error);
+}
+
+void edit_save(struct state *state, int unused)
+{
+	AUTO_ERROR struct error error = { 0 };
+	AUTO_FREE char *path = NULL;
+
+	if (!state->settings->save) {
+		error_set(&error,
+			  "not saved: a run without --config or --metrics could not use it");
+	} else if (adopt_columns_of_flags(state, &error)) {
+		vec_for_each(table, &state->view->tables)
+			keep_sort(panes_edit(&state->engine->panes, (*table)->name), *table);
+		path = state->settings->save(state->engine, &error);
+	}
+	state_set_message(state, "%s%s", path ? "saved to " : "", path ?: error.message);
 }

@@ -12,3 +12,6 @@ bool edit_set_columns(struct state *state, const strings *names, struct error *e
 bool edit_add_column(struct state *state, const char *name, struct error *error);
 /* Takes NAME=EXPRESSION, or an expression alone. */
 bool edit_add_expression(struct state *state, const char *text, struct error *error);
+
+/* Saves the current tab's columns and sort orders, and every change made before. A key's action. */
+void edit_save(struct state *state, int unused);

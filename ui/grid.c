@@ -1,13 +1,16 @@
 #include "ui/grid.h"
 
+#include "engine/tree.h"
 #include "ui/cell.h"
-#include "ui/terminal.h"
+#include "ui/heat_map.h"
 
 #define BLOCK_GAP 4
 /* A text in the last column takes what is left, and the others make at least this much room. */
 #define LAST_TEXT_WIDTH 12
 #define MAX_TEXT_WIDTH 15
 #define PID_WIDTH 5
+#define NARROWEST_PICTURE 10
+#define WIDEST_PICTURE 41
 
 static const struct column *column_at(const struct grid *grid, size_t index)
 {
@@ -39,6 +42,9 @@ void grid_init(struct grid *grid, struct table *table)
 
 		if (column->is_key && column->unit == UNIT_ID && row_kind_is_task(table->kind))
 			usual = PID_WIDTH;
+		if (!grid->pictured && !column->is_property &&
+		    (table->kind == ROWS_CPU || table->kind == ROWS_INTERFACE))
+			grid->pictured = column;
 		grid->columns[i].width = MAX(usual, (int)text_width(column->title));
 	}
 }
@@ -46,6 +52,22 @@ void grid_init(struct grid *grid, struct table *table)
 void grid_free(struct grid *grid)
 {
 	free(grid->columns);
+	vec_free(&grid->trails);
+}
+
+void grid_record(struct grid *grid)
+{
+	const struct rows *rows = &grid->table->engine->frame.rows[grid->table->kind];
+
+	if (!grid->pictured)
+		return;
+	vec_grow(&grid->trails, rows->slots.len);
+	rows_for_each(row, rows) {
+		uint32_t slot = row_slot(rows, row);
+
+		trail_add(&grid->trails.at[slot], row->serial,
+			  table_evaluate(grid->table, grid->pictured, slot));
+	}
 }
 
 /* Each column has a gap after it, where the sort's arrow goes. */
@@ -100,17 +122,38 @@ static void choose_columns(struct grid *grid)
 	}
 }
 
-int grid_fit_width(struct grid *grid)
+/* CPUs give up their pictures rather than take more than a fifth of the screen. */
+static int count_blocks(const struct grid *grid, size_t *lines)
 {
-	size_t rows = grid->table->order.len;
+	size_t rows = MAX(grid->table->order.len, 1),
+	       most = MAX((COLS + BLOCK_GAP) / grid->block_width, 1);
+	size_t roomy = MAX((COLS + BLOCK_GAP) / (grid->block_width + NARROWEST_PICTURE + 1), 1);
+	size_t blocks = howmany(rows, roomy) <= (size_t)LINES / 5 ? roomy : most;
+
+	blocks = grid->table->kind == ROWS_CPU ? MIN(blocks, rows) : 1;
+	*lines = howmany(rows, blocks);
+	return (int)blocks;
+}
+
+int grid_fit_width(struct grid *grid, bool may_be_heat_map)
+{
+	size_t lines;
+	int spare;
 
 	choose_columns(grid);
 	grid->block_width = visible_width(grid) - grid->gap + BLOCK_GAP;
-	grid->blocks = 1;
-	if (grid->table->kind == ROWS_CPU && rows)
-		grid->blocks =
-			(int)MIN(rows, (size_t)MAX((COLS + BLOCK_GAP) / grid->block_width, 1));
-	return 1 + (int)MIN((MAX(rows, 1) + grid->blocks - 1) / grid->blocks, (size_t)LINES);
+	grid->blocks = count_blocks(grid, &lines);
+	spare = (COLS + BLOCK_GAP) / grid->blocks - grid->block_width - grid->gap;
+	grid->picture_width =
+		grid->pictured && spare >= NARROWEST_PICTURE ? MIN(spare, WIDEST_PICTURE) : 0;
+	grid->block_width += grid->picture_width ? grid->picture_width + grid->gap : 0;
+
+	grid->is_heat_map = may_be_heat_map && grid->table->kind == ROWS_CPU && grid->pictured &&
+			    grid->pictured->unit == UNIT_PERCENT &&
+			    lines > (size_t)MAX(LINES / 5, 2) &&
+			    heat_map_height(grid->table) <= (int)lines;
+	return grid->is_heat_map ? heat_map_height(grid->table) :
+				   1 + (int)MIN(lines, (size_t)LINES);
 }
 
 size_t grid_page_size(const struct grid *grid)
@@ -227,18 +270,44 @@ static enum style style_of(const struct grid *grid, const struct column *column,
 	return !column->is_property && value.number == 0 ? STYLE_QUIET : STYLE_PLAIN;
 }
 
+/* A percentage gets a meter too, where there is room for both. */
+static void draw_picture(struct pen *pen, const struct grid *grid, size_t position)
+{
+	const struct column *column = grid->pictured;
+	uint32_t slot = table_slot(grid->table, position);
+	int meter = column->unit == UNIT_PERCENT && grid->picture_width > 2 * NARROWEST_PICTURE ?
+			    grid->picture_width / 2 :
+			    0;
+
+	graph_draw_meter(pen, table_cell(grid->table, column, position), meter,
+			 table_cell_alarms(grid->table, column, position));
+	pen->x += meter > 0;
+	if (slot < grid->trails.len &&
+	    grid->trails.at[slot].serial == table_row(grid->table, position)->serial)
+		graph_draw_trail(pen, &grid->trails.at[slot],
+				 grid->picture_width - meter - (meter > 0),
+				 graph_least_top(column->unit));
+}
+
 static void draw_row(struct pen pen, const struct grid *grid, size_t position, bool has_cursor)
 {
 	enum style padding = has_cursor ? STYLE_CURSOR : STYLE_PLAIN;
 
 	for (size_t i = 0; i < column_count(grid); i++) {
 		const struct column *column = column_at(grid, i);
+		AUTO_BUFFER struct buffer branch = { 0 };
 		struct value value;
 		struct cell cell;
 
 		if (!grid->columns[i].visible)
 			continue;
 		value = table_cell(grid->table, column, position);
+		if (value.state == KNOWN && tree_names_rows_in(grid->table, column)) {
+			tree_draw_branch(&branch, &grid->table->order.at[position],
+					 terminal_has_unicode());
+			buffer_puts(&branch, value.text);
+			value.text = branch.data;
+		}
 		if (column->unit != UNIT_TEXT || value.state != KNOWN)
 			cell = cell_format(value, column->unit);
 		draw_field(&pen, grid, i,
@@ -250,7 +319,10 @@ static void draw_row(struct pen pen, const struct grid *grid, size_t position, b
 			 value.state == KNOWN && (value.marks & MARK_OLD) ? "*" : " ");
 		pen_pad(&pen, padding, pen.x + grid->gap - 1);
 	}
-	pen_pad(&pen, padding, pen.end);
+	if (grid->picture_width)
+		draw_picture(&pen, grid, position);
+	else
+		pen_pad(&pen, padding, pen.end);
 }
 
 static struct pen pen_for(const struct grid *grid, int block, int line)
@@ -283,6 +355,10 @@ void grid_draw(const struct grid *grid, bool focused)
 
 	if (grid->height < 1)
 		return;
+	if (grid->is_heat_map) {
+		heat_map_draw(table, grid->pictured, grid->y, grid->height);
+		return;
+	}
 	for (int block = 0; block < grid->blocks; block++)
 		draw_titles(pen_for(grid, block, 0), grid, focused);
 	draw_overflow(grid, focused);

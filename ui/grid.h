@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/table.h"
+#include "ui/graph.h"
 
 struct grid_column {
 	int width; /* grows to fit what has been shown, so that columns do not jitter */
@@ -22,13 +23,21 @@ struct grid {
 	/* Narrow tables flow into blocks side by side. */
 	int blocks, block_width;
 	int gap; /* between columns */
+
+	/* CPUs and interfaces have pictures of their first measure beside them. */
+	const struct column *pictured; /* may be NULL */
+	VEC(struct trail) trails; /* by slot */
+	int picture_width; /* 0 if there is no room */
+	bool is_heat_map;
 };
 
 void grid_init(struct grid *grid, struct table *table);
 void grid_free(struct grid *grid);
 
 /* Fits the columns to the screen's width, and returns the height that would show every row. */
-int grid_fit_width(struct grid *grid);
+int grid_fit_width(struct grid *grid, bool may_be_heat_map);
+/* Adds an interval to the graphs. */
+void grid_record(struct grid *grid);
 /* Settles which rows are in view. Returns true if a column had to widen for them. */
 bool grid_place(struct grid *grid, int y, int height);
 void grid_draw(const struct grid *grid, bool focused);

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "ui/cell.h"
-#include "ui/terminal.h"
 
-#define METER_WIDTH 22
+#define MAX_METER_WIDTH 20
+#define FIGURE_WIDTH 7
 
 enum line {
 	SUMMARY,
@@ -23,7 +23,7 @@ static const struct figure {
 	const char *before, *after;
 	enum unit unit;
 	const char *formula, *alarm;
-	bool is_meter, of_target;
+	bool is_meter, has_graph, of_target;
 } figures[] = {
 	{ SUMMARY, "up ", "", UNIT_SECONDS, "uptime" },
 	{ SUMMARY, "  load ", "", UNIT_NONE, "load_1", "load_1 > 2 * cpu_count" },
@@ -36,7 +36,7 @@ static const struct figure {
 	{ SUMMARY, "  threads ", "", UNIT_COUNT, "load_threads" },
 
 	{ CPU, "CPU ", "", UNIT_PERCENT, SHARE_OF_CPUS("cpu_busy_time"),
-	  "cpu_busy_time > 0.9 * cpu_total_time", .is_meter = true },
+	  "cpu_busy_time > 0.9 * cpu_total_time", .is_meter = true, .has_graph = true },
 	{ CPU, "  stall ", "%", UNIT_PERCENT, "cpu_pressure_pct", "cpu_pressure_pct > 20" },
 	{ CPU, "  user ", "%", UNIT_PERCENT, SHARE_OF_CPUS("user_time") },
 	{ CPU, "  sys ", "%", UNIT_PERCENT, SHARE_OF_CPUS("system_time") },
@@ -47,7 +47,7 @@ static const struct figure {
 	{ CPU, "  forks ", "/s", UNIT_PER_SECOND, "rate(stat_forks)" },
 
 	{ MEMORY, "Mem ", "", UNIT_PERCENT, "100 * " MEMORY_USED " / meminfo_total",
-	  MEMORY_USED " > 0.9 * meminfo_total", .is_meter = true },
+	  MEMORY_USED " > 0.9 * meminfo_total", .is_meter = true, .has_graph = true },
 	{ MEMORY, "  stall ", "%", UNIT_PERCENT, "memory_pressure_pct",
 	  "memory_pressure_pct > 5" },
 	{ MEMORY, "  used ", "", UNIT_BYTES, MEMORY_USED },
@@ -57,10 +57,11 @@ static const struct figure {
 	{ MEMORY, "  cache ", "", UNIT_BYTES, "meminfo_buffers + meminfo_cached" },
 	{ MEMORY, "  dirty ", "", UNIT_BYTES, "meminfo_dirty" },
 
-	{ TRAFFIC, "Net in ", "/s", UNIT_BYTES_PER_SECOND, "net_rx_rate" },
-	{ TRAFFIC, "  out ", "/s", UNIT_BYTES_PER_SECOND, "net_tx_rate" },
+	{ TRAFFIC, "Net ", "/s", UNIT_BYTES_PER_SECOND, "net_rate", .has_graph = true },
 	{ TRAFFIC, "  lost ", "/s", UNIT_PER_SECOND, "net_loss_rate", "net_loss_rate > 0" },
-	{ TRAFFIC, "   I/O stall ", "%", UNIT_PERCENT, "io_pressure_pct", "io_pressure_pct > 20" },
+	{ TRAFFIC, "  in ", "/s", UNIT_BYTES_PER_SECOND, "net_rx_rate" },
+	{ TRAFFIC, "  out ", "/s", UNIT_BYTES_PER_SECOND, "net_tx_rate" },
+	{ TRAFFIC, "  I/O stall ", "%", UNIT_PERCENT, "io_pressure_pct", "io_pressure_pct > 20" },
 	{ TRAFFIC, "  iowait ", "%", UNIT_PERCENT, SHARE_OF_CPUS("cpu_iowait_time") },
 };
 /* clang-format on */
@@ -96,42 +97,50 @@ struct table *header_table_new(struct engine *engine, struct error *error)
 	return table_new(engine, "header", ROWS_SYSTEM, &list);
 }
 
-static void draw_meter(struct pen *pen, struct value percent, enum style style)
+static struct value value_of_figure(const struct table *table, const struct figure *figure)
 {
-	double share = percent.state == KNOWN ? fmin(fmax(percent.number / 100, 0), 1) : 0;
-	int width = MIN(METER_WIDTH, COLS / 5), filled = (int)lround(share * width);
-	bool unicode = terminal_has_unicode();
-	AUTO_FREE char *text = xasprintf("%6s%%", cell_format(percent, UNIT_PERCENT).text);
-
-	for (int i = 0; i < width; i++) {
-		if (i < filled)
-			pen_text(pen, style == STYLE_ALARM ? style : STYLE_METER,
-				 unicode ? "■" : "|");
-		else
-			pen_text(pen, STYLE_QUIET, unicode ? "·" : ".");
-	}
-	pen_whole(pen, style, text);
+	return table->order.len ? table_cell(table, &table->columns.at[figure - figures], 0) :
+				  value_unknown(UNKNOWN_YET);
 }
 
-static void draw_figure(struct pen *pen, const struct table *header, const struct figure *figure)
+void header_record(struct header *header)
 {
-	const struct column *column = &header->columns.at[figure - figures];
-	struct value value =
-		header->order.len ? table_cell(header, column, 0) : value_unknown(UNKNOWN_YET);
-	enum style style = header->order.len && table_cell_alarms(header, column, 0) ? STYLE_ALARM :
-										       STYLE_STRONG;
-	AUTO_FREE char *text = xasprintf("%s%s", cell_format(value, figure->unit).text,
-					 value.state == KNOWN ? figure->after : "");
+	array_for_each(figure, figures) {
+		if (figure->has_graph)
+			trail_add(&header->trails[figure->line], 1,
+				  value_of_figure(header->table, figure));
+	}
+}
 
-	if (!figure->is_meter && (int)(strlen(figure->before) + strlen(text)) > pen_room(pen)) {
+static void draw_figure(struct pen *pen, const struct header *header, const struct figure *figure)
+{
+	const struct table *table = header->table;
+	struct value value = value_of_figure(table, figure);
+	bool alarm = table->order.len &&
+		     table_cell_alarms(table, &table->columns.at[figure - figures], 0);
+	AUTO_FREE char *text = xasprintf("%s%s", cell_format(value, figure->unit).text,
+					 value.state != KNOWN ? "" :
+					 figure->is_meter     ? "%" :
+								figure->after);
+	int width = MIN(MAX_METER_WIDTH, COLS / 10);
+
+	if (!figure->has_graph && (int)(strlen(figure->before) + strlen(text)) > pen_room(pen)) {
 		pen->x = pen->end;
 		return;
 	}
 	pen_text(pen, STYLE_LABEL, figure->before);
 	if (figure->is_meter)
-		draw_meter(pen, value, style);
-	else
-		pen_text(pen, style, text);
+		graph_draw_meter(pen, value, width, alarm);
+	/* The lines' graphs stand one above the other. */
+	if (figure->has_graph)
+		pen->x = MAX(pen->x, (int)strlen(figure->before) + width + FIGURE_WIDTH -
+					     (int)strlen(text));
+	pen_whole(pen, alarm ? STYLE_ALARM : STYLE_STRONG, text);
+	if (figure->has_graph) {
+		pen->x++;
+		graph_draw_trail(pen, &header->trails[figure->line], width,
+				 graph_least_top(figure->unit));
+	}
 }
 
 /* Draws the time of the sample at the right, and shortens the pen's line. */
@@ -150,14 +159,14 @@ static void draw_clock(struct pen *pen, const struct frame *frame)
 	pen_text(&corner, STYLE_PLAIN, text);
 }
 
-void header_draw(const struct table *header)
+void header_draw(const struct header *header)
 {
 	struct pen pens[HEADER_LINES];
 
 	for (int line = 0; line < HEADER_LINES; line++)
 		pens[line] = pen_at_line(line);
 	pen_text(&pens[SUMMARY], STYLE_STRONG, "evtop  ");
-	draw_clock(&pens[SUMMARY], &header->engine->frame);
+	draw_clock(&pens[SUMMARY], &header->table->engine->frame);
 	array_for_each(figure, figures)
 		draw_figure(&pens[figure->line], header, figure);
 }

@@ -2,9 +2,17 @@
 #pragma once
 
 #include "engine/table.h"
+#include "ui/graph.h"
 
 #define HEADER_LINES 4
 
-/* A table of one row, with the columns that header_draw expects. */
+struct header {
+	struct table *table;
+	struct trail trails[HEADER_LINES];
+};
+
+/* A table of one row, with the columns that a header expects. */
 struct table *header_table_new(struct engine *engine, struct error *error);
-void header_draw(const struct table *header);
+/* Adds an interval to the graphs. */
+void header_record(struct header *header);
+void header_draw(const struct header *header);

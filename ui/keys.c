@@ -1,8 +1,11 @@
 #include "ui/keys.h"
 
+#include "engine/tree.h"
 #include "ui/browser.h"
 #include "ui/columns.h"
+#include "ui/details.h"
 #include "ui/dialog.h"
+#include "ui/edit.h"
 #include "ui/help.h"
 #include "ui/page.h"
 #include "ui/questions.h"
@@ -173,6 +176,29 @@ static void toggle_commands(struct state *state, int unused)
 	state_show(state, state->current, options);
 }
 
+static void toggle_tree(struct state *state, int unused)
+{
+	struct view_options options = state_options(state);
+
+	options.as_tree = !options.as_tree;
+	if (state_show(state, state->current, options) && options.as_tree &&
+	    !state->view->main->tree)
+		state_set_message(state, "only rows of processes form a tree");
+}
+
+static void toggle_fold(struct state *state, int unused)
+{
+	const struct grid *grid = state_grid(state);
+
+	if (grid->table->tree && grid_has_selection(grid))
+		tree_toggle_fold(grid->table, grid->cursor);
+}
+
+static void toggle_every_cpu(struct state *state, int unused)
+{
+	state->lists_every_cpu = !state->lists_every_cpu;
+}
+
 static void toggle_idle(struct state *state, int unused)
 {
 	bool only_ran = !state_options(state).only_ran;
@@ -208,6 +234,7 @@ static const struct binding {
 	{ { KEY_NPAGE }, move_pages, 1 },
 	{ { KEY_HOME }, move_rows, -ALL_ROWS },
 	{ { KEY_END }, move_rows, ALL_ROWS },
+	{ { '\r', '\n', KEY_ENTER }, details_open, 0, "Enter", "the row's details" },
 	{ { KEY_ESCAPE }, drop_cursor, 0, "Esc", "back to the top" },
 	{ { KEY_LEFT }, move_sideways, -1, "Left Right", "scroll to columns that do not fit" },
 	{ { KEY_RIGHT }, move_sideways, 1 },
@@ -228,6 +255,10 @@ static const struct binding {
 	{ { 'k', KEY_F(9) }, ask_signal, 0, "k F9", "send a signal to the chosen process" },
 	{ { 'r' }, ask_nice, 0, "r", "renice it" },
 	{ { 'd' }, ask_interval, 0, "d", "change the interval" },
+	{ { 'W' }, edit_save, 0, "W", "save the columns and the order" },
+	{ { 't', 'V', KEY_F(5) }, toggle_tree, 0, "t V F5", "tree or list" },
+	{ { ' ', '+', '-' }, toggle_fold, 0, "Space + -", "fold or unfold a branch of the tree" },
+	{ { '1' }, toggle_every_cpu, 0, "1", "a row for each CPU, or a heat map if they are many" },
 	{ { 'H' }, toggle_threads, 0, "H", "threads or processes" },
 	{ { 'c' }, toggle_commands, 0, "c", "command lines or names" },
 	{ { 'i' }, toggle_idle, 0, "i", "hide or show tasks that did not run" },

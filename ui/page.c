@@ -1,7 +1,6 @@
 #include "ui/page.h"
 
 #include "ui/dialog.h"
-#include "ui/header.h"
 #include "ui/terminal.h"
 
 /* On a short screen the tables come first. */
@@ -48,7 +47,8 @@ static bool place_grids(struct state *state, int top, int bottom)
 	bool widened = false;
 
 	for (size_t i = 0; i < state->grids.len; i++)
-		wanted[i] = grid_fit_width(&state->grids.at[i]);
+		wanted[i] = grid_fit_width(&state->grids.at[i],
+					   i != state->focus && !state->lists_every_cpu);
 	share_lines(state, wanted, heights, bottom - top);
 	for (size_t i = 0; i < state->grids.len; i++) {
 		widened |= grid_place(&state->grids.at[i], top, heights[i]);
@@ -128,10 +128,12 @@ static void draw_footer(const struct state *state)
 		{ "h", "help", true },
 		{ "Tab", "pane", true },
 		{ "g", "group", state->view->group },
+		{ "Right", "more columns", state_grid(state)->has_more_columns },
+		{ "Enter", "details", true },
 		{ "/", "search", true },
 		{ "\\", "filter", true },
 		{ "e", "events", true },
-		{ "Right", "more columns", state_grid(state)->has_more_columns },
+		{ "t", "tree", state->view->main->kind == ROWS_PROCESS },
 		{ "w", "table", state->grids.len > 1 },
 		{ "< >", "sort", true },
 		{ "k", "signal", row_kind_is_task(state->view->main->kind) },
@@ -176,7 +178,7 @@ static void draw_notes(const struct state *state)
 static void draw_pane(const struct state *state, bool reading_is_slow)
 {
 	if (LINES >= MIN_LINES_FOR_HEADER)
-		header_draw(state->header);
+		header_draw(&state->header);
 	if (LINES >= MIN_LINES_FOR_BARS) {
 		draw_tabs(state, reading_is_slow);
 		draw_footer(state);

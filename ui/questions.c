@@ -166,7 +166,8 @@ static bool accept_signal(struct state *state, const struct prompt *prompt, stru
 	int signal;
 
 	return parse_signal(prompt->text.len ? prompt_text(prompt) : "TERM", &signal, error) &&
-	       state->control->send_signal(state->control->context, prompt->task, signal, error);
+	       state->settings->control.send_signal(state->settings->control.context, prompt->task,
+						    signal, error);
 }
 
 static bool accept_nice(struct state *state, const struct prompt *prompt, struct error *error)
@@ -176,7 +177,8 @@ static bool accept_nice(struct state *state, const struct prompt *prompt, struct
 	if (!text_to_double(prompt_text(prompt), &nice) || nice != trunc(nice) || nice < -20 ||
 	    nice > 19)
 		return fail(error, "a nice value is a whole number from -20 to 19");
-	return state->control->set_nice(state->control->context, prompt->task, (int)nice, error);
+	return state->settings->control.set_nice(state->settings->control.context, prompt->task,
+						 (int)nice, error);
 }
 
 /* The task is fixed now, so the answer cannot reach whatever has the cursor or the pid by then. */

@@ -76,6 +76,8 @@ static void finish_reading(struct loop *loop)
 {
 	worker_finish(loop->reader);
 	engine_absorb(loop->engine);
+	if (loop->engine->refresh == REFRESH_SAMPLE)
+		state_record(&loop->state);
 	if (loop->engine->refresh != REFRESH_SHOWN)
 		schedule_next_sample(loop);
 	if (loop->engine->refresh == REFRESH_SHOWN || loop->drew_slow_read)

@@ -9,6 +9,8 @@ struct screen_settings {
 	uint64_t interval_ns;
 	size_t count; /* of intervals to run for; 0 for no end */
 	struct task_control control;
+	/* Returns where it saved to, or NULL. Is NULL if the next run would not read that back. */
+	char *(*save)(const struct engine *engine, struct error *error);
 };
 
 bool screen_run(struct engine *engine, const struct screen_settings *settings, struct error *error);

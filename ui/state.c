@@ -1,7 +1,6 @@
 #include "ui/state.h"
 
 #include "ui/dialog.h"
-#include "ui/header.h"
 
 void state_set_message(struct state *state, const char *format, ...)
 {
@@ -106,11 +105,12 @@ bool state_rebuild(struct state *state, struct error *error)
 bool state_init(struct state *state, struct engine *engine, const struct screen_settings *settings,
 		struct error *error)
 {
-	*state = (struct state){ engine, &settings->control, settings->interval_ns,
-				 header_table_new(engine, error) };
-	if (!state->header)
+	*state = (struct state){
+		engine, settings, settings->interval_ns, { header_table_new(engine, error) }
+	};
+	if (!state->header.table)
 		return false;
-	engine_watch(engine, state->header);
+	engine_watch(engine, state->header.table);
 	vec_for_each(choice, settings->panes)
 		vec_push(&state->tabs, (struct tab){ .choice = *choice, .focus = NO_INDEX });
 	return state_rebuild(state, error);
@@ -129,8 +129,17 @@ void state_free(struct state *state)
 	}
 	free(state->search);
 	vec_free(&state->tabs);
-	table_free(state->header);
+	table_free(state->header.table);
 	free(state->message);
+}
+
+void state_record(struct state *state)
+{
+	header_record(&state->header);
+	vec_for_each(grid, &state->grids)
+		grid_record(grid);
+	if (state->dialog && state->dialog->ops->record)
+		state->dialog->ops->record(state->dialog);
 }
 
 void state_add_notes(const struct state *state, strings *notes)

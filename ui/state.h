@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ui/grid.h"
+#include "ui/header.h"
 #include "ui/screen.h"
 
 /* A pane that Tab visits, and what the user has done to it. */
@@ -15,9 +16,9 @@ struct tab {
 
 struct state {
 	struct engine *engine;
-	const struct task_control *control;
+	const struct screen_settings *settings;
 	uint64_t interval_ns;
-	struct table *header;
+	struct header header;
 	VEC(struct tab) tabs;
 	size_t current;
 
@@ -29,6 +30,7 @@ struct state {
 	char *message; /* until the next key */
 	struct dialog *dialog; /* may be NULL */
 	char *search; /* may be NULL */
+	bool lists_every_cpu; /* rather than drawing a heat map */
 	bool paused, quitting;
 	bool needs_baseline; /* other events are wanted than at the last sample */
 };
@@ -62,6 +64,8 @@ static inline struct view_options state_options(const struct state *state)
 bool state_show(struct state *state, size_t tab, struct view_options options);
 /* Builds the current tab again, after a change to it or to its pane. */
 bool state_rebuild(struct state *state, struct error *error);
+/* Adds an interval to the graphs. */
+void state_record(struct state *state);
 void state_set_message(struct state *state, const char *format, ...) PRINTF_LIKE(2);
 /* The reasons why values in the current tab are missing or limited. */
 void state_add_notes(const struct state *state, strings *notes);

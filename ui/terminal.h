@@ -17,6 +17,7 @@ enum style {
 	STYLE_HEADING_SORTED,
 	STYLE_CURSOR,
 	STYLE_METER,
+	STYLE_GRAPH,
 };
 
 bool terminal_open(struct error *error);

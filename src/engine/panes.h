@@ -19,6 +19,7 @@ struct pane {
 	struct formula filter;
 	size_t top; /* 0 for all */
 	wishes stack; /* if it has any, the pane is these and has no columns of its own */
+	bool changed; /* on the screen, and to be saved */
 	bool hidden; /* only a part of others: Tab does not visit it */
 };
 

@@ -1,6 +1,7 @@
 #include "engine/table.h"
 
 #include "base/clock.h"
+#include "engine/tree.h"
 
 #include <stdio.h>
 
@@ -80,6 +81,7 @@ void table_free(struct table *table)
 	vec_free(&table->filters);
 	vec_free(&table->order);
 	free(table->needle);
+	tree_free(table->tree);
 	free(table);
 }
 
@@ -122,6 +124,8 @@ static void for_each_query(const struct table *table,
 	}
 	vec_for_each(filter, &table->filters)
 		visit(table, filter, context);
+	if (table->tree)
+		visit(table, &table->tree->parent, context);
 }
 
 static void plan_query(const struct table *table, const struct query *query, void *plan)
@@ -256,6 +260,8 @@ void table_update(struct table *table)
 			table);
 	if (table->top)
 		table->order.len = MIN(table->order.len, table->top);
+	if (table->tree)
+		tree_arrange(table);
 }
 
 const struct row *table_row(const struct table *table, size_t position)
@@ -265,12 +271,16 @@ const struct row *table_row(const struct table *table, size_t position)
 
 struct value table_cell(const struct table *table, const struct column *column, size_t position)
 {
-	return table_evaluate(table, column, table_slot(table, position));
+	const struct ranked_row *row = &table->order.at[position];
+
+	return row->folded && !column->is_property ? tree_total(table, column, row) :
+						     table_evaluate(table, column, row->slot);
 }
 
 bool table_cell_alarms(const struct table *table, const struct column *column, size_t position)
 {
-	return column->threshold.program &&
+	/* A threshold is meant for one process, not for a branch. */
+	return column->threshold.program && !table->order.at[position].folded &&
 	       value_is_true(query_evaluate(&column->threshold, rows_of(table),
 					    table_slot(table, position)));
 }

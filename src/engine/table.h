@@ -8,6 +8,11 @@ struct ranked_row {
 	struct value key;
 	uint64_t tiebreak;
 	uint32_t slot;
+	/* In a tree. */
+	uint32_t in_whole, descendants;
+	uint32_t open_levels; /* a bit for each depth at which a later sibling follows */
+	uint8_t depth;
+	bool folded;
 };
 
 struct table {
@@ -17,6 +22,7 @@ struct table {
 	columns columns;
 	VEC(struct query) filters;
 	char *needle; /* keeps the rows that contain it; may be NULL */
+	struct tree *tree; /* may be NULL */
 	bool only_ran;
 	size_t top; /* 0 for all */
 	size_t sort_column; /* NO_INDEX for the rows' natural order */

@@ -1,5 +1,7 @@
 #include "engine/view.h"
 
+#include "engine/tree.h"
+
 #define MAX_TABLES 16
 
 struct builder {
@@ -236,6 +238,8 @@ static bool add_table(struct builder *builder, const struct pane *pane, enum row
 		builder->view->main = table;
 	table->top = is_main && options->top ? options->top : pane->top;
 	table->only_ran = options->only_ran;
+	if (options->as_tree)
+		tree_attach(table);
 
 	for (size_t i = 0; i < pane->drop.len; i++) {
 		struct column *column = columns_find(&table->columns, pane->drop.at[i]);

@@ -12,6 +12,7 @@ struct view_options {
 	const struct formula *sort; /* may be NULL */
 	bool sort_may_add_column;
 	bool full_commands;
+	bool as_tree;
 	bool only_ran;
 	bool thresholds;
 	size_t top;

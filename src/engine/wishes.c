@@ -9,6 +9,21 @@ void wishes_add(wishes *out, enum wish_type type, const char *name, struct origi
 	formula_set(&vec_last(out)->name, name, origin);
 }
 
+char *wishes_join(const wishes *list)
+{
+	struct buffer text = { 0 };
+
+	vec_for_each(wish, list) {
+		bool opens = wish->braces && (wish == list->at || wish[-1].braces != wish->braces);
+		bool closes =
+			wish->braces && (wish == vec_last(list) || wish[1].braces != wish->braces);
+
+		buffer_printf(&text, "%s%s%s%s", text.len ? ", " : "", opens ? "{" : "",
+			      wish->name.text, closes ? "}" : "");
+	}
+	return buffer_take(&text);
+}
+
 void wishes_free(wishes *list)
 {
 	vec_for_each(wish, list)

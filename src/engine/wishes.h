@@ -23,4 +23,6 @@ typedef VEC(struct wish) wishes;
 bool wishes_parse(wishes *out, enum wish_type type, const struct formula *list,
 		  struct error *error);
 void wishes_add(wishes *out, enum wish_type type, const char *name, struct origin origin);
+/* The list again, as it could be typed. */
+char *wishes_join(const wishes *list);
 void wishes_free(wishes *list);

@@ -1,4 +1,5 @@
 /* Aligned text. Every line carries its time, so that grep's results do too. */
+#include "engine/tree.h"
 #include "output/format.h"
 
 #define GAP 2
@@ -56,6 +57,19 @@ static void add_cell(struct page *page, const struct column *column, struct valu
 	vec_push(&page->cell_widths, width);
 }
 
+static void add_row_cell(struct page *page, const struct column *column, size_t position)
+{
+	struct value value = table_cell(page->table, column, position);
+	AUTO_BUFFER struct buffer branch = { 0 };
+
+	if (value.state == KNOWN && tree_names_rows_in(page->table, column)) {
+		tree_draw_branch(&branch, &page->table->order.at[position], false);
+		buffer_puts(&branch, value.text);
+		value.text = branch.data;
+	}
+	add_cell(page, column, value);
+}
+
 /* The headings are the first row. Columns widen as needed, and never narrow again. */
 static void fill_page(struct page *page)
 {
@@ -68,7 +82,7 @@ static void fill_page(struct page *page)
 			if (column->keys_only)
 				continue;
 			if (line)
-				add_cell(page, column, table_cell(table, column, line - 1));
+				add_row_cell(page, column, line - 1);
 			else
 				add_cell(page, &(struct column){ .unit = UNIT_TEXT },
 					 (struct value){ .text = column->name, .state = KNOWN });

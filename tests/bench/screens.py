@@ -1,6 +1,7 @@
 """Compares the cost of evtop's default screen with its peers', on one load in one run."""
 
 import argparse
+import contextlib
 import fcntl
 import os
 import pty
@@ -11,6 +12,7 @@ import sys
 import tempfile
 import termios
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -54,7 +56,9 @@ def peak_rss_mib(pid: int) -> float:
     return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
-def measure(command: list[str], seconds: float, home: Path) -> Cost:
+@contextlib.contextmanager
+def on_terminal(command: list[str], home: Path) -> Iterator[tuple[int, int]]:
+    """Gives the monitor's pid and our end of its terminal, once it has warmed up."""
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", LINES, COLUMNS, 0, 0))
     # With ATOPACCT empty, atop does not switch the system's process accounting on.
@@ -66,13 +70,26 @@ def measure(command: list[str], seconds: float, home: Path) -> Cost:
         os.close(theirs)
         try:
             read_for(ours, WARM_UP_SECONDS)
-            before = cpu_seconds(monitor.pid)
-            received = read_for(ours, seconds)
-            return Cost((cpu_seconds(monitor.pid) - before) * 1000 / seconds,
-                        peak_rss_mib(monitor.pid), received / seconds)
+            yield monitor.pid, ours
         finally:
             monitor.kill()
             os.close(ours)
+
+
+@contextlib.contextmanager
+def load(*commands: str) -> Iterator[None]:
+    with subprocess.Popen([BUILD / "tests/workloads/puppet", *commands], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as parent:
+        if not parent.stdout or any(parent.stdout.readline() != b"ok\n" for _ in commands):
+            sys.exit("could not start the load; see ulimit -u and free")
+        yield
+
+
+def measure(command: list[str], seconds: float, home: Path) -> Cost:
+    with on_terminal(command, home) as (pid, terminal):
+        before = cpu_seconds(pid)
+        received = read_for(terminal, seconds)
+        return Cost((cpu_seconds(pid) - before) * 1000 / seconds, peak_rss_mib(pid), received / seconds)
 
 
 def measure_all(seconds: float, rounds: int) -> dict[str, Cost]:
@@ -101,7 +118,9 @@ def report(costs: dict[str, Cost]) -> bool:
     memory = costs["evtop"].peak_rss_mib / costs["top"].peak_rss_mib
     print(f"CPU: 1/{1 / cpu:.1f} of {cheapest}'s (target: 1/3 at most)")
     print(f"peak RSS: {memory:.2f} of top's (target: under 1)")
-    return cpu <= CPU_TARGET and memory < 1
+    output = costs["evtop"].bytes_per_second / costs["top"].bytes_per_second
+    print(f"output: {output:.2f} of top's (target: under 1)")
+    return cpu <= CPU_TARGET and memory < 1 and output < 1
 
 
 def main() -> int:
@@ -114,10 +133,7 @@ def main() -> int:
 
     print(f"Default screens, {COLUMNS}x{LINES}, {options.processes} processes of which "
           f"{options.waking} wake; median of {options.rounds} x {options.seconds:g} s", flush=True)
-    load = [BUILD / "tests/workloads/puppet", f"children {options.processes} {options.waking}"]
-    with subprocess.Popen(load, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
-        if not parent.stdout or parent.stdout.readline() != b"ok\n":
-            sys.exit("could not start the processes; see ulimit -u")
+    with load(f"children {options.processes} {options.waking}"):
         return 0 if report(measure_all(options.seconds, options.rounds)) else 1
 
 

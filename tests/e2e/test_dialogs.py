@@ -237,7 +237,7 @@ def test_ctrl_z_and_fg_leave_the_terminal_sane(terminal):
         screen.press("fg", "Enter")
 
 
-KEYS = [*(bytes([letter]) for letter in b"\t\r\x1b\x7f\x15 wgG<>RIPMTN/\\oue=fkrdHciZh?ax019.+-*(:_s"),
+KEYS = [*(bytes([letter]) for letter in b"\t\r\x1b\x7f\x15 wWtgG<>RIPMTN/\\oue=fkrdHciZh?ax019.+-*(:_s"),
         *(b"\x1b" + code for code in [b"OA", b"OB", b"OC", b"OD", b"OH", b"OF", b"[5~", b"[6~", b"[Z", b"[3~",
                                       b"OQ", b"OR", b"OS", b"[17~", b"[20~"]),
         b"\x1b\x1b", b"\xff", "語".encode(), b"cpu_pct", b"memory_"]

@@ -1,0 +1,253 @@
+#include "ui/details.h"
+
+#include "ui/cell.h"
+#include "ui/dialog.h"
+#include "ui/graph.h"
+
+#define TITLE_WIDTH 11
+#define VALUE_WIDTH 9
+#define NARROWEST_GRAPH 16
+#define MAX_COMMAND_LINES 3
+
+struct details {
+	struct dialog dialog;
+	struct pane blank; /* for the kinds of row that have no pane of details */
+	struct view *facts;
+	uint32_t serial;
+	struct trail *trails; /* by column */
+	struct view *threads; /* may be NULL */
+	struct grid grid; /* of the threads */
+};
+
+/* Returns NO_INDEX once the row has gone. Only that row is read in full. */
+static size_t find_row(const struct details *details)
+{
+	struct table *table = details->facts->main;
+
+	for (size_t position = 0; position < table->order.len; position++) {
+		if (table_row(table, position)->serial == details->serial) {
+			table->shown_from = position;
+			table->shown_to = position + 1;
+			return position;
+		}
+	}
+	return NO_INDEX;
+}
+
+static void details_record(struct dialog *dialog)
+{
+	struct details *details = (struct details *)dialog;
+	const struct table *table = details->facts->main;
+	size_t position = find_row(details);
+
+	for (size_t i = 0; position != NO_INDEX && i < table->columns.len; i++) {
+		if (!table->columns.at[i].is_property)
+			trail_add(&details->trails[i], details->serial,
+				  table_cell(table, &table->columns.at[i], position));
+	}
+}
+
+static bool is_command(const struct column *column)
+{
+	return strcmp(column->name, "command") == 0;
+}
+
+/* Returns the next free line. */
+static int draw_properties(const struct table *table, size_t position)
+{
+	struct pen pen = pen_at_line(0);
+
+	vec_for_each(column, &table->columns) {
+		struct value value = table_cell(table, column, position);
+		struct cell cell =
+			cell_format(column->unit == UNIT_TEXT ? value_unknown(UNKNOWN_YET) : value,
+				    column->unit);
+		const char *text =
+			column->unit == UNIT_TEXT && value.state == KNOWN ? value.text : cell.text;
+
+		if (!column->is_property || is_command(column))
+			continue;
+		if (pen.x &&
+		    text_width(column->name) + 1 + text_width(text) > (size_t)pen_room(&pen))
+			pen = pen_at_line(pen.y + 1);
+		pen_text(&pen, STYLE_LABEL, column->name);
+		pen.x++;
+		if (!pen_whole(&pen, STYLE_STRONG, text) && column->unit == UNIT_TEXT)
+			pen_text(&pen, STYLE_STRONG, text);
+		pen.x += 2;
+	}
+	return pen.y + 1;
+}
+
+static int draw_command(const struct table *table, size_t position, int y)
+{
+	const struct column *column = columns_find_exactly(&table->columns, "command");
+	struct value command =
+		column ? table_cell(table, column, position) : value_unknown(UNKNOWN_YET);
+	AUTO_BUFFER struct buffer safe = { 0 }, line = { 0 };
+	size_t drawn = 0;
+
+	if (command.state == KNOWN)
+		text_printable(&safe, command.text, (size_t)COLS * MAX_COMMAND_LINES);
+	for (int lines = 0; drawn < safe.len && lines < MAX_COMMAND_LINES; lines++) {
+		struct pen pen = pen_at_line(y++);
+
+		buffer_truncate(&line, 0);
+		text_printable(&line, safe.data + drawn, COLS);
+		pen_text(&pen, STYLE_PLAIN, line.data);
+		drawn += line.len;
+	}
+	return y;
+}
+
+static int draw_measures(const struct details *details, size_t position, int y)
+{
+	const struct table *table = details->facts->main;
+	int across = MAX(COLS / (TITLE_WIDTH + VALUE_WIDTH + NARROWEST_GRAPH + 3), 1),
+	    width = COLS / across;
+	int count = 0, lines, place = 0;
+
+	vec_for_each(column, &table->columns)
+		count += !column->is_property;
+	lines = MAX(howmany(count, across), 1);
+	vec_for_each(column, &table->columns) {
+		int x = place / lines * width;
+		struct pen pen = { y + place % lines, x, x + width - 2 };
+		struct cell cell;
+
+		if (column->is_property)
+			continue;
+		cell = cell_format(table_cell(table, column, position), column->unit);
+		pen_text(&pen, STYLE_LABEL, column->title);
+		pen.x = MAX(pen.x + 1, x + TITLE_WIDTH + VALUE_WIDTH - (int)strlen(cell.text));
+		pen_whole(&pen,
+			  table_cell_alarms(table, column, position) ? STYLE_ALARM : STYLE_STRONG,
+			  cell.text);
+		pen.x++;
+		graph_draw_trail(&pen, &details->trails[column - table->columns.at],
+				 MIN(pen_room(&pen), TRAIL_LENGTH), graph_least_top(column->unit));
+		place++;
+	}
+	return y + lines;
+}
+
+static void draw_threads(struct grid *grid, int y)
+{
+	do
+		grid_fit_width(grid, false);
+	while (grid_place(grid, y, MAX(LINES - 1 - y, 0)));
+	grid_draw(grid, true);
+}
+
+static void details_draw(struct dialog *dialog, struct state *state)
+{
+	struct details *details = (struct details *)dialog;
+	const struct table *table = details->facts->main;
+	size_t position = find_row(details);
+	struct pen pen = pen_at_line(0);
+	int y;
+
+	if (position == NO_INDEX) {
+		pen_text(&pen, STYLE_NOTE, "This row has gone.");
+	} else {
+		y = draw_command(table, position, draw_properties(table, position));
+		y = draw_measures(details, position, y + 1) + 1;
+		if (details->threads)
+			draw_threads(&details->grid, y);
+	}
+	dialog_draw_footer(details->threads ? " Up and Down scroll the threads   Esc back" :
+					      " Esc back");
+}
+
+static bool details_take_key(struct dialog *dialog, struct state *state, int key)
+{
+	struct details *details = (struct details *)dialog;
+	long rows = key == KEY_UP || key == KEY_DOWN ? 1 : (long)grid_page_size(&details->grid);
+
+	if (details->threads &&
+	    (key == KEY_DOWN || key == KEY_NPAGE || key == KEY_UP || key == KEY_PPAGE))
+		grid_move_cursor(&details->grid, key == KEY_UP || key == KEY_PPAGE ? -rows : rows);
+	return key != KEY_ESCAPE && key != 'q' && !key_is_enter(key);
+}
+
+static void details_release(struct dialog *dialog, struct state *state)
+{
+	struct details *details = (struct details *)dialog;
+
+	grid_free(&details->grid);
+	view_free(details->threads);
+	view_free(details->facts);
+	free(details->trails);
+}
+
+/* The pane named details_KIND, with the table's own columns added. */
+static struct view *view_facts(struct details *details, const struct table *table,
+			       struct error *error)
+{
+	AUTO_FREE char *name =
+		xasprintf("details_%s",
+			  row_kind_name(table->kind == ROWS_THREAD ? ROWS_PROCESS : table->kind));
+	const struct pane *pane = panes_edit(&table->engine->panes, name);
+	wishes own = { 0 };
+	struct view *view;
+
+	details->blank = (struct pane){ .name = "details", .rows = table->kind };
+	vec_for_each(column, &table->columns) {
+		if (column->metric || column->event)
+			wishes_add(&own, column->metric ? WISH_METRIC : WISH_EVENT,
+				   column->metric ? column->metric->name :
+						    column->event->spec->name,
+				   (struct origin){ .source = table->name });
+	}
+	view = view_new(table->engine, pane ?: &details->blank,
+			&(struct view_options){ .rows = table->kind == ROWS_THREAD ? ROWS_THREAD :
+										     ROWS_NONE,
+						.columns = &own,
+						.thresholds = true },
+			error);
+	wishes_free(&own);
+	return view;
+}
+
+static void watch_threads(struct details *details, struct engine *engine, uint64_t pid)
+{
+	AUTO_FREE char *of_process = xasprintf("pid == %d", (int)pid);
+	const struct formula filter = { of_process, { .source = "details" } };
+	AUTO_ERROR struct error ignored = { 0 };
+
+	details->threads =
+		view_new(engine, panes_edit(&engine->panes, "details_threads"),
+			 &(struct view_options){ ROWS_NONE, .filter = &filter, .thresholds = true },
+			 &ignored);
+	if (!details->threads)
+		return;
+	grid_init(&details->grid, details->threads->main);
+	view_watch(details->threads);
+}
+
+void details_open(struct state *state, int unused)
+{
+	static const struct dialog_ops ops = { true, details_draw, details_take_key,
+					       details_release, details_record };
+	const struct grid *grid = state_grid(state);
+	size_t position = grid_has_selection(grid) ? grid->cursor : grid->first;
+	AUTO_ERROR struct error error = { 0 };
+	struct details *details;
+
+	if (position >= grid->table->order.len)
+		return;
+	details = dialog_open(state, sizeof(*details), &ops);
+	details->serial = table_row(grid->table, position)->serial;
+	details->facts = view_facts(details, grid->table, &error);
+	if (!details->facts) {
+		state_set_message(state, "%s", error.message);
+		dialog_close(state);
+		return;
+	}
+	details->trails = xcalloc(details->facts->main->columns.len, sizeof(*details->trails));
+	view_watch(details->facts);
+	if (grid->table->kind == ROWS_PROCESS)
+		watch_threads(details, state->engine, table_row(grid->table, position)->id);
+	state->needs_baseline = true;
+	state->paused = false;
+}

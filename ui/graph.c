@@ -1,0 +1,71 @@
+#include "ui/graph.h"
+
+#include <math.h>
+
+void trail_add(struct trail *trail, uint32_t serial, struct value value)
+{
+	if (trail->serial != serial)
+		*trail = (struct trail){ .serial = serial };
+	trail->values[trail->next] = value.state == KNOWN ? (float)value.number : NAN;
+	trail->next = (trail->next + 1) % TRAIL_LENGTH;
+	trail->count = MIN(trail->count + 1, TRAIL_LENGTH);
+}
+
+/* An age of 0 is the latest. */
+static double recall(const struct trail *trail, int age)
+{
+	return age < trail->count ?
+		       trail->values[(trail->next + TRAIL_LENGTH - 1 - age) % TRAIL_LENGTH] :
+		       NAN;
+}
+
+static const char *bar(double share)
+{
+	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+	static const char *const plain[] = { "_", ".", ":", "-", "=", "+", "*", "#" };
+
+	return (terminal_has_unicode() ? blocks : plain)[lround(fmin(fmax(share, 0), 1) * 7)];
+}
+
+void graph_draw_trail(struct pen *pen, const struct trail *trail, int width, double least_top)
+{
+	double top = least_top, bottom = 0;
+
+	for (int age = 0; age < width; age++) {
+		top = fmax(top, recall(trail, age));
+		bottom = fmin(bottom, recall(trail, age));
+	}
+	for (int age = width - 1; age >= 0; age--) {
+		double value = recall(trail, age);
+
+		pen_text(pen, STYLE_GRAPH,
+			 isnan(value) ? " " :
+					bar(top > bottom ? (value - bottom) / (top - bottom) : 0));
+	}
+}
+
+void graph_draw_meter(struct pen *pen, struct value percent, int width, bool alarm)
+{
+	double share = percent.state == KNOWN ? fmin(fmax(percent.number / 100, 0), 1) : 0;
+	int filled = (int)lround(share * width);
+	bool unicode = terminal_has_unicode();
+
+	for (int i = 0; i < width; i++) {
+		if (i < filled)
+			pen_text(pen, alarm ? STYLE_ALARM : STYLE_METER, unicode ? "■" : "|");
+		else
+			pen_text(pen, STYLE_QUIET, unicode ? "·" : ".");
+	}
+}
+
+void graph_draw_heat(struct pen *pen, struct value percent, bool alarm)
+{
+	if (percent.state != KNOWN)
+		pen_text(pen, STYLE_QUIET, "?");
+	else
+		pen_text(pen,
+			 alarm		    ? STYLE_ALARM :
+			 percent.number < 5 ? STYLE_QUIET :
+					      STYLE_METER,
+			 bar(percent.number / 100));
+}

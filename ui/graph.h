@@ -1,0 +1,28 @@
+/* Small pictures of values: meters, graphs of the recent past, and shades for a heat map. */
+#pragma once
+
+#include "metrics/value.h"
+#include "ui/terminal.h"
+
+#define TRAIL_LENGTH 60
+
+/* The latest values of one cell. A zeroed one is empty. */
+struct trail {
+	uint32_t serial; /* of the row that they are of */
+	uint8_t count, next;
+	float values[TRAIL_LENGTH]; /* NaN where unknown */
+};
+
+void trail_add(struct trail *trail, uint32_t serial, struct value value);
+
+/* The tallest bar is the largest value in view, or `least_top` if that is more. */
+void graph_draw_trail(struct pen *pen, const struct trail *trail, int width, double least_top);
+void graph_draw_meter(struct pen *pen, struct value percent, int width, bool alarm);
+/* One cell, which is higher and hotter the larger the percentage. */
+void graph_draw_heat(struct pen *pen, struct value percent, bool alarm);
+
+/* A graph of percentages is drawn against 100, so that a quiet machine looks quiet. */
+static inline double graph_least_top(enum unit unit)
+{
+	return unit == UNIT_PERCENT ? 100 : 0;
+}
