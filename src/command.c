@@ -1,10 +1,12 @@
 #include "command.h"
 
+#include "base/text.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 
 enum {
@@ -26,6 +28,21 @@ static _Noreturn void run_when_told(char **arguments, int gate, int report)
 	_exit(failure == ENOENT ? NOT_FOUND : CANNOT_RUN);
 }
 
+/* A shell's process substitution leaves such children. */
+static void find_inherited(struct offspring *offspring, pid_t own_child)
+{
+	AUTO_BUFFER struct buffer list = { 0 };
+	AUTO_STRINGS strings pids = { 0 };
+	uint64_t pid;
+
+	buffer_read_file(&list, AT_FDCWD, "/proc/thread-self/children", SIZE_MAX, READ_TO_END);
+	strings_split(&pids, list.data, " ");
+	vec_for_each(text, &pids) {
+		if (text_to_unsigned(*text, 10, INT32_MAX, &pid) && (pid_t)pid != own_child)
+			vec_push(&offspring->inherited, (pid_t)pid);
+	}
+}
+
 bool command_prepare(struct command *command, char **arguments, struct error *error)
 {
 	int gate[2], report[2];
@@ -42,6 +59,7 @@ bool command_prepare(struct command *command, char **arguments, struct error *er
 	/* If evtop inherited it as ignored, the kernel would throw the exit status away. */
 	signal(SIGCHLD, SIG_DFL);
 	*command = (struct command){ arguments, pid, gate[1], report[0] };
+	find_inherited(&command->offspring, pid);
 	return true;
 }
 
@@ -61,13 +79,27 @@ bool command_start(struct command *command, struct error *error)
 				failure == ENOENT ? "command not found" : strerror(failure));
 }
 
+static void add_usage(struct rusage *sum, const struct rusage *more)
+{
+	timeradd(&sum->ru_utime, &more->ru_utime, &sum->ru_utime);
+	timeradd(&sum->ru_stime, &more->ru_stime, &sum->ru_stime);
+	sum->ru_maxrss = MAX(sum->ru_maxrss, more->ru_maxrss);
+	sum->ru_minflt += more->ru_minflt;
+	sum->ru_majflt += more->ru_majflt;
+	sum->ru_nvcsw += more->ru_nvcsw;
+	sum->ru_nivcsw += more->ru_nivcsw;
+	sum->ru_inblock += more->ru_inblock;
+	sum->ru_oublock += more->ru_oublock;
+}
+
 static int reap(struct command *command, pid_t pid)
 {
 	struct rusage usage = { 0 };
 	int status = 0;
 
 	TEMP_FAILURE_RETRY(wait4(pid, &status, 0, &usage));
-	command->largest_rss = MAX(command->largest_rss, (uint64_t)usage.ru_maxrss * 1024);
+	if (!offspring_is_inherited(&command->offspring, pid))
+		add_usage(&command->offspring.reaped, &usage);
 	return WIFSIGNALED(status) ? KILLED_BY + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-
-#include <sys/types.h>
+#include "engine/target.h"
 
 struct command {
 	char **arguments;
@@ -11,7 +10,7 @@ struct command {
 	int gate, report; /* pipes: its leave to start, and why its exec failed */
 	bool started, reaped;
 	int status; /* as a shell gives it */
-	uint64_t largest_rss; /* of any one process that has been reaped, in bytes */
+	struct offspring offspring;
 };
 
 /*

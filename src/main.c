@@ -10,6 +10,7 @@
 #include "sources/sources.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <malloc.h>
 
@@ -135,6 +136,7 @@ static int run(struct app *app, int argc, char **argv)
 		return STATUS_FAILED;
 	if (app->options.measures_command)
 		app->engine.target.command = app->command.pid;
+	app->engine.target.offspring = &app->command.offspring;
 	app->perf = sources_register(&app->engine.events, &app->host, &app->engine.target);
 	if (!load_definitions(app))
 		return STATUS_USAGE;
@@ -144,6 +146,17 @@ static int run(struct app *app, int argc, char **argv)
 		return describe(app);
 	return monitor_run(&(struct monitor){ &app->engine, &app->host, &app->options,
 					      &app->defaults, &app->command, &app->error });
+}
+
+/* A closed standard stream must stay unusable, rather than become the next file that is opened. */
+static void reserve_standard_streams(void)
+{
+	int fd;
+
+	do
+		fd = open("/", O_PATH | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	close_indirect(&fd);
 }
 
 int main(int argc, char **argv)
@@ -157,12 +170,14 @@ int main(int argc, char **argv)
 	/* The threads take turns, so arenas of their own would only cost memory. */
 	mallopt(M_ARENA_MAX, 1);
 #endif
+	reserve_standard_streams();
 	engine_init(&app.engine);
 	status = run(&app, argc, argv);
 	if (status != STATUS_OK && app.error.message)
 		complain("%s", app.error.message);
 
 	command_finish(&app.command);
+	vec_free(&app.command.offspring.inherited);
 	error_clear(&app.error);
 	vec_free(&app.choices);
 	engine_free(&app.engine);

@@ -57,13 +57,24 @@ static void plan_next_sample(struct run *run)
 	run->sample_at = summary_needs_samples(run->summary) ? now + gap : NEVER;
 }
 
+static void end_interval(struct run *run)
+{
+	if (!run->summary->of)
+		return;
+	summary_add_levels(run->summary, true);
+	table_remember(run->logger->report.tables.at[0].table);
+}
+
 static void sample(struct run *run, bool with_levels)
 {
 	engine_refresh(run->engine, REFRESH_SAMPLE);
 	span_add(&run->window);
 	summary_add_counters(run->summary);
 	if (with_levels)
-		summary_add_levels(run->summary);
+		summary_add_levels(run->summary, false);
+	/* With no intervals, each sample is one to the functions over time. */
+	if (with_levels && !run->interval_ns)
+		end_interval(run);
 	plan_next_sample(run);
 }
 
@@ -83,8 +94,7 @@ static void write_interval(struct run *run)
 	if (can_write(run) && (!run->count || logger->report.number < run->count) &&
 	    engine_target_state(run->engine) != TARGET_GONE)
 		run->failed = !logger_write_interval(logger, run->error);
-	if (run->summary->of)
-		table_remember(logger->report.tables.at[0].table);
+	end_interval(run);
 }
 
 /* A signal that would have ended evtop goes to the command instead, and the report follows its end.
@@ -132,13 +142,16 @@ static void report_end(struct run *run)
 		sample(run, false);
 	command_finish(run->command);
 	sample(run, !is_measured);
+	if (engine_target_state(run->engine) != TARGET_LIVES)
+		complain(TARGET_ENDED_NOTE);
 	if (run->interval_ns || !run->summary->of)
 		write_interval(run);
 
 	summary_finish(run->summary,
 		       (is_measured ? ended_ns : run->engine->snapshot.time_ns) -
 			       run->logger->start_ns,
-		       run->command->status, is_measured ? run->command->largest_rss : 0);
+		       run->command->status,
+		       is_measured ? (uint64_t)run->command->offspring.reaped.ru_maxrss * 1024 : 0);
 	if (can_write(run))
 		run->failed = !logger_write_summary(run->logger, run->error);
 }
@@ -146,7 +159,8 @@ static void report_end(struct run *run)
 bool measure_run(struct logger *logger, struct summary *summary, struct command *command,
 		 uint64_t interval_ns, size_t count, struct error *error)
 {
-	const int watched[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ, 0 };
+	const int watched[] = { SIGCHLD, SIGINT,  SIGQUIT, SIGTERM, SIGHUP,
+				SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ, 0 };
 	AUTO_CLOSE int signals = signals_open(watched, error);
 	struct run run = { logger,	   logger->engine,
 			   summary,	   command,

@@ -9,6 +9,9 @@ static bool is_level(const struct column *column)
 {
 	bool has_level = false;
 
+	if (column->query.program->has_history)
+		return true;
+
 	vec_for_each(need, &column->query.needs) {
 		if (need->event->spec->type == EVENT_COUNTER && !event_is_duration(need->event))
 			return false;
@@ -57,20 +60,30 @@ void summary_free(struct summary *summary)
 {
 	table_free(summary->table);
 	free(summary->levels);
+	vec_free(&summary->peaks);
 	span_free(&summary->run);
 }
 
-static bool is_sum_of_tasks(const struct engine *engine, struct need need)
+/* Levels do, and so do tasks' counts, which can be lost when the task ends. */
+static bool depends_on_samples(const struct engine *engine, struct need need)
 {
-	return event_origin(need.event, need.kind, &engine->target) == ROWS_PROCESS;
+	const struct event_spec *spec = need.event->spec;
+
+	if (spec->type == EVENT_LEVEL ||
+	    event_origin(need.event, need.kind, &engine->target) == ROWS_PROCESS)
+		return true;
+	return engine->target.command && !(spec->flags & EVENT_MULTIPLEXED) &&
+	       !event_is_duration(need.event);
 }
 
 bool summary_needs_samples(const struct summary *summary)
 {
 	for (size_t i = 0; summary->of && i < summary->of->columns.len; i++) {
-		vec_for_each(need, &summary->of->columns.at[i].query.needs) {
-			if (need->event->spec->type == EVENT_LEVEL ||
-			    is_sum_of_tasks(summary->of->engine, *need))
+		const struct query *query = &summary->of->columns.at[i].query;
+
+		vec_for_each(need, &query->needs) {
+			if (query->program->has_history ||
+			    depends_on_samples(summary->of->engine, *need))
 				return true;
 		}
 	}
@@ -79,7 +92,17 @@ bool summary_needs_samples(const struct summary *summary)
 
 void summary_begin(struct summary *summary)
 {
-	span_init(&summary->run, summary->table->engine);
+	struct engine *engine = summary->table->engine;
+
+	span_init(&summary->run, engine);
+	vec_for_each(step, &engine->plan.steps) {
+		if ((step->kind == ROWS_SYSTEM || step->kind == ROWS_MACHINE) &&
+		    step->event->spec->type == EVENT_LEVEL)
+			vec_push(&summary->peaks,
+				 (struct level_peak){
+					 frame_series(&engine->frame,
+						      (struct need){ step->event, step->kind }) });
+	}
 }
 
 void summary_add_counters(struct summary *summary)
@@ -92,22 +115,37 @@ static struct value cell_of(const struct summary *summary, size_t column)
 	return table_evaluate(summary->of, &summary->of->columns.at[column], 0);
 }
 
-void summary_add_levels(struct summary *summary)
+static void raise_peak(struct value *peak, struct value value)
 {
-	double seconds = (double)summary->run.frame->interval_ns / NS_PER_SECOND;
+	if (value.state == KNOWN)
+		*peak = peak->state == KNOWN ? op_apply(OP_MAX, *peak, value) : value;
+}
 
+static void record_level(struct level_record *level, struct value value, double seconds)
+{
+	struct value weighted = op_apply(OP_MULTIPLY, value, value_of(seconds));
+
+	level->had_gaps |= value.state == UNKNOWN_DENIED || value.state == UNKNOWN_BLOCKED;
+	if (value.state != KNOWN)
+		return;
+	raise_peak(&level->peak, value);
+	level->weighted_sum =
+		level->seconds != 0 ? op_apply(OP_ADD, level->weighted_sum, weighted) : weighted;
+	level->seconds += seconds;
+}
+
+void summary_add_levels(struct summary *summary, bool over_time)
+{
+	double seconds = (double)summary->run.frame->rows[ROWS_SYSTEM].slots.at[0].interval_ns /
+			 NS_PER_SECOND;
+
+	vec_for_each(level, &summary->peaks) {
+		if (!over_time)
+			raise_peak(&level->peak, level->series->values.at[0]);
+	}
 	for (size_t i = 0; summary->of && i < summary->of->columns.len; i++) {
-		struct level_record *level = &summary->levels[i];
-		struct value value = cell_of(summary, i),
-			     weighted = op_apply(OP_MULTIPLY, value, value_of(seconds));
-
-		if (value.state != KNOWN)
-			continue;
-		level->peak = level->seconds != 0 ? op_apply(OP_MAX, level->peak, value) : value;
-		level->weighted_sum = level->seconds != 0 ?
-					      op_apply(OP_ADD, level->weighted_sum, weighted) :
-					      weighted;
-		level->seconds += seconds;
+		if (summary->of->columns.at[i].query.program->has_history == over_time)
+			record_level(&summary->levels[i], cell_of(summary, i), seconds);
 	}
 }
 
@@ -118,6 +156,8 @@ void summary_finish(struct summary *summary, uint64_t elapsed_ns, int exit_statu
 
 	summary->run.length_ns = elapsed_ns;
 	span_install(&summary->run);
+	vec_for_each(level, &summary->peaks)
+		level->series->values.at[0] = level->peak;
 	(cell++)->query.program->results.at[0] = value_of(exit_status);
 	for (size_t i = 0; summary->of && i < summary->of->columns.len; i++) {
 		const struct column *column = &summary->of->columns.at[i];
@@ -129,6 +169,8 @@ void summary_finish(struct summary *summary, uint64_t elapsed_ns, int exit_statu
 			(cell++)->query.program->results.at[0] = cell_of(summary, i);
 			continue;
 		}
+		level.peak.marks |= level.had_gaps ? MARK_PARTIAL : 0;
+		mean.marks |= level.had_gaps ? MARK_PARTIAL : 0;
 		/* The kernel saw one process's peak, even if it came between two samples. */
 		if (largest_rss && column->event &&
 		    strcmp(column->event->spec->name, "memory_rss") == 0 &&

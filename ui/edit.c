@@ -17,14 +17,27 @@ static const wishes *added_by_flags(const struct state *state)
 	return state_grid(state)->table == state->view->main ? state_options(state).columns : NULL;
 }
 
+/* A task's name stays last, where it has room to be long. */
+static void add_before_name(strings *names, const char *name)
+{
+	size_t count = names->len;
+	char *last = count ? *vec_last(names) : "";
+
+	strings_add_once(names, name);
+	if (names->len > count && (strcmp(last, "comm") == 0 || strcmp(last, "command") == 0)) {
+		names->at[count - 1] = names->at[count];
+		names->at[count] = last;
+	}
+}
+
 void edit_list_columns(const struct state *state, strings *names)
 {
-	const wishes *lists[] = { &focused_pane(state)->columns, added_by_flags(state) };
+	const wishes *added = added_by_flags(state);
 
-	array_for_each(list, lists) {
-		for (size_t i = 0; *list && i < (*list)->len; i++)
-			strings_add_once(names, (*list)->at[i].name.text);
-	}
+	vec_for_each(wish, &focused_pane(state)->columns)
+		strings_add_once(names, wish->name.text);
+	for (size_t i = 0; added && i < added->len; i++)
+		add_before_name(names, added->at[i].name.text);
 }
 
 bool edit_set_columns(struct state *state, const strings *names, struct error *error)
@@ -64,22 +77,10 @@ bool edit_set_columns(struct state *state, const strings *names, struct error *e
 
 bool edit_add_column(struct state *state, const char *name, struct error *error)
 {
-	const struct column *last = vec_last(&state_grid(state)->table->columns);
 	AUTO_STRINGS strings names = { 0 };
-	size_t count;
 
 	edit_list_columns(state, &names);
-	count = names.len;
-	strings_add_once(&names, name);
-	/* A task's name stays last, where it has room to be long. */
-	if (count && names.len > count && last->unit == UNIT_TEXT &&
-	    (strcmp(names.at[count - 1], "comm") == 0 ||
-	     strcmp(names.at[count - 1], "command") == 0)) {
-		char *added = names.at[count];
-
-		names.at[count] = names.at[count - 1];
-		names.at[count - 1] = added;
-	}
+	add_before_name(&names, name);
 	return edit_set_columns(state, &names, error);
 }
 

@@ -19,12 +19,13 @@ static double recall(const struct trail *trail, int age)
 		       NAN;
 }
 
+/* The tallest leaves a gap, so that graphs on adjacent lines stay apart. */
 static const char *bar(double share)
 {
-	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
-	static const char *const plain[] = { "_", ".", ":", "-", "=", "+", "*", "#" };
+	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇" };
+	static const char *const plain[] = { "_", ".", "-", "=", "+", "*", "#" };
 
-	return (terminal_has_unicode() ? blocks : plain)[lround(fmin(fmax(share, 0), 1) * 7)];
+	return (terminal_has_unicode() ? blocks : plain)[lround(fmin(fmax(share, 0), 1) * 6)];
 }
 
 void graph_draw_trail(struct pen *pen, const struct trail *trail, int width, double least_top)
@@ -38,9 +39,11 @@ void graph_draw_trail(struct pen *pen, const struct trail *trail, int width, dou
 	for (int age = width - 1; age >= 0; age--) {
 		double value = recall(trail, age);
 
-		pen_text(pen, STYLE_GRAPH,
-			 isnan(value) ? " " :
-					bar(top > bottom ? (value - bottom) / (top - bottom) : 0));
+		if (isnan(value))
+			pen_text(pen, STYLE_QUIET, terminal_has_unicode() ? "·" : " ");
+		else
+			pen_text(pen, value == 0 ? STYLE_QUIET : STYLE_METER,
+				 bar(top > bottom ? (value - bottom) / (top - bottom) : 0));
 	}
 }
 

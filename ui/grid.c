@@ -122,15 +122,15 @@ static void choose_columns(struct grid *grid)
 	}
 }
 
-/* CPUs give up their pictures rather than take more than a fifth of the screen. */
+/* As few blocks as keep CPUs to a fifth of the screen, which leaves the most room for pictures. */
 static int count_blocks(const struct grid *grid, size_t *lines)
 {
 	size_t rows = MAX(grid->table->order.len, 1),
 	       most = MAX((COLS + BLOCK_GAP) / grid->block_width, 1);
-	size_t roomy = MAX((COLS + BLOCK_GAP) / (grid->block_width + NARROWEST_PICTURE + 1), 1);
-	size_t blocks = howmany(rows, roomy) <= (size_t)LINES / 5 ? roomy : most;
+	size_t blocks = grid->table->kind == ROWS_CPU ?
+				MIN(howmany(rows, (size_t)MAX(LINES / 5, 1)), most) :
+				1;
 
-	blocks = grid->table->kind == ROWS_CPU ? MIN(blocks, rows) : 1;
 	*lines = howmany(rows, blocks);
 	return (int)blocks;
 }

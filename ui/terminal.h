@@ -17,7 +17,6 @@ enum style {
 	STYLE_HEADING_SORTED,
 	STYLE_CURSOR,
 	STYLE_METER,
-	STYLE_GRAPH,
 };
 
 bool terminal_open(struct error *error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/time.h>
 #include <time.h>
 
 #define NS_PER_US UINT64_C(1000)
@@ -11,6 +12,11 @@
 static inline uint64_t timespec_to_ns(struct timespec time)
 {
 	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+static inline uint64_t timeval_to_ns(struct timeval time)
+{
+	return time.tv_sec * NS_PER_SECOND + time.tv_usec * NS_PER_US;
 }
 
 static inline struct timespec ns_to_timespec(uint64_t ns)

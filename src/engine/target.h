@@ -5,7 +5,23 @@
 #include "base/vec.h"
 
 #include <perf/cpumap.h>
+#include <sys/resource.h>
 #include <sys/types.h>
+
+/* evtop's children, other than the measured command itself. */
+struct offspring {
+	VEC(pid_t) inherited; /* from whatever was running before it exec'd evtop */
+	struct rusage reaped; /* the sum for all the others, and the largest ru_maxrss */
+};
+
+static inline bool offspring_is_inherited(const struct offspring *offspring, pid_t child)
+{
+	vec_for_each(pid, &offspring->inherited) {
+		if (*pid == child)
+			return true;
+	}
+	return false;
+}
 
 struct target {
 	VEC(pid_t) pids;
@@ -14,6 +30,7 @@ struct target {
 	struct perf_cpu_map *cpus; /* NULL for all */
 	/* A measured command stands for itself and all of its descendants. */
 	pid_t command;
+	const struct offspring *offspring;
 };
 
 static inline bool target_is_tasks(const struct target *target)

@@ -44,6 +44,8 @@ static void add_possible_caveats(struct layout *layout, const struct table *tabl
 		     (need->kind == ROWS_CPU || origin == ROWS_CPU)) ||
 		    (table->engine->target.cpus && origin == ROWS_PROCESS))
 			layout->marks |= MARK_ESTIMATE;
+		if (table->engine->target.command && !event_is_duration(need->event))
+			layout->marks |= MARK_PARTIAL;
 		if (flags & EVENT_USER_ONLY)
 			layout->marks |= MARK_USER_ONLY;
 		if (flags & EVENT_SHARES_PMU)

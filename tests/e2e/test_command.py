@@ -4,11 +4,12 @@ import os
 import shlex
 import signal
 import subprocess
+import sys
 
 import pytest
 
-from harness import (AS_NOBODY, CPUS, EVTOP, MIB, PUPPET, TOP, has_pmu, needs_root, parse, run, total,
-                     wait_until)
+from harness import (AS_NOBODY, CPUS, EVTOP, MIB, PARANOID, PUPPET, TOP, has_pmu, needs_root, parse, run,
+                     total, wait_until)
 
 
 def shell(script):
@@ -172,3 +173,41 @@ def test_the_text_report_has_a_line_for_each_column():
     lines = run("-e", "memory_rss,user_time", "--", "true").stderr.strip().splitlines()
     assert [line.split()[0] for line in lines[1:]] == \
         ["exit_status", "memory_rss", "memory_rss_mean", "user_time"]
+
+
+def test_children_that_evtop_inherits_are_not_the_commands():
+    script = f"{PUPPET} 'hold 100' 'burn 200' exit >/dev/null & exec \"$@\""
+    row = summary([], ["sleep", 1.5], prefix=["sh", "-c", script, "sh"])
+    assert row["memory_rss"] < 20 * MIB and row["user_time"] + row["system_time"] < 0.1
+
+
+def test_counts_that_the_kernel_throws_away_are_kept_and_marked():
+    script = "import os, signal, time\nsignal.signal(signal.SIGCHLD, signal.SIG_IGN)\nfor _ in range(3):\n" \
+             f"    os.spawnl(os.P_NOWAIT, '{PUPPET}', 'puppet', 'fault 9000', 'naps 1 400', 'exit')\n" \
+             "    time.sleep(0.8)"
+    row = summary(["-e", "task_faults_minor"], [sys.executable, "-c", script])
+    assert row["task_faults_minor"] > 27000 and row["partial"]
+
+
+@needs_root
+def test_a_setuid_commands_counters_are_marked(public):
+    (public / "puppet").chmod(0o4755)
+    if PARANOID > 2:
+        pytest.skip("perf_event_paranoid allows no counting without privilege")
+    row = summary(["-e", "page-faults"], [public / "puppet", "fault 5000", "burn 100", "exit"],
+                  prefix=AS_NOBODY, program=public / "evtop")
+    assert row["page-faults"] < 5000 and row["partial"]
+
+
+def test_formulas_in_the_summary():
+    *intervals, row = report(
+        ["-I", 200, "-e", "memory_anonymous,task_faults_minor",
+         "-E", "each=memory_anonymous/task_faults_minor", "-E", "grown=change(memory_anonymous)"],
+        [PUPPET, "naps 1 450", "hold 30", "naps 1 450", "exit"])
+    assert row["each"] == pytest.approx(row["memory_anonymous"] / row["task_faults_minor"])
+    assert row["grown"] == max(each["grown"] or 0 for each in intervals) > 10 * MIB
+
+
+@pytest.mark.parametrize("script", ['"$0" -j -- true 2>&-', '"$0" -j -n 1 -d 0.01 >&-'])
+def test_a_closed_stream_is_an_error(script):
+    assert subprocess.run(["sh", "-c", script, EVTOP], timeout=30).returncode == 1

@@ -51,7 +51,7 @@ def test_enter_opens_a_process(terminal, puppet, size):
     screen = terminal("-p", target.pid, "-d", 0.1, size=size)
     screen.expect(pids_on)
     screen.press("Enter")
-    text = screen.expect(lambda text: re.search(r"ANON +25\.\dM +█{5}", text))
+    text = screen.expect(lambda text: re.search(r"ANON +25\.\dM +·*▇{5}", text))
     assert PUPPET in text.replace("\n", "") and f"pid {target.pid}" in text
     assert sorted(int(tid) for tid in re.findall(rf"^ *{target.pid} +(\d+) ", text, re.M)) == target.tids()
     target.close()
@@ -65,7 +65,7 @@ def test_enter_opens_a_cpu_and_an_interface(terminal, size):
     screen = terminal("-d", 0.1, size=size)
     screen.expect(has_rates)
     screen.press("w", "Enter")
-    screen.expect(lambda text: text.startswith("cpu 0") and re.search(r"STEAL% +\d+\.\d +[▁-█]{3}", text))
+    screen.expect(lambda text: text.startswith("cpu 0") and re.search(r"STEAL% +\d+\.\d +·*[▁-▇]{3}", text))
     screen.press("Enter", "w", "Enter")
     screen.expect(lambda text: text.startswith("interface ") and re.search(r"RXERR/s +\d", text))
 
@@ -74,13 +74,15 @@ def test_enter_opens_a_cpu_and_an_interface(terminal, size):
 def test_graphs_follow_a_busy_cpu(terminal, puppet, size):
     puppet(f"pin {CPUS[0]}", "spinning-threads 1")
     screen = terminal("-d", 0.1, "-C", CPUS[0], size=size)
-    screen.expect(lambda text: re.search(rf"^ +{CPUS[0]} +\d+\.\d.*[▇█]{{5}}", text, re.M)
-                  and re.search(r"^CPU .*% +[▁-█]{5}", text, re.M) and re.search(r"^lo .*[▁-█]{5}", text, re.M))
+    screen.expect(lambda text: re.search(rf"^ +{CPUS[0]} +\d+\.\d.*[▆▇]{{5}}", text, re.M)
+                  and re.search(r"^CPU .*% +·*[▁-▇]{5}", text, re.M)
+                  and re.search(r"^lo .*[▁-▇]{5}", text, re.M))
 
 
 def test_many_cpus_become_a_heat_map(terminal, tmp_path):
     def tick(step):
-        lines = (f"cpu{cpu} {step * (cpu == 70)} 0 0 {step * (cpu != 70)} 0 0 0 0 0 0\n" for cpu in range(256))
+        lines = (f"cpu{cpu} {step * (cpu == 70)} 0 0 {step * (cpu != 70)} 0 0 0 0 0 0\n"
+                 for cpu in range(256))
         write_tree(tmp_path, {"proc/next": "".join(lines)})
         (tmp_path / "proc/next").rename(tmp_path / "proc/stat")
 
@@ -88,7 +90,7 @@ def test_many_cpus_become_a_heat_map(terminal, tmp_path):
     screen = terminal("--root", tmp_path, "-d", 0.2)
     steps = iter(range(100, 10**6, 100))
     text = screen.expect(lambda text: tick(next(steps)) or "highest 100.0 on CPU 70" in text)
-    assert "  64 ▁▁▁▁▁▁█▁ " + " ".join(["▁" * 8] * 7) in text and "\n 192 ▁" in text
+    assert "  64 ▁▁▁▁▁▁▇▁ " + " ".join(["▁" * 8] * 7) in text and "\n 192 ▁" in text
     screen.press("1")
     screen.expect(lambda text: "highest" not in text and "WAIT%" in text)
 
@@ -135,7 +137,8 @@ def test_evtop_ends_when_its_ssh_client_is_killed(tmp_path, network):
     # Its account and its directory exist only in this mount namespace, and its port in `network`.
     setup = (f"mount --bind {tmp_path}/passwd /etc/passwd && mount -t tmpfs -o mode=755 none /run && "
              f"mkdir /run/sshd && exec {shutil.which('sshd')} -D -e -f {tmp_path}/sshd_config")
-    with subprocess.Popen([*network, "unshare", "--mount", "sh", "-c", setup], stderr=subprocess.PIPE) as server:
+    with subprocess.Popen([*network, "unshare", "--mount", "sh", "-c", setup],
+                          stderr=subprocess.PIPE) as server:
         try:
             assert b"Server listening" in server.stderr.readline()
             with subprocess.Popen(

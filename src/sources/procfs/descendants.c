@@ -10,8 +10,8 @@
 #include "sources/procfs/procfs.h"
 #include "sources/procfs/task.h"
 
+#include <errno.h>
 #include <inttypes.h>
-#include <sys/resource.h>
 
 #define BYTES_PER_BLOCK 512
 
@@ -50,20 +50,15 @@ struct descendants {
 	struct file_source file;
 	unsigned int wanted; /* BIT() of each total */
 	uint64_t totals[TOTALS];
+	uint64_t before[TOTALS];
+	uint64_t discarded[TOTALS]; /* by parents that ignore SIGCHLD, as far as it was seen */
+	unsigned int partial; /* BIT() of each total, in this sample */
 	VEC(const struct row *) processes;
 	pid_list tids;
 };
 
-static uint64_t timeval_to_ns(struct timeval time)
+static void start_from_reaped(uint64_t *totals, struct rusage usage)
 {
-	return time.tv_sec * NS_PER_SECOND + time.tv_usec * NS_PER_US;
-}
-
-static void start_from_reaped(uint64_t *totals)
-{
-	struct rusage usage;
-
-	getrusage(RUSAGE_CHILDREN, &usage);
 	totals[USER] = timeval_to_ns(usage.ru_utime);
 	totals[SYSTEM] = timeval_to_ns(usage.ru_stime);
 	totals[RUNTIME] = totals[USER] + totals[SYSTEM];
@@ -103,7 +98,8 @@ static void add_io(struct descendants *descendants, int directory)
 {
 	bool raised = privilege_raise(PRIVILEGE_INSPECT);
 
-	task_read_file(&descendants->file.contents, directory, "", "io");
+	if (task_read_file(&descendants->file.contents, directory, "", "io") == EACCES)
+		descendants->partial |= BIT(READ) | BIT(WRITTEN);
 	privilege_lower(raised);
 	add_key(&descendants->totals[READ], &descendants->file.contents, "read_bytes");
 	add_key(&descendants->totals[WRITTEN], &descendants->file.contents, "write_bytes");
@@ -145,12 +141,38 @@ static int compare_age(const void *first, const void *second)
 				      (a->id > b->id) - (a->id < b->id);
 }
 
+static void add_up(struct descendants *descendants, const struct target *target)
+{
+	start_from_reaped(descendants->totals, target->offspring->reaped);
+	vec_for_each(row, &descendants->processes)
+		add_process(descendants, *row);
+}
+
+/*
+ * Faults are accounted exactly, so their total falls only if a child was reaped
+ * during the reading, which a second one mends, or if its counts were thrown away.
+ */
+static void make_up_for_discarded(struct descendants *descendants, const struct target *target)
+{
+	if (descendants->totals[MINOR] < descendants->before[MINOR])
+		add_up(descendants, target);
+	for (enum total total = 0;
+	     descendants->totals[MINOR] < descendants->before[MINOR] && total < TOTALS; total++) {
+		descendants->partial |= BIT(total);
+		if (total != VOLUNTARY && total != FORCED &&
+		    descendants->totals[total] < descendants->before[total])
+			descendants->discarded[total] +=
+				descendants->before[total] - descendants->totals[total];
+	}
+	memcpy(descendants->before, descendants->totals, sizeof(descendants->before));
+}
+
 static void descendants_read(struct source *source, struct snapshot *snapshot)
 {
 	struct descendants *descendants = (struct descendants *)source;
 	struct sheet *system = &snapshot->sheets[ROWS_SYSTEM];
 
-	descendants->wanted = 0;
+	descendants->wanted = descendants->partial = 0;
 	tracks_for_each(track, system, source)
 		descendants->wanted |= BIT(track->spec->part);
 	descendants->processes.len = 0;
@@ -163,14 +185,18 @@ static void descendants_read(struct source *source, struct snapshot *snapshot)
 	if (descendants->processes.len)
 		qsort(descendants->processes.at, descendants->processes.len, sizeof(void *),
 		      compare_age);
-	start_from_reaped(descendants->totals);
-	vec_for_each(row, &descendants->processes)
-		add_process(descendants, *row);
+	add_up(descendants, snapshot->target);
+	make_up_for_discarded(descendants, snapshot->target);
 
 	/* Each total is a lower bound, so an earlier one that was higher still stands. */
-	tracks_for_each(track, system, source)
+	tracks_for_each(track, system, source) {
+		enum total total = track->spec->part;
+
 		track_set(track, 0,
-			  MAX(descendants->totals[track->spec->part], track->readings.at[0].raw));
+			  MAX(descendants->totals[total] + descendants->discarded[total],
+			      track->readings.at[0].raw));
+		track->readings.at[0].marks = descendants->partial & BIT(total) ? MARK_PARTIAL : 0;
+	}
 }
 
 static void descendants_free(struct source *source)

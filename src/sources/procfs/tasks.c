@@ -53,9 +53,10 @@ static bool descends_from_command(struct scan *scan, pid_t pid, struct task_stat
 		AUTO_CLOSE int directory = -1;
 
 		if (parent == (uint64_t)getpid())
-			return true;
+			return !offspring_is_inherited(scan->snapshot->target->offspring, pid);
 		if (known && snapshot_has(scan->snapshot, known))
 			return known->selected;
+		pid = (pid_t)parent;
 		directory = scan_open_process(scan, parent);
 		if (directory < 0 ||
 		    task_read_stat(&stat, &scan->files.contents, directory, "") != KNOWN)
