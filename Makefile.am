@@ -121,6 +121,7 @@ libevtop_a_SOURCES = \
 	ui/edit.c ui/edit.h \
 	ui/graph.c ui/graph.h \
 	ui/grid.c ui/grid.h \
+	ui/grid_draw.c \
 	ui/header.c ui/header.h \
 	ui/heat_map.c ui/heat_map.h \
 	ui/help.c ui/help.h \

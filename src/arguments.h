@@ -1,9 +1,13 @@
-/* The kinds of value that both flags and the configuration take. */
+/* The kinds of value that flags, the configuration and the screen's prompts take. */
 #pragma once
 
 #include "base/error.h"
 #include "engine/rows.h"
+#include "engine/target.h"
 
+bool parse_pids(struct target *target, const char *list, struct error *error);
+bool parse_user(struct target *target, const char *name, struct error *error);
+bool parse_cpus(struct target *target, const char *list, struct error *error);
 bool parse_interval(const char *text, uint64_t unit_ns, uint64_t *interval_ns, struct error *error);
 bool parse_count(const char *text, size_t *count, struct error *error);
 bool parse_row_kind(const char *text, enum row_kind *kind, struct error *error);

@@ -43,6 +43,13 @@ static void cut_comment(char *line)
 	}
 }
 
+/* Text that is pasted from a web page brings these. In quotes they may be meant. */
+static void replace_no_break_spaces(char *line)
+{
+	for (char *at = line; (at = strstr(at, "\xc2\xa0")) && at < line + strcspn(line, "\"'");)
+		at[0] = at[1] = ' ';
+}
+
 static bool starts_setting(const struct reader *reader, const char *line)
 {
 	size_t length = strcspn(line, BLANKS "=");
@@ -127,6 +134,7 @@ static char *read_line(char *line, int size, void *context)
 	reader->rest = end + (text_after(end, "\r\n") ? 2 : !!*end);
 	reader->handed = line;
 
+	replace_no_break_spaces(line);
 	cut_comment(line);
 	text_trim(line);
 	if (*line == '[')
@@ -144,6 +152,11 @@ static int take_setting(void *context, const char *section, const char *key, con
 
 	if (!reader->out->len) {
 		reader_fail(reader, "'%s' needs a heading above it, such as [evtop]", key);
+		return 0;
+	}
+	if (*value && strchr("\"'", *value) &&
+	    strchr(value + 1, *value) == value + strlen(value) - 1) {
+		reader_fail(reader, "write the value of %s without the quotes around it", key);
 		return 0;
 	}
 	origin.column = reader->indent + (value - reader->handed) + 1;

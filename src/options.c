@@ -5,10 +5,6 @@
 
 #include <getopt.h>
 #include <limits.h>
-#include <pwd.h>
-
-/* The most that Linux can be built for. */
-#define MAX_CPUS 8192
 
 enum {
 	ROWS = CHAR_MAX + 1,
@@ -97,66 +93,6 @@ void options_describe(struct buffer *out)
 	buffer_puts(out, "\nPress h on the screen for the keys. The manual: man evtop\n");
 }
 
-static bool add_pids(struct target *target, const char *list, struct error *error)
-{
-	AUTO_STRINGS strings words = { 0 };
-
-	strings_split(&words, list, ", \n");
-	vec_for_each(word, &words) {
-		uint64_t pid;
-
-		if (!text_to_unsigned(*word, 10, INT_MAX, &pid) || !pid)
-			return fail(
-				error,
-				"'%s' is not a process id; for a name, try -p \"$(pidof NAME)\"",
-				*word);
-		vec_push(&target->pids, (pid_t)pid);
-	}
-	return words.len || fail(error, "expected process ids, such as 812,813");
-}
-
-static bool set_user(struct target *target, const char *name, struct error *error)
-{
-	const struct passwd *entry = getpwnam(name);
-	uint64_t uid = entry ? entry->pw_uid : 0;
-
-	if (!entry && !text_to_unsigned(name, 10, UINT32_MAX - 1, &uid))
-		return fail(error, "there is no user '%s'; give a name or a numeric id", name);
-	target->by_user = true;
-	target->user = uid;
-	return true;
-}
-
-/* libperf refuses a CPU that is named twice, and takes an age over a huge range. */
-static bool set_cpus(struct target *target, const char *list, struct error *error)
-{
-	AUTO_STRINGS strings ranges = { 0 };
-	AUTO_BUFFER struct buffer plain = { 0 };
-	bool chosen[MAX_CPUS] = { 0 };
-
-	strings_split(&ranges, list, ",");
-	vec_for_each(range, &ranges) {
-		char *last = *range;
-		const char *first = strsep(&last, "-");
-		uint64_t from, to;
-
-		if (!text_to_unsigned(first, 10, MAX_CPUS - 1, &from) ||
-		    !text_to_unsigned(last ?: first, 10, MAX_CPUS - 1, &to) || from > to)
-			return fail(error, "'%s' is not a list of CPUs below %d, such as 0,2-3",
-				    list, MAX_CPUS);
-		memset(&chosen[from], true, to - from + 1);
-	}
-	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
-		if (chosen[cpu])
-			buffer_printf(&plain, "%s%d", plain.len ? "," : "", cpu);
-	}
-	if (!plain.len)
-		return fail(error, "expected a list of CPUs, such as 0,2-3");
-	perf_cpu_map__put(target->cpus);
-	target->cpus = allocated(perf_cpu_map__new(plain.data));
-	return true;
-}
-
 static bool add_expression(struct options *options, const char *text, struct error *error)
 {
 	size_t length = strcspn(text, "=");
@@ -242,11 +178,11 @@ static bool apply_checked(struct options *options, int code, char *argument, str
 		options->batch = true;
 		return parse_count(argument, &options->width, error);
 	case 'p':
-		return add_pids(&options->target, argument, error);
+		return parse_pids(&options->target, argument, error);
 	case 'u':
-		return set_user(&options->target, argument, error);
+		return parse_user(&options->target, argument, error);
 	case 'C':
-		return set_cpus(&options->target, argument, error);
+		return parse_cpus(&options->target, argument, error);
 	case 'E':
 		return add_expression(options, argument, error);
 	case 'a':

@@ -4,6 +4,9 @@
 #include "engine/table.h"
 #include "ui/graph.h"
 
+#define BLOCK_GAP 4
+#define NARROWEST_PICTURE 10
+
 struct grid_column {
 	int width; /* grows to fit what has been shown, so that columns do not jitter */
 	bool visible;
@@ -30,6 +33,19 @@ struct grid {
 	int picture_width; /* 0 if there is no room */
 	bool is_heat_map;
 };
+
+static inline const struct column *grid_column(const struct grid *grid, size_t index)
+{
+	return &grid->table->columns.at[index];
+}
+
+static inline size_t grid_column_count(const struct grid *grid)
+{
+	return grid->table->columns.len;
+}
+
+/* Whether a column is a text that ends the line, and so may be as long as it likes. */
+bool grid_takes_the_rest(const struct grid *grid, size_t index);
 
 void grid_init(struct grid *grid, struct table *table);
 void grid_free(struct grid *grid);

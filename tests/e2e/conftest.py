@@ -1,4 +1,5 @@
 import contextlib
+import functools
 import os
 import shutil
 import subprocess
@@ -36,6 +37,12 @@ def log():
 @pytest.fixture
 def terminal():
     yield from closing_factory(Terminal)
+
+
+@pytest.fixture(params=[(80, 24), (160, 50)], ids=["80x24", "160x50"])
+def sized(request, terminal):
+    """A terminal of each size in turn."""
+    return functools.partial(terminal, size=request.param)
 
 
 @pytest.fixture

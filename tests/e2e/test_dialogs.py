@@ -17,8 +17,6 @@ import pytest
 from harness import AS_NOBODY, EVTOP, TOP, needs_root, state_of, wait_until
 from test_screen import has_rates, pids_on
 
-sizes = pytest.mark.parametrize("size", [(80, 24), (160, 50)])
-
 
 @pytest.fixture
 def trio(puppet):
@@ -30,10 +28,10 @@ def trio(puppet):
 
 
 @pytest.fixture
-def watching(terminal, trio):
+def watching(sized, trio):
     def start(*flags, **options):
-        screen = terminal("-p", ",".join(str(each.pid) for each in trio), "-o", "-pid", "-d", 0.1,
-                          *flags, **options)
+        screen = sized("-p", ",".join(str(each.pid) for each in trio), "-o", "-pid", "-d", 0.1,
+                       *flags, **options)
         screen.expect(lambda text: len(pids_on(text)) == 3)
         return screen
     return start
@@ -56,9 +54,8 @@ def titles(text):
     return line.replace("▲", " ").replace("▼", " ").split()
 
 
-@sizes
-def test_search_goes_to_each_match_as_it_is_typed(watching, trio, size):
-    screen = watching(size=size)
+def test_search_goes_to_each_match_as_it_is_typed(watching, trio):
+    screen = watching()
     screen.press("/", "B", "e")
     expect_cursor(screen, trio[1].pid)
     screen.press("Enter", "F3")
@@ -69,9 +66,8 @@ def test_search_goes_to_each_match_as_it_is_typed(watching, trio, size):
     screen.expect("no row has this text")
 
 
-@sizes
-def test_a_filter_is_text_or_a_condition(watching, trio, size):
-    screen = watching(size=size)
+def test_a_filter_is_text_or_a_condition(watching, trio):
+    screen = watching()
     screen.press("\\", "a", "l", "p")
     screen.expect(lambda text: pids_on(text) == [trio[0].pid, trio[2].pid])
     screen.press("Escape")
@@ -92,9 +88,9 @@ def test_a_user_can_be_chosen(watching):
     screen.expect(lambda text: len(pids_on(text)) == 3)
 
 
-def test_the_interval_can_be_changed(terminal, puppet):
+def test_the_interval_can_be_changed(sized, puppet):
     target = puppet()
-    screen = terminal("-p", target.pid, "-d", 1000)
+    screen = sized("-p", target.pid, "-d", 1000)
     screen.expect(has_rates)
     answer(screen, "d", "0")
     screen.expect("from 10 ms")
@@ -104,9 +100,8 @@ def test_the_interval_can_be_changed(terminal, puppet):
         screen.expect(name)
 
 
-@sizes
-def test_an_expression_is_completed_checked_and_added(watching, size):
-    screen = watching("-e", "threads", size=size)
+def test_an_expression_is_completed_checked_and_added(watching):
+    screen = watching("-e", "threads")
     screen.press("=")
     screen.press("-l", "twice = 2 * memory_an")
     screen.press("Tab")
@@ -121,9 +116,8 @@ def test_an_expression_is_completed_checked_and_added(watching, size):
     screen.expect(lambda text: titles(text) == ["PID", "THR", "twice", "x1", "COMMAND"])
 
 
-@sizes
-def test_the_browser_shows_a_live_value_and_adds_a_column(watching, size):
-    screen = watching("-e", "threads", size=size)
+def test_the_browser_shows_a_live_value_and_adds_a_column(watching):
+    screen = watching("-e", "threads")
     screen.press("e")
     screen.press("-l", "no file backs")
     screen.expect(lambda text: re.search(r"Now, for the system: 6\d\.\dM", text))
@@ -133,9 +127,8 @@ def test_the_browser_shows_a_live_value_and_adds_a_column(watching, size):
     screen.expect("says nothing about a process")
 
 
-@sizes
-def test_columns_are_moved_and_removed(watching, size):
-    screen = watching("-e", "threads,nice,state", size=size)
+def test_columns_are_moved_and_removed(watching):
+    screen = watching("-e", "threads,nice,state")
     screen.press("f", ">", "Down", "x", "Enter")
     screen.expect(lambda text: "COMMAND" in text and titles(text) == ["PID", "NI", "THR", "COMMAND"])
     screen.press("F2", "DC", "DC")

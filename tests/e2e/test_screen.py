@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import AS_NOBODY, EVTOP, FIXTURES, has_pmu, needs_root, wait_until
+from harness import AS_NOBODY, EVTOP, FIXTURES, PUPPET, has_pmu, needs_root, wait_until
 from terminal import table
 from test_batch import ODD_NAMES
 
@@ -27,10 +27,9 @@ def has_rates(text):
     return re.search(r"^CPU .* \d+\.\d%", text, re.M)
 
 
-@pytest.mark.parametrize("size", [(80, 24), (160, 50)])
 @pytest.mark.parametrize("user", ["own", pytest.param("nobody", marks=needs_root)])
-def test_tab_goes_through_five_live_views(terminal, public, size, user):
-    screen = terminal(size=size, program=public / "evtop", prefix=AS_NOBODY * (user == "nobody"))
+def test_tab_goes_through_five_live_views(sized, public, user):
+    screen = sized(program=public / "evtop", prefix=AS_NOBODY * (user == "nobody"))
     for name, titles in PANES.items():
         text = screen.expect(lambda text: f"[{name}]" in text and has_rates(text)
                              and ("\nlo " in text or pids_on(text)))
@@ -50,9 +49,9 @@ def test_the_first_rates_do_not_wait_for_the_interval(terminal, puppet):
     assert 20 < float(row["CPU%"]) < 110
 
 
-def test_columns_sort_both_ways(terminal, puppet):
+def test_columns_sort_both_ways(sized, puppet):
     small, large, medium = (puppet(f"hold {mib}").pid for mib in (1, 30, 10))
-    screen = terminal("-P", "memory", "-p", f"{small},{large},{medium}")
+    screen = sized("-P", "memory", "-p", f"{small},{large},{medium}")
     for keys, mark, order in [([], "PSS▼", [large, medium, small]),
                               (["R"], "PSS▲", [small, medium, large]),
                               ([">"], "USS▼", [large, medium, small]),
@@ -65,16 +64,16 @@ def test_columns_sort_both_ways(terminal, puppet):
         screen.expect(lambda text: mark in text and pids_on(text) == order)
 
 
-def test_each_table_of_a_pane_can_be_sorted(terminal):
-    screen = terminal("-P", "runqueue")
+def test_each_table_of_a_pane_can_be_sorted(sized):
+    screen = sized("-P", "runqueue")
     screen.expect(has_rates)
     screen.press("w", "R")
     screen.expect(lambda text: re.search(rf"^CPU▼.*\n +{os.cpu_count() - 1} ", text, re.M))
 
 
-def test_rows_scroll(terminal, puppet):
+def test_rows_scroll(sized, puppet):
     family = sorted(puppet("children 100").children())
-    screen = terminal("-P", "memory", "-o", "-pid", "-p", ",".join(map(str, family)))
+    screen = sized("-P", "memory", "-o", "-pid", "-p", ",".join(map(str, family)))
     page = len(pids_on(screen.expect(pids_on)))
     for keys, first in [(["NPage"], page), (["PPage"], 0), (["End"], 100 - page), (["Home"], 0),
                         (["Down"] * page, 1), (["Up"] * page, 0), (["End", "Escape"], 0)]:
@@ -110,8 +109,8 @@ def test_columns_that_do_not_fit_are_a_key_away(terminal):
     screen.expect(lambda text: "VIRT" not in text and " RSS " in text)
 
 
-def test_g_changes_the_event_group(terminal):
-    screen = terminal("-P", "counters", size=(120, 30))
+def test_g_changes_the_event_group(sized):
+    screen = sized("-P", "counters")
     if not has_pmu():
         screen.expect("no hardware counters here (no PMU), so this is the software group")
         screen.expect("FAULT/s")
@@ -123,25 +122,35 @@ def test_g_changes_the_event_group(terminal):
     screen.expect(lambda text: "group: software" in text and "CSW/s" in text)
 
 
-def test_threads_command_lines_idle_tasks_pause_and_help(terminal, puppet):
+def test_threads_command_lines_idle_tasks_pause_and_help(sized, puppet):
     target = puppet("sleeping-threads 2")
-    screen = terminal("-p", target.pid, "-d", 0.1, size=(160, 50))
+    screen = sized("-p", target.pid, "-d", 0.1)
     screen.expect(lambda text: pids_on(text) == [target.pid])
     screen.press("H")
     screen.expect(lambda text: [int(row["TID"]) for row in table(text, "PID")] == target.tids()
                   if "TID" in text else False)
     screen.press("H", "c")
-    screen.expect("workloads/puppet")
+    screen.expect(PUPPET[:12])
     screen.press("i")
     screen.expect(lambda text: "idle hidden" in text and not pids_on(text))
     screen.press("Z")
     screen.expect("PAUSED")
     screen.press("Z", "h")
     screen.expect("reverse the order")
-    screen.press("Space")
-    screen.expect("= instructions / cycles")
+    screen.expect(lambda text: "= instructions / cycles" in text or screen.press("Down"))
     screen.press("q")
     screen.expect(lambda text: "[overview]" in text and "PAUSED" not in text)
+
+
+def test_the_remaining_keys(sized):
+    screen = sized()
+    screen.expect(has_rates)
+    for key, result in [("T", "TIME▼"), ("P", "CPU%▼"), ("?", "Help:"), ("Escape", "[overview]"),
+                        ("F1", "Help:"), ("x", "[overview]"), ("C-l", "[overview]")]:
+        screen.press(key)
+        screen.expect(result)
+    screen.press("F10")
+    assert screen.exit_status() == 0
 
 
 def test_odd_names_move_no_column(terminal, puppet):

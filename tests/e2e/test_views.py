@@ -9,7 +9,7 @@ import time
 import pytest
 
 from harness import CPUS, EVTOP, PUPPET, needs_root, rows, run, state_of, wait_until, write_tree
-from test_dialogs import answer, sizes, titles
+from test_dialogs import answer, titles
 from test_screen import has_rates, pids_on
 
 
@@ -28,10 +28,9 @@ def test_a_log_can_be_a_tree(family):
     assert [row["pid"] for row in rows(*flags)] == [os.getpid(), family[0], family[2], family[1]]
 
 
-@sizes
-def test_a_folded_branch_shows_its_total(terminal, family, size):
-    screen = terminal("-p", ",".join(map(str, family)), "-e", "processes,memory_pss_anon",
-                      "-E", "share=memory_pss_anon / memory_anonymous", size=size)
+def test_a_folded_branch_shows_its_total(sized, family):
+    screen = sized("-p", ",".join(map(str, family)), "-e", "processes,memory_pss_anon",
+                   "-E", "share=memory_pss_anon / memory_anonymous")
     screen.expect(pids_on)
     screen.press("t")
     screen.expect(lambda text: re.search(r" 1 +10\.\dM +0\.3\d +└ puppet", text))
@@ -39,16 +38,16 @@ def test_a_folded_branch_shows_its_total(terminal, family, size):
     screen.expect(lambda text: re.search(r" 3 +30\.\dM +0\.3\d +\[\+2] puppet", text) and "└" not in text)
     screen.press("+")
     screen.expect("├ puppet")
+    screen.press("-", "Space")
     screen.press("F5")
     screen.expect(lambda text: "├" not in text)
     screen.press("V")
     screen.expect("├ puppet")
 
 
-@sizes
-def test_enter_opens_a_process(terminal, puppet, size):
+def test_enter_opens_a_process(sized, puppet):
     target = puppet("hold 25", "sleeping-threads 1", "spinning-threads 1")
-    screen = terminal("-p", target.pid, "-d", 0.1, size=size)
+    screen = sized("-p", target.pid, "-d", 0.1)
     screen.expect(pids_on)
     screen.press("Enter")
     text = screen.expect(lambda text: re.search(r"ANON +25\.\dM +·*▇{5}", text))
@@ -60,9 +59,8 @@ def test_enter_opens_a_process(terminal, puppet, size):
     screen.expect("[overview]")
 
 
-@sizes
-def test_enter_opens_a_cpu_and_an_interface(terminal, size):
-    screen = terminal("-d", 0.1, size=size)
+def test_enter_opens_a_cpu_and_an_interface(sized):
+    screen = sized("-d", 0.1)
     screen.expect(has_rates)
     screen.press("w", "Enter")
     screen.expect(lambda text: text.startswith("cpu 0") and re.search(r"STEAL% +\d+\.\d +·*[▁-▇]{3}", text))
@@ -70,16 +68,15 @@ def test_enter_opens_a_cpu_and_an_interface(terminal, size):
     screen.expect(lambda text: text.startswith("interface ") and re.search(r"RXERR/s +\d", text))
 
 
-@sizes
-def test_graphs_follow_a_busy_cpu(terminal, puppet, size):
+def test_graphs_follow_a_busy_cpu(sized, puppet):
     puppet(f"pin {CPUS[0]}", "spinning-threads 1")
-    screen = terminal("-d", 0.1, "-C", CPUS[0], size=size)
+    screen = sized("-d", 0.1, "-C", CPUS[0])
     screen.expect(lambda text: re.search(rf"^ +{CPUS[0]} +\d+\.\d.*[▆▇]{{5}}", text, re.M)
                   and re.search(r"^CPU .*% +·*[▁-▇]{5}", text, re.M)
                   and re.search(r"^lo .*[▁-▇]{5}", text, re.M))
 
 
-def test_many_cpus_become_a_heat_map(terminal, tmp_path):
+def test_many_cpus_become_a_heat_map(sized, tmp_path):
     def tick(step):
         lines = (f"cpu{cpu} {step * (cpu == 70)} 0 0 {step * (cpu != 70)} 0 0 0 0 0 0\n"
                  for cpu in range(256))
@@ -87,10 +84,11 @@ def test_many_cpus_become_a_heat_map(terminal, tmp_path):
         (tmp_path / "proc/next").rename(tmp_path / "proc/stat")
 
     tick(0)
-    screen = terminal("--root", tmp_path, "-d", 0.2)
+    screen = sized("--root", tmp_path, "-d", 0.2)
     steps = iter(range(100, 10**6, 100))
     text = screen.expect(lambda text: tick(next(steps)) or "highest 100.0 on CPU 70" in text)
-    assert "  64 ▁▁▁▁▁▁▇▁ " + " ".join(["▁" * 8] * 7) in text and "\n 192 ▁" in text
+    cells = re.findall(r"^ +\d+ ((?:[▁▇]{8} ?)+)$", text, re.M)
+    assert "".join(cells).replace(" ", "") == "▁" * 70 + "▇" + "▁" * 185
     screen.press("1")
     screen.expect(lambda text: "highest" not in text and "WAIT%" in text)
 

@@ -24,6 +24,7 @@ TEST(a_file_means_the_same_however_it_is_typed)
 {
 	assert_formula("[metric m]\r\nexpr = a\r\n", "a");
 	assert_formula("[metric m]\rexpr=a\r", "a");
+	assert_formula("[metric m]\nexpr\u00a0=\u00a0a\u00a0", "a");
 	assert_formula("\n  [ Metric  m ]  ; why\n\n    unit = %\n\tEXPR\t=\ta  \n", "a");
 	assert_formula("[metric m]\n# one\n; two\nexpr = a # three", "a");
 	assert_formula("[metric m]\nexpr = a * #num_cpus ; three", "a * #num_cpus");
@@ -37,6 +38,8 @@ TEST(mistakes_name_their_line_and_cure)
 	assert_refused("delay = 2", "test.conf:1: 'delay' needs a heading");
 	assert_refused("[evtop]\ndelay 2", "test.conf:2: expected KEY = VALUE");
 	assert_refused("[evtop]\ndelay = 1,5", "test.conf:2:9: '1,5' is not a number of seconds");
+	assert_refused("[metric m]\nexpr = \"a / b\"",
+		       "test.conf:2: write the value of expr without the quotes");
 	assert_refused("[evtop", "test.conf:1: expected a heading");
 	assert_refused("[pain x]", "unknown section 'pain'");
 	assert_refused("[pane]", "needs a name");

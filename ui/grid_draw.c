@@ -1,0 +1,161 @@
+/* Draws a grid as it has been placed. */
+#include "engine/tree.h"
+#include "ui/cell.h"
+#include "ui/grid.h"
+#include "ui/heat_map.h"
+
+/* Texts are aligned left and may be cut. Numbers are aligned right, and are whole or absent. */
+static void draw_field(struct pen *pen, const struct grid *grid, size_t index, const char *text,
+		       enum style style, enum style padding)
+{
+	int end = grid_takes_the_rest(grid, index) ? pen->end : pen->x + grid->columns[index].width;
+	struct pen field = { pen->y, pen->x, MIN(end, pen->end) };
+
+	if (grid_column(grid, index)->unit == UNIT_TEXT) {
+		pen_text(&field, style, text);
+	} else {
+		pen_pad(&field, padding, end - (int)text_width(text));
+		pen_whole(&field, style, text);
+	}
+	pen_pad(&field, padding, end);
+	pen->x = field.end;
+}
+
+static const char *sort_arrow(const struct table *table)
+{
+	if (terminal_has_unicode())
+		return table->ascending ? "▲" : "▼";
+	return table->ascending ? "^" : "v";
+}
+
+static void draw_titles(struct pen pen, const struct grid *grid, bool focused)
+{
+	enum style usual = focused ? STYLE_HEADING_FOCUSED : STYLE_HEADING;
+
+	for (size_t i = 0; i < grid_column_count(grid); i++) {
+		bool sorted = i == grid->table->sort_column;
+		enum style style = sorted && focused ? STYLE_HEADING_SORTED : usual;
+		AUTO_FREE char *marked = NULL;
+
+		if (!grid->columns[i].visible)
+			continue;
+		if (sorted && grid_takes_the_rest(grid, i))
+			marked = xasprintf("%s%s", grid_column(grid, i)->title,
+					   sort_arrow(grid->table));
+		draw_field(&pen, grid, i, marked ?: grid_column(grid, i)->title, style,
+			   marked ? usual : style);
+		pen_text(&pen, style, sorted ? sort_arrow(grid->table) : " ");
+		pen_pad(&pen, usual, pen.x + grid->gap - 1);
+	}
+	pen_pad(&pen, usual, pen.end);
+}
+
+static enum style style_of(const struct grid *grid, const struct column *column, size_t position,
+			   struct value value)
+{
+	if (value.state != KNOWN || (value.marks & MARK_OLD))
+		return STYLE_QUIET;
+	if (table_cell_alarms(grid->table, column, position))
+		return STYLE_ALARM;
+	return !column->is_property && value.number == 0 ? STYLE_QUIET : STYLE_PLAIN;
+}
+
+/* A percentage gets a meter too, where there is room for both. */
+static void draw_picture(struct pen *pen, const struct grid *grid, size_t position)
+{
+	const struct column *column = grid->pictured;
+	uint32_t slot = table_slot(grid->table, position);
+	int meter = column->unit == UNIT_PERCENT && grid->picture_width > 2 * NARROWEST_PICTURE ?
+			    grid->picture_width / 2 :
+			    0;
+
+	graph_draw_meter(pen, table_cell(grid->table, column, position), meter,
+			 table_cell_alarms(grid->table, column, position));
+	pen->x += meter > 0;
+	if (slot < grid->trails.len &&
+	    grid->trails.at[slot].serial == table_row(grid->table, position)->serial)
+		graph_draw_trail(pen, &grid->trails.at[slot],
+				 grid->picture_width - meter - (meter > 0),
+				 graph_least_top(column->unit));
+}
+
+static void draw_row(struct pen pen, const struct grid *grid, size_t position, bool has_cursor)
+{
+	enum style padding = has_cursor ? STYLE_CURSOR : STYLE_PLAIN;
+
+	for (size_t i = 0; i < grid_column_count(grid); i++) {
+		const struct column *column = grid_column(grid, i);
+		AUTO_BUFFER struct buffer branch = { 0 };
+		struct value value;
+		struct cell cell;
+
+		if (!grid->columns[i].visible)
+			continue;
+		value = table_cell(grid->table, column, position);
+		if (value.state == KNOWN && tree_names_rows_in(grid->table, column)) {
+			tree_draw_branch(&branch, &grid->table->order.at[position],
+					 terminal_has_unicode());
+			buffer_puts(&branch, value.text);
+			value.text = branch.data;
+		}
+		if (column->unit != UNIT_TEXT || value.state != KNOWN)
+			cell = cell_format(value, column->unit);
+		draw_field(&pen, grid, i,
+			   column->unit == UNIT_TEXT && value.state == KNOWN ? value.text :
+									       cell.text,
+			   has_cursor ? STYLE_CURSOR : style_of(grid, column, position, value),
+			   padding);
+		pen_text(&pen, has_cursor ? STYLE_CURSOR : STYLE_QUIET,
+			 value.state == KNOWN && (value.marks & MARK_OLD) ? "*" : " ");
+		pen_pad(&pen, padding, pen.x + grid->gap - 1);
+	}
+	if (grid->picture_width)
+		draw_picture(&pen, grid, position);
+	else
+		pen_pad(&pen, padding, pen.end);
+}
+
+static struct pen pen_for(const struct grid *grid, int block, int line)
+{
+	int x = block * grid->block_width;
+
+	return (struct pen){ grid->y + line, x,
+			     block + 1 < grid->blocks ? x + grid->block_width : COLS };
+}
+
+static bool cursor_is_on(const struct grid *grid, size_t position)
+{
+	return position == grid->cursor && grid_has_selection(grid);
+}
+
+/* Says how many rows are out of view, where the titles leave room. */
+static void draw_overflow(const struct grid *grid, bool focused)
+{
+	size_t hidden = grid->table->order.len - (grid->table->shown_to - grid->table->shown_from);
+	AUTO_FREE char *text = xasprintf("+%zu more", hidden);
+	struct pen pen = { grid->y, COLS - (int)strlen(text), COLS };
+
+	if (hidden && !focused && pen.x > grid->blocks * grid->block_width - BLOCK_GAP)
+		pen_text(&pen, STYLE_HEADING, text);
+}
+
+void grid_draw(const struct grid *grid, bool focused)
+{
+	const struct table *table = grid->table;
+
+	if (grid->height < 1)
+		return;
+	if (grid->is_heat_map) {
+		heat_map_draw(table, grid->pictured, grid->y, grid->height);
+		return;
+	}
+	for (int block = 0; block < grid->blocks; block++)
+		draw_titles(pen_for(grid, block, 0), grid, focused);
+	draw_overflow(grid, focused);
+	for (size_t position = table->shown_from; position < table->shown_to; position++) {
+		int place = (int)(position - table->shown_from), lines = grid->height - 1;
+
+		draw_row(pen_for(grid, place / lines, 1 + place % lines), grid, position,
+			 focused && cursor_is_on(grid, position));
+	}
+}
