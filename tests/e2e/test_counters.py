@@ -1,6 +1,7 @@
 import os
 import resource
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -13,12 +14,17 @@ def descriptors(pid):
     return len(os.listdir(f"/proc/{pid}/fd"))
 
 
+def faults_since_boot():
+    return int(dict(line.split() for line in Path("/proc/vmstat").read_text().splitlines())["pgfault"])
+
+
 def test_page_faults_are_charged_to_their_cpu(puppet, log):
     target = puppet(f"pin {CPUS[-1]}")
-    running = log("-A", "-e", "page-faults")
-    found = running.during(lambda: target.do("fault 100000"))
-    assert total(found, "page-faults", cpu=CPUS[-1]) == pytest.approx(100000, rel=0.02)
-    assert total(found, "page-faults") == pytest.approx(100000, rel=0.02)
+    before = faults_since_boot()
+    found = log("-A", "-e", "page-faults").during(lambda: target.do("fault 100000"))
+    by_anyone = faults_since_boot() - before  # the rest of the machine faults too
+    assert 100000 <= total(found, "page-faults", cpu=CPUS[-1])
+    assert total(found, "page-faults") <= by_anyone * 1.02
 
 
 def test_any_mix_of_sources_is_one_table_with_each_event_once():
