@@ -32,7 +32,8 @@ def hostile(puppet):
 def german(tmp_path_factory):
     directory = tmp_path_factory.mktemp("locales")
     subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", directory / "de_DE.UTF-8"], check=True)
-    settings = {"LOCPATH": str(directory), "LC_ALL": "de_DE.UTF-8"}
+    # glibc's newlocale never frees its copy of LOCPATH.
+    settings = {"LOCPATH": str(directory), "LC_ALL": "de_DE.UTF-8", "LSAN_OPTIONS": "detect_leaks=0"}
     assert subprocess.run(["printf", "%.1f", "1"], env={**os.environ, **settings},
                           capture_output=True).stdout == b"1,0"
     return settings

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import (AS_NOBODY, CPUS, FIXTURES, MIB, TOP, needs_root, one_row, parse, rows, run,
+from harness import (AS_NOBODY, CPUS, EVTOP, FIXTURES, MIB, TOP, needs_root, one_row, parse, rows, run,
                      total, wait_until)
 
 
@@ -185,6 +185,7 @@ def test_hidepid_gives_a_partial_view_that_says_so(public):
 
 
 @needs_root
+@pytest.mark.skipif("sanitize" in EVTOP, reason="LeakSanitizer must find its own process in /proc")
 def test_another_pid_namespace_is_read_without_clocks_or_perf(puppet):
     outer = puppet("spinning-threads 1",
                    prefix=["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"])
