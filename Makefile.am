@@ -1,5 +1,5 @@
 AM_CPPFLAGS = -include autoconf.h -I$(srcdir)/src -DNCURSES_WIDECHAR=1 $(LIBPERF_CFLAGS) \
-	$(LIBCAP_CFLAGS) $(JANSSON_CFLAGS) $(INIH_CFLAGS) $(NCURSES_CFLAGS)
+	$(LIBCAP_CFLAGS) $(JANSSON_CFLAGS) $(INIH_CFLAGS) $(NCURSES_CFLAGS) $(LIBBPF_CFLAGS)
 AM_CFLAGS = -std=gnu11 $(WARNINGS)
 ARFLAGS = cr
 
@@ -33,6 +33,7 @@ libevtop_a_SOURCES = \
 	src/base/vec.c src/base/vec.h \
 	src/base/worker.c src/base/worker.h \
 	src/batch.c src/batch.h \
+	src/bpf_files.c src/bpf_files.h \
 	src/check.c src/check.h \
 	src/choose.c src/choose.h \
 	src/command.c src/command.h \
@@ -73,12 +74,22 @@ libevtop_a_SOURCES = \
 	src/output/text.c \
 	src/privileges.c src/privileges.h \
 	src/saved.c src/saved.h \
+	src/sources/bpf/bpf.h \
+	src/sources/bpf/calls.c src/sources/bpf/calls.h \
+	src/sources/bpf/census.c src/sources/bpf/census.h \
+	src/sources/bpf/charges.c src/sources/bpf/charges.h \
+	src/sources/bpf/histogram.c src/sources/bpf/histogram.h \
+	src/sources/bpf/hook.c src/sources/bpf/hook.h \
+	src/sources/bpf/latency.c \
+	src/sources/bpf/skeleton.c src/sources/bpf/skeleton.h \
+	src/sources/bpf/sockets.c \
 	src/sources/cpuid.c src/sources/cpuid.h \
 	src/sources/host.c src/sources/host.h \
 	src/sources/perf/access.c src/sources/perf/access.h \
 	src/sources/perf/bank.c src/sources/perf/bank.h \
 	src/sources/perf/count_command.c \
 	src/sources/perf/count_cpus.c \
+	src/sources/perf/count_switches.c \
 	src/sources/perf/count_tasks.c \
 	src/sources/perf/counter.c src/sources/perf/counter.h \
 	src/sources/perf/generic.c src/sources/perf/generic.h \
@@ -95,6 +106,7 @@ libevtop_a_SOURCES = \
 	src/sources/procfs/control.c src/sources/procfs/control.h \
 	src/sources/procfs/cpustat.c \
 	src/sources/procfs/descendants.c \
+	src/sources/procfs/ended.c \
 	src/sources/procfs/ledger.c \
 	src/sources/procfs/machine.c \
 	src/sources/procfs/netdev.c \
@@ -109,6 +121,7 @@ libevtop_a_SOURCES = \
 	src/sources/procfs/task_files.c src/sources/procfs/task_files.h \
 	src/sources/procfs/tasks.c \
 	src/sources/procfs/threads.c \
+	src/sources/procfs/unaccounted.c \
 	src/sources/sources.c src/sources/sources.h \
 	src/sources/topology.c src/sources/topology.h \
 	src/summary.c src/summary.h \
@@ -125,6 +138,7 @@ libevtop_a_SOURCES = \
 	ui/header.c ui/header.h \
 	ui/heat_map.c ui/heat_map.h \
 	ui/help.c ui/help.h \
+	ui/histogram.c ui/histogram.h \
 	ui/keys.c ui/keys.h \
 	ui/page.c ui/page.h \
 	ui/prompt.c ui/prompt.h \
@@ -132,20 +146,47 @@ libevtop_a_SOURCES = \
 	ui/screen.c ui/screen.h \
 	ui/state.c ui/state.h \
 	ui/terminal.c ui/terminal.h
-EVTOP_LIBS = libevtop.a $(LIBPERF_LIBS) $(LIBCAP_LIBS) $(JANSSON_LIBS) $(INIH_LIBS) $(NCURSES_LIBS)
+EVTOP_LIBS = libevtop.a $(LIBPERF_LIBS) $(LIBCAP_LIBS) $(JANSSON_LIBS) $(INIH_LIBS) \
+	$(NCURSES_LIBS) $(LIBBPF_LIBS)
 
 bin_PROGRAMS = evtop
 evtop_SOURCES = src/main.c
 evtop_LDADD = $(EVTOP_LIBS)
 
-# The built-in metrics and panes become C strings.
-BUILTIN_DATA_FILES = metrics/builtin-metrics.json metrics/builtin-panes.conf
-BUILT_SOURCES = $(BUILTIN_DATA_FILES:=.inc)
+# The built-in metrics and panes, and the header for users' counters, become C strings.
+EMBEDDED_FILES = metrics/builtin-metrics.json metrics/builtin-panes.conf bpf/evtop.h
+EMBEDDED_STRINGS = $(EMBEDDED_FILES:=.inc)
+BUILT_SOURCES = $(EMBEDDED_STRINGS)
 CLEANFILES = $(BUILT_SOURCES)
-EXTRA_DIST = $(BUILTIN_DATA_FILES) build-aux/linux-source.sh README.md
+EXTRA_DIST = $(EMBEDDED_FILES) build-aux/linux-source.sh README.md $(PROGRAMS_DIR)
 
-metrics/%.inc: $(srcdir)/metrics/%
-	$(AM_V_GEN)$(MKDIR_P) metrics && sed -e 's/[\\"?]/\\&/g' -e 's/.*/"&\\n"/' $< >$@
+$(EMBEDDED_STRINGS): %.inc: $(srcdir)/%
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's/[\\"?]/\\&/g' -e 's/.*/"&\\n"/' $< >$@
+
+PROGRAMS_DIR = src/sources/bpf/programs
+SKELETONS = $(PROGRAMS_DIR)/census.skel.inc $(PROGRAMS_DIR)/counters.skel.inc \
+	$(PROGRAMS_DIR)/exits.skel.inc $(PROGRAMS_DIR)/inet.skel.inc \
+	$(PROGRAMS_DIR)/latency.skel.inc $(PROGRAMS_DIR)/sockets.skel.inc
+# Debian keeps asm/types.h, which linux/bpf.h needs, in a directory for each processor.
+BPF_FLAGS = -target bpf -O2 -g $(filter -Wall -Werror,$(WARNINGS)) $(LIBBPF_CFLAGS) \
+	-idirafter /usr/include/$(build_cpu)-linux-gnu
+
+if HAVE_LIBBPF
+libevtop_a_SOURCES += \
+	src/sources/bpf/compile.c src/sources/bpf/compile.h \
+	src/sources/bpf/object.c src/sources/bpf/object.h \
+	src/sources/bpf/user.c \
+	src/sources/bpf/user_map.c src/sources/bpf/user_map.h
+BUILT_SOURCES += $(SKELETONS)
+include_HEADERS = bpf/evtop.h
+examplesdir = $(docdir)/examples
+dist_examples_DATA = bpf/examples/block_io.bpf.c bpf/examples/dropped_packets.bpf.c \
+	bpf/examples/syscalls.bpf.c
+
+$(SKELETONS): %.skel.inc: $(srcdir)/%.bpf.c $(wildcard $(srcdir)/$(PROGRAMS_DIR)/*.h)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(CLANG) $(BPF_FLAGS) -c $< -o $@.o && \
+		$(BPFTOOL) gen skeleton -L $@.o name $(*F)_bpf >$@.new && rm $@.o && mv $@.new $@
+endif
 
 if BUILD_LIBPERF
 BUILT_SOURCES += libperf/libperf.a
@@ -161,7 +202,7 @@ clean-local:
 	rm -rf libperf
 endif
 
-dist_man_MANS = man/evtop.1 man/evtop.conf.5 man/evtop-metrics.7
+dist_man_MANS = man/evtop.1 man/evtop.conf.5 man/evtop-metrics.7 man/evtop-bpf.7
 EXTRA_DIST += docs scripts tests/bench tests/e2e tests/fixtures tests/fuzz tests/guests \
 	tests/pytest.ini
 
@@ -171,4 +212,7 @@ include tests/Makefile.inc
 print-compile-flags:
 	@echo $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) $(AM_CFLAGS)
 
-.PHONY: print-compile-flags test-programs
+print-bpf-flags:
+	@echo $(BPF_FLAGS)
+
+.PHONY: print-compile-flags print-bpf-flags test-programs

@@ -35,6 +35,23 @@ AS_IF([test "x$with_libpfm" != xno], [
 		[AC_MSG_ERROR([libpfm4 was not found; on Debian, install libpfm4-dev])])])
 ])
 
+# The built-in BPF programs are compiled now, and need nothing on the machine where they run.
+AC_ARG_WITH([libbpf], [AS_HELP_STRING([--without-libbpf], [leave out everything that uses BPF])])
+AC_ARG_VAR([CLANG], [the compiler of BPF programs])
+AC_ARG_VAR([BPFTOOL], [the tool that embeds them])
+have_libbpf=0
+AS_IF([test "x$with_libbpf" != xno], [
+	AC_PATH_PROGS([CLANG], [clang clang-14])
+	AC_PATH_PROG([BPFTOOL], [bpftool], [], [$PATH:/usr/sbin:/sbin])
+	AS_IF([test -n "$CLANG" && test -n "$BPFTOOL"],
+		[PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.0], [have_libbpf=1], [:])])
+	AS_IF([test $have_libbpf = 0], [AS_IF([test "x$with_libbpf" = xyes],
+		[AC_MSG_ERROR([BPF needs libbpf 1.0, clang and bpftool; on Debian, install libbpf-dev clang bpftool])],
+		[AC_MSG_WARN([building without BPF, which needs libbpf 1.0, clang and bpftool])])])
+])
+AC_DEFINE_UNQUOTED([HAVE_LIBBPF], [$have_libbpf], [Define to 1 to use BPF, or else to 0.])
+AM_CONDITIONAL([HAVE_LIBBPF], [test $have_libbpf = 1])
+
 # libperf is the system's where there is one, and is otherwise built from the kernel's source.
 AC_ARG_WITH([linux-source],
 	[AS_HELP_STRING([--with-linux-source=PATH],

@@ -23,6 +23,7 @@ enum key {
 	KEY_PANES,
 	KEY_DEFAULT_GROUP,
 	KEY_METRICS,
+	KEY_BPF,
 	KEY_EXPR,
 	KEY_UNIT,
 	KEY_THRESHOLD,
@@ -37,6 +38,8 @@ enum key {
 	KEY_FILTER,
 	KEY_TOP,
 	KEY_STACK,
+	KEY_MAIN,
+	KEY_FRUGAL,
 	KEY_HIDDEN,
 	KEY_PANE_DESCRIPTION,
 	KEY_EVENTS,
@@ -50,6 +53,7 @@ static const struct {
 	[KEY_PANES] = { "evtop", "panes" },
 	[KEY_DEFAULT_GROUP] = { "evtop", "group" },
 	[KEY_METRICS] = { "evtop", "metrics" },
+	[KEY_BPF] = { "evtop", "bpf" },
 	[KEY_EXPR] = { "metric", "expr" },
 	[KEY_UNIT] = { "metric", "unit" },
 	[KEY_THRESHOLD] = { "metric", "threshold" },
@@ -64,6 +68,8 @@ static const struct {
 	[KEY_FILTER] = { "pane", "filter" },
 	[KEY_TOP] = { "pane", "top" },
 	[KEY_STACK] = { "pane", "stack" },
+	[KEY_MAIN] = { "pane", "main" },
+	[KEY_FRUGAL] = { "pane", "frugal" },
 	[KEY_HIDDEN] = { "pane", "hidden" },
 	[KEY_PANE_DESCRIPTION] = { "pane", "description" },
 	[KEY_EVENTS] = { "group", "events" },
@@ -143,6 +149,8 @@ static bool set(const struct definition *in, enum key key, const struct formula 
 		return at_value(value, parse_count(text, &in->pane->top, error), error);
 	case KEY_HIDDEN:
 		return at_value(value, parse_yes_or_no(text, &in->pane->hidden, error), error);
+	case KEY_FRUGAL:
+		return at_value(value, parse_yes_or_no(text, &in->pane->frugal, error), error);
 	case KEY_PANES:
 		return set_wishes(&in->defaults->panes, value, error);
 	case KEY_COLUMNS:
@@ -156,6 +164,12 @@ static bool set(const struct definition *in, enum key key, const struct formula 
 		break;
 	case KEY_METRICS:
 		add_paths(&in->defaults->metric_paths, value);
+		break;
+	case KEY_BPF:
+		add_paths(&in->defaults->bpf_paths, value);
+		break;
+	case KEY_MAIN:
+		formula_set(&in->pane->main, text, value->origin);
 		break;
 	case KEY_EXPR:
 		formula_set(&in->metric->formula, value->text, value->origin);
@@ -278,9 +292,10 @@ static bool check_definition(const struct definition *in, struct error *error)
 		return fail(error, "the pane %s needs columns = LIST or stack = PANES", pane->name);
 	if (pane && pane->stack.len &&
 	    (pane->columns.len || pane->rows != ROWS_NONE || pane->sort.text || pane->filter.text ||
-	     pane->top || pane->drop.len))
+	     pane->top || pane->drop.len || pane->frugal))
 		return fail(error,
-			    "the pane %s is a stack, so rows, columns, sort, filter, top and drop "
+			    "the pane %s is a stack, so rows, columns, sort, filter, top, drop and "
+			    "frugal "
 			    "belong to its parts",
 			    pane->name);
 	return true;
@@ -366,4 +381,5 @@ void defaults_free(struct defaults *defaults)
 	wishes_free(&defaults->panes);
 	formula_free(&defaults->group);
 	strings_free(&defaults->metric_paths);
+	strings_free(&defaults->bpf_paths);
 }

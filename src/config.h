@@ -8,7 +8,7 @@ struct defaults {
 	uint64_t interval_ns;
 	wishes panes;
 	struct formula group;
-	strings metric_paths;
+	strings metric_paths, bpf_paths;
 };
 
 #define SAVED_FILE "saved.conf"

@@ -1,11 +1,13 @@
 #include "doctor.h"
 
 #include "privileges.h"
+#include "sources/bpf/hook.h"
 #include "survey.h"
 
 #include <errno.h>
 
 #define CURE_MARK "; run: "
+#define BPF_SUBJECT "BPF: traffic per process, runqueue latency, short-lived processes"
 
 struct doctor {
 	struct buffer *out;
@@ -41,7 +43,9 @@ static char *make_setcap_command(const struct access *access)
 	struct buffer command = { 0 };
 
 	buffer_printf(&command, "sudo setcap %s,cap_sys_ptrace,cap_dac_read_search=p '",
-		      access_needs_admin(access->host) ? "cap_sys_admin" : "cap_perfmon");
+		      access_needs_admin(access->host) ? "cap_sys_admin" :
+		      HAVE_LIBBPF		       ? "cap_perfmon,cap_bpf" :
+							 "cap_perfmon");
 	for (const char *letter = program ?: "evtop"; *letter; letter++) {
 		if (*letter == '\'')
 			buffer_puts(&command, "'\\'");
@@ -92,8 +96,11 @@ static void examine_procfs(const struct doctor *doctor)
 		report_event(doctor, "runqueue wake-ups, yields and scheduler calls",
 			     "schedstat_wake");
 	else
-		add_line(doctor,
-			 "    now:", "it is estimated from tasks; Debian's kernels have the file");
+		add_line(doctor, "    now:",
+			 event_exists_here(event_named(doctor, "runq_wait")) ?
+				 "it is measured with BPF, and in the overview estimated from "
+				 "tasks" :
+				 "it is estimated from tasks; Debian's kernels have the file");
 	report_event(doctor, "processes", "comm");
 	report_privileged(doctor, "other users' processes",
 			  !engine->frame.rows[ROWS_PROCESS].incomplete,
@@ -168,6 +175,31 @@ static void examine_perf(const struct doctor *doctor, struct dictionary *diction
 	report(doctor, "vendors' names for events (libpfm4)", vendor_problem(&dictionary->vendor));
 }
 
+static void examine_bpf(const struct doctor *doctor)
+{
+	const struct host *host = doctor->access->host;
+	struct obstacle obstacle = obstacle_to_bpf_tasks(host);
+	AUTO_FREE char *census = hook_problem(host, PROGRAM_CENSUS);
+	AUTO_FREE char *counters = hook_problem(host, PROGRAM_COUNTERS);
+
+	if (obstacle.state == UNKNOWN_DENIED) {
+		report(doctor, BPF_SUBJECT, "that takes CAP_BPF and CAP_PERFMON");
+		add_line(doctor, "    fix:", doctor->setcap);
+		return;
+	}
+	if (obstacle.reason) {
+		report(doctor, BPF_SUBJECT, obstacle.reason);
+		return;
+	}
+	report(doctor, "BPF: the fast task scan", census);
+	report_event(doctor, "BPF: short-lived processes", "processes_ended");
+	report_event(doctor, "BPF: traffic per process (sock_ events)", "sock_rx_bytes");
+	report_event(doctor, "BPF: runqueue latency (runq_ events)", "runq_wait");
+	report(doctor, "BPF: perf events for every process at once", counters);
+	report(doctor, "BPF: your own counters (--bpf)",
+	       privileges_are_borrowed() ? "those are loaded only for root" : NULL);
+}
+
 void doctor_write(struct buffer *out, struct engine *engine, struct perf_source *perf)
 {
 	struct doctor doctor = { out, engine, perf_access(perf),
@@ -176,5 +208,6 @@ void doctor_write(struct buffer *out, struct engine *engine, struct perf_source 
 	survey_run(engine);
 	examine_procfs(&doctor);
 	examine_perf(&doctor, perf_dictionary(perf));
+	examine_bpf(&doctor);
 	free(doctor.setcap);
 }

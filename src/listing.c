@@ -86,7 +86,7 @@ static void add_text_line(struct buffer *out, const char *label, const char *tex
 static void write_text(struct buffer *out, const struct entry *entry)
 {
 	AUTO_FREE char *rows = strings_join(&entry->rows, " ");
-	AUTO_FREE char *line = xasprintf("  %-28s %-8s %-8s %s", entry->name, entry->type ?: "",
+	AUTO_FREE char *line = xasprintf("  %-28s %-9s %-8s %s", entry->name, entry->type ?: "",
 					 entry->unit ?: "", rows);
 
 	buffer_puts(out, "  ");
@@ -110,7 +110,7 @@ static void emit(struct listing *listing, struct entry *entry)
 
 static void list_event(struct listing *listing, const char *name, bool even_if_absent)
 {
-	static const char *const types[] = { "counter", "level", "property" };
+	static const char *const types[] = { "counter", "level", "statistic", "property" };
 	struct entry entry = { .kind = "event", .name = name };
 	AUTO_ERROR struct error error = { 0 };
 	const struct event *event;

@@ -1,4 +1,5 @@
 /* Puts the parts together, and turns their errors into exit statuses. */
+#include "bpf_files.h"
 #include "check.h"
 #include "doctor.h"
 #include "listing.h"
@@ -67,7 +68,8 @@ static bool load_definitions(struct app *app)
 	    !config_apply(engine, &app->defaults, builtin_panes_name, builtin_panes, &app->error) ||
 	    !config_load(engine, &app->defaults, app->options.config, &app->error) ||
 	    !load_tables(app, &app->defaults.metric_paths) ||
-	    !load_tables(app, &app->options.metric_paths))
+	    !load_tables(app, &app->options.metric_paths) ||
+	    !bpf_files_load(engine, &app->host, &app->defaults, &app->options, &app->error))
 		return false;
 	vec_for_each(metric, &app->options.expressions)
 		catalogue_add(&engine->catalogue, *metric);
@@ -99,7 +101,7 @@ static int describe(struct app *app)
 	if (!format)
 		return STATUS_USAGE;
 	tracepoints_problem(&perf_dictionary(app->perf)->tracepoints);
-	if (!privileges_trim(access_needs_admin(&app->host), PRIVILEGE_NONE, &app->error))
+	if (!privileges_trim(access_needs_admin(&app->host), BIT(PRIVILEGE_HOOK), &app->error))
 		return STATUS_FAILED;
 	target_free(&app->engine.target);
 	app->engine.target = (struct target){ 0 };
@@ -128,6 +130,7 @@ static int run(struct app *app, int argc, char **argv)
 		return STATUS_FAILED;
 	if (!host_init(&app->host, app->options.root, &app->error))
 		return app->options.root ? STATUS_USAGE : STATUS_FAILED;
+	app->host.shuns_bpf = app->options.no_bpf;
 	app->engine.target = app->options.target;
 	app->options.target = (struct target){ 0 };
 	/* This early, little of evtop's memory counts towards the command's peak. */

@@ -68,6 +68,7 @@ static void end_interval(struct run *run)
 static void sample(struct run *run, bool with_levels)
 {
 	engine_refresh(run->engine, REFRESH_SAMPLE);
+	run->engine->snapshot.continues_interval = run->summary->of;
 	span_add(&run->window);
 	summary_add_counters(run->summary);
 	if (with_levels)
@@ -94,6 +95,7 @@ static void write_interval(struct run *run)
 	if (can_write(run) && (!run->count || logger->report.number < run->count) &&
 	    engine_target_state(run->engine) != TARGET_GONE)
 		run->failed = !logger_write_interval(logger, run->error);
+	run->engine->snapshot.continues_interval = false;
 	end_interval(run);
 }
 
@@ -146,6 +148,10 @@ static void report_end(struct run *run)
 		complain(TARGET_ENDED_NOTE);
 	if (run->interval_ns || !run->summary->of)
 		write_interval(run);
+	/* Only the counters have been added up; the last interval's percentiles are not the run's.
+	 */
+	if (run->interval_ns)
+		frame_forget_counters(&run->engine->frame);
 
 	summary_finish(run->summary,
 		       (is_measured ? ended_ns : run->engine->snapshot.time_ns) -

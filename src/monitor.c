@@ -6,6 +6,7 @@
 #include "measure.h"
 #include "privileges.h"
 #include "saved.h"
+#include "sources/bpf/calls.h"
 #include "sources/perf/access.h"
 #include "sources/procfs/control.h"
 #include "sources/procfs/task.h"
@@ -60,6 +61,7 @@ static bool check_target(const struct monitor *monitor)
 /* All that the user named has been opened by now. */
 static bool get_ready(const struct monitor *monitor, enum privilege also)
 {
+	bool can_hook = !obstacle_to_bpf(monitor->host).reason;
 	struct rlimit limit;
 
 	/* Counting tasks takes a descriptor for each event and thread. */
@@ -67,7 +69,8 @@ static bool get_ready(const struct monitor *monitor, enum privilege also)
 		limit.rlim_cur = limit.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
-	return privileges_trim(access_needs_admin(monitor->host), also, monitor->error);
+	return privileges_trim(access_needs_admin(monitor->host),
+			       BIT(also) | (can_hook ? BIT(PRIVILEGE_HOOK) : 0), monitor->error);
 }
 
 static uint64_t interval_of(const struct monitor *monitor)

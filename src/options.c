@@ -14,6 +14,8 @@ enum {
 	OUTPUT,
 	CONFIG,
 	METRICS,
+	BPF,
+	NO_BPF,
 	ROOT,
 	LIST,
 	CHECK,
@@ -35,6 +37,7 @@ static const struct flag {
 	{ 'u', "user", "USER", "only this user's processes" },
 	{ 'C', "cpu", "CPUS", "only these CPUs, such as 0,2-3" },
 	{ ROOT, "root", "DIR", "read DIR/proc and DIR/sys" },
+	{ NO_BPF, "no-bpf", NULL, "load no BPF program" },
 	{ .help = "Columns" },
 	{ 'P', "pane", "PANE,...", "overview, memory, network, runqueue, counters, or your own" },
 	{ 'g', "group", "GROUP", "counters: ipc, cache, branch, tlb, stalls, software, ..." },
@@ -62,6 +65,7 @@ static const struct flag {
 	{ .help = "Definitions and help" },
 	{ CONFIG, "config", "FILE", "read this configuration, in place of the usual ones" },
 	{ METRICS, "metrics", "PATH", "load perf's JSON tables: a file, a model's folder or a tree" },
+	{ BPF, "bpf", "FILE", "add the events of a BPF object, or of C source" },
 	{ LIST, "list", NULL, "list events, metrics, groups and panes; a PATTERN may follow" },
 	{ CHECK, "check", NULL, "check the definitions and expressions, then exit" },
 	{ DOCTOR, "doctor", NULL, "say what works here, what does not, and the cure" },
@@ -218,6 +222,12 @@ static bool apply(struct options *options, const struct flag *flag, char *argume
 	case METRICS:
 		strings_add(&options->metric_paths, argument);
 		return true;
+	case BPF:
+		strings_add(&options->bpf_paths, argument);
+		return true;
+	case NO_BPF:
+		options->no_bpf = true;
+		return true;
 	case ROOT:
 		options->root = argument;
 		return true;
@@ -364,8 +374,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	}
 	if (options->mode == MODE_CHECK)
 		forgive_absent_events(options);
-	if (options->separator && options->rows == ROWS_NONE && options->columns.len &&
-	    !options->panes.len)
+	if (options->separator && options->rows == ROWS_NONE &&
+	    (options->columns.len || options->bpf_paths.len) && !options->panes.len)
 		options->rows = ROWS_SYSTEM;
 	if (optind == argc)
 		return strcmp(argv[argc - 1], "--") != 0 ||
@@ -386,4 +396,5 @@ void options_free(struct options *options)
 	formula_free(&options->filter);
 	formula_free(&options->sort);
 	strings_free(&options->metric_paths);
+	strings_free(&options->bpf_paths);
 }

@@ -38,7 +38,8 @@ struct options {
 	size_t width; /* 0 for no limit */
 
 	const char *config;
-	strings metric_paths;
+	strings metric_paths, bpf_paths;
+	bool no_bpf;
 	const char *pattern; /* for --list */
 };
 

@@ -6,11 +6,15 @@
 
 #define AUTO_CAPS __attribute__((cleanup(free_caps)))
 
-static const cap_value_t capabilities[][2] = {
-	[PRIVILEGE_COUNT] = { CAP_PERFMON, CAP_SYS_ADMIN },
-	[PRIVILEGE_INSPECT] = { CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH },
-	[PRIVILEGE_WRITE] = { CAP_DAC_OVERRIDE, CAP_DAC_OVERRIDE },
-	[PRIVILEGE_CONTROL] = { CAP_KILL, CAP_SYS_NICE },
+#define CAP(name) (UINT64_C(1) << CAP_##name)
+
+/* CAP_SYS_ADMIN does the work of CAP_PERFMON and CAP_BPF, and is kept only where it must be. */
+static const uint64_t capabilities[] = {
+	[PRIVILEGE_COUNT] = CAP(PERFMON) | CAP(SYS_ADMIN),
+	[PRIVILEGE_HOOK] = CAP(BPF) | CAP(PERFMON) | CAP(SYS_ADMIN),
+	[PRIVILEGE_INSPECT] = CAP(SYS_PTRACE) | CAP(DAC_READ_SEARCH),
+	[PRIVILEGE_WRITE] = CAP(DAC_OVERRIDE),
+	[PRIVILEGE_CONTROL] = CAP(KILL) | CAP(SYS_NICE),
 };
 
 static void free_caps(cap_t *caps)
@@ -18,11 +22,24 @@ static void free_caps(cap_t *caps)
 	cap_free(*caps);
 }
 
-static bool has(cap_t caps, cap_flag_t set, cap_value_t capability)
+/* Those of the capabilities that are in a set. */
+static uint64_t among(cap_t caps, cap_flag_t set, uint64_t wanted)
 {
-	cap_flag_value_t flag;
+	uint64_t found = 0;
 
-	return cap_get_flag(caps, capability, set, &flag) == 0 && flag == CAP_SET;
+	for (; wanted; wanted &= wanted - 1) {
+		cap_flag_value_t flag;
+
+		if (cap_get_flag(caps, __builtin_ctzll(wanted), set, &flag) == 0 && flag == CAP_SET)
+			found |= wanted & -wanted;
+	}
+	return found;
+}
+
+static void add(cap_t caps, cap_flag_t set, uint64_t wanted)
+{
+	for (; wanted; wanted &= wanted - 1)
+		cap_set_flag(caps, set, 1, &(cap_value_t){ __builtin_ctzll(wanted) }, CAP_SET);
 }
 
 static bool install(cap_t caps, struct error *error)
@@ -49,24 +66,20 @@ bool privileges_drop_all(struct error *error)
 	return install(none, error);
 }
 
-bool privileges_trim(bool counting_needs_admin, enum privilege also, struct error *error)
+bool privileges_trim(bool counting_needs_admin, unsigned int also, struct error *error)
 {
 	AUTO_CAPS cap_t held = allocated(cap_get_proc());
 	AUTO_CAPS cap_t kept = allocated(cap_init());
 	/* Before Linux 5.8 there is no CAP_PERFMON, and only CAP_SYS_ADMIN opens counters. */
-	bool use_admin = has(held, CAP_PERMITTED, CAP_SYS_ADMIN) &&
-			 (counting_needs_admin || !has(held, CAP_PERMITTED, CAP_PERFMON));
-	const cap_value_t useful[] = { use_admin ? CAP_SYS_ADMIN : CAP_PERFMON, CAP_SYS_PTRACE,
-				       CAP_DAC_READ_SEARCH };
+	bool use_admin = among(held, CAP_PERMITTED, CAP(SYS_ADMIN)) &&
+			 (counting_needs_admin || !among(held, CAP_PERMITTED, CAP(PERFMON)));
+	uint64_t useful = capabilities[PRIVILEGE_COUNT] | capabilities[PRIVILEGE_INSPECT];
 
-	array_for_each(capability, useful) {
-		if (has(held, CAP_PERMITTED, *capability))
-			cap_set_flag(kept, CAP_PERMITTED, 1, capability, CAP_SET);
-	}
-	array_for_each(capability, capabilities[also]) {
-		if (may_use(also) && has(held, CAP_PERMITTED, *capability))
-			cap_set_flag(kept, CAP_PERMITTED, 1, capability, CAP_SET);
-	}
+	for (enum privilege privilege = 0; privilege < ARRAY_SIZE(capabilities); privilege++)
+		useful |=
+			(also & BIT(privilege)) && may_use(privilege) ? capabilities[privilege] : 0;
+	useful &= use_admin ? ~(CAP(PERFMON) | CAP(BPF)) : ~CAP(SYS_ADMIN);
+	add(kept, CAP_PERMITTED, among(held, CAP_PERMITTED, useful));
 	return install(kept, error);
 }
 
@@ -81,27 +94,25 @@ void privileges_lower(void)
 bool privilege_is_held(enum privilege privilege)
 {
 	AUTO_CAPS cap_t caps = allocated(cap_get_proc());
+	uint64_t held = among(caps, CAP_PERMITTED, capabilities[privilege]);
+	/* CAP_DAC_READ_SEARCH only helps with some of the files. */
+	uint64_t needed = capabilities[privilege] & ~(CAP(SYS_ADMIN) | CAP(DAC_READ_SEARCH));
 
-	return has(caps, CAP_PERMITTED, capabilities[privilege][0]) ||
-	       (privilege == PRIVILEGE_COUNT && has(caps, CAP_PERMITTED, CAP_SYS_ADMIN));
+	return (held & CAP(SYS_ADMIN)) || (held & needed) == needed;
 }
 
 bool privilege_raise(enum privilege privilege)
 {
 	AUTO_CAPS cap_t caps = NULL;
-	bool changed = false;
+	uint64_t missing;
 
 	if (!may_use(privilege))
 		return false;
 	caps = allocated(cap_get_proc());
-	array_for_each(capability, capabilities[privilege]) {
-		if (has(caps, CAP_PERMITTED, *capability) &&
-		    !has(caps, CAP_EFFECTIVE, *capability)) {
-			cap_set_flag(caps, CAP_EFFECTIVE, 1, capability, CAP_SET);
-			changed = true;
-		}
-	}
-	return changed && cap_set_proc(caps) == 0;
+	missing = among(caps, CAP_PERMITTED, capabilities[privilege]) &
+		  ~among(caps, CAP_EFFECTIVE, capabilities[privilege]);
+	add(caps, CAP_EFFECTIVE, missing);
+	return missing && cap_set_proc(caps) == 0;
 }
 
 void privilege_lower(bool raised)

@@ -9,6 +9,7 @@
 enum privilege {
 	PRIVILEGE_NONE,
 	PRIVILEGE_COUNT, /* open perf events */
+	PRIVILEGE_HOOK, /* load BPF programs */
 	PRIVILEGE_INSPECT, /* read other users' files in /proc, and tracefs */
 	/* These two are root's own rights, and are never taken from the executable's file. */
 	PRIVILEGE_WRITE, /* to the log's file */
@@ -20,8 +21,8 @@ bool privileges_are_borrowed(void);
 
 /* Gives up every capability. Before any thread starts. */
 bool privileges_drop_all(struct error *error);
-/* Gives up all but counting, inspecting and `also`. Before any thread starts. */
-bool privileges_trim(bool counting_needs_admin, enum privilege also, struct error *error);
+/* Gives up all but counting, inspecting and `also`, a BIT() for each. Before any thread starts. */
+bool privileges_trim(bool counting_needs_admin, unsigned int also, struct error *error);
 /* Takes every capability out of effect. */
 void privileges_lower(void);
 

@@ -26,6 +26,7 @@ static void add_pane(struct buffer *out, const struct pane *pane)
 	buffer_printf(out, "\n[pane %s]\n", pane->name);
 	add_setting(out, "description", pane->description);
 	add_setting(out, "hidden", pane->hidden ? "yes" : NULL);
+	add_setting(out, "frugal", pane->frugal ? "yes" : NULL);
 	add_setting(out, "rows", pane->rows == ROWS_NONE ? NULL : row_kind_name(pane->rows));
 	add_setting(out, "columns", listed);
 	add_list(out, "drop", &pane->drop);

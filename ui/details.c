@@ -3,11 +3,13 @@
 #include "ui/cell.h"
 #include "ui/dialog.h"
 #include "ui/graph.h"
+#include "ui/histogram.h"
 
 #define TITLE_WIDTH 11
 #define VALUE_WIDTH 9
 #define NARROWEST_GRAPH 16
 #define MAX_COMMAND_LINES 3
+#define MIN_THREAD_LINES 3
 
 struct details {
 	struct dialog dialog;
@@ -15,6 +17,7 @@ struct details {
 	struct view *facts;
 	uint32_t serial;
 	struct trail *trails; /* by column */
+	struct histogram histogram;
 	struct view *threads; /* may be NULL */
 	struct grid grid; /* of the threads */
 };
@@ -34,14 +37,22 @@ static size_t find_row(const struct details *details)
 	return NO_INDEX;
 }
 
+static bool has_graph(const struct column *column)
+{
+	return !column->is_property && !column_is_bucket(column);
+}
+
 static void details_record(struct dialog *dialog)
 {
 	struct details *details = (struct details *)dialog;
 	const struct table *table = details->facts->main;
 	size_t position = find_row(details);
 
-	for (size_t i = 0; position != NO_INDEX && i < table->columns.len; i++) {
-		if (!table->columns.at[i].is_property)
+	if (position == NO_INDEX)
+		return;
+	histogram_record(&details->histogram, table, position);
+	for (size_t i = 0; i < table->columns.len; i++) {
+		if (has_graph(&table->columns.at[i]))
 			trail_add(&details->trails[i], details->serial,
 				  table_cell(table, &table->columns.at[i], position));
 	}
@@ -108,14 +119,14 @@ static int draw_measures(const struct details *details, size_t position, int y)
 	int count = 0, lines, place = 0;
 
 	vec_for_each(column, &table->columns)
-		count += !column->is_property;
+		count += has_graph(column);
 	lines = MAX(howmany(count, across), 1);
 	vec_for_each(column, &table->columns) {
 		int x = place / lines * width;
 		struct pen pen = { y + place % lines, x, x + width - 2 };
 		struct cell cell;
 
-		if (column->is_property)
+		if (!has_graph(column))
 			continue;
 		cell = cell_format(table_cell(table, column, position), column->unit);
 		pen_text(&pen, STYLE_LABEL, column->title);
@@ -152,6 +163,8 @@ static void details_draw(struct dialog *dialog, struct state *state)
 	} else {
 		y = draw_command(table, position, draw_properties(table, position));
 		y = draw_measures(details, position, y + 1) + 1;
+		y = histogram_draw(&details->histogram, table, y,
+				   LINES - 1 - y - (details->threads ? MIN_THREAD_LINES : 0));
 		if (details->threads)
 			draw_threads(&details->grid, y);
 	}
@@ -177,6 +190,7 @@ static void details_release(struct dialog *dialog, struct state *state)
 	grid_free(&details->grid);
 	view_free(details->threads);
 	view_free(details->facts);
+	vec_free(&details->histogram.counts);
 	free(details->trails);
 }
 
@@ -187,7 +201,7 @@ static struct view *view_facts(struct details *details, const struct table *tabl
 	AUTO_FREE char *name =
 		xasprintf("details_%s",
 			  row_kind_name(table->kind == ROWS_THREAD ? ROWS_PROCESS : table->kind));
-	const struct pane *pane = panes_edit(&table->engine->panes, name);
+	const struct pane *pane = panes_lookup(&table->engine->panes, name);
 	wishes own = { 0 };
 	struct view *view;
 
@@ -216,7 +230,7 @@ static void watch_threads(struct details *details, struct engine *engine, uint64
 	AUTO_ERROR struct error ignored = { 0 };
 
 	details->threads =
-		view_new(engine, panes_edit(&engine->panes, "details_threads"),
+		view_new(engine, panes_lookup(&engine->panes, "details_threads"),
 			 &(struct view_options){ ROWS_NONE, .filter = &filter, .thresholds = true },
 			 &ignored);
 	if (!details->threads)
@@ -246,7 +260,7 @@ void details_open(struct state *state, int unused)
 	}
 	details->trails = xcalloc(details->facts->main->columns.len, sizeof(*details->trails));
 	view_watch(details->facts);
-	if (grid->table->kind == ROWS_PROCESS)
+	if (grid->table->kind == ROWS_PROCESS && !table_row(grid->table, position)->ended)
 		watch_threads(details, state->engine, table_row(grid->table, position)->id);
 	state->needs_baseline = true;
 	state->paused = false;

@@ -72,3 +72,15 @@ void graph_draw_heat(struct pen *pen, struct value percent, bool alarm)
 					      STYLE_METER,
 			 bar(percent.number / 100));
 }
+
+void graph_draw_pillar(struct pen base, int height, double share)
+{
+	for (int level = 0; level < height && share * height > level; level++) {
+		struct pen pen = { base.y - level, base.x, base.end };
+		double rest = share * height - level;
+
+		while (pen_room(&pen))
+			pen_text(&pen, STYLE_METER,
+				 rest >= 1 && terminal_has_unicode() ? "█" : bar(rest));
+	}
+}

@@ -18,6 +18,8 @@ void trail_add(struct trail *trail, uint32_t serial, struct value value);
 /* The tallest bar is the largest value in view, or `least_top` if that is more. */
 void graph_draw_trail(struct pen *pen, const struct trail *trail, int width, double least_top);
 void graph_draw_meter(struct pen *pen, struct value percent, int width, bool alarm);
+/* Rises from the pen's line and fills its width. Any share above 0 can be seen. */
+void graph_draw_pillar(struct pen base, int height, double share);
 /* One cell, which is higher and hotter the larger the percentage. */
 void graph_draw_heat(struct pen *pen, struct value percent, bool alarm);
 

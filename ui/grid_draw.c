@@ -85,19 +85,14 @@ static void draw_row(struct pen pen, const struct grid *grid, size_t position, b
 
 	for (size_t i = 0; i < grid_column_count(grid); i++) {
 		const struct column *column = grid_column(grid, i);
-		AUTO_BUFFER struct buffer branch = { 0 };
+		AUTO_BUFFER struct buffer name = { 0 };
 		struct value value;
 		struct cell cell;
 
 		if (!grid->columns[i].visible)
 			continue;
-		value = table_cell(grid->table, column, position);
-		if (value.state == KNOWN && tree_names_rows_in(grid->table, column)) {
-			tree_draw_branch(&branch, &grid->table->order.at[position],
-					 terminal_has_unicode());
-			buffer_puts(&branch, value.text);
-			value.text = branch.data;
-		}
+		value = table_cell_to_show(grid->table, column, position, terminal_has_unicode(),
+					   &name);
 		if (column->unit != UNIT_TEXT || value.state != KNOWN)
 			cell = cell_format(value, column->unit);
 		draw_field(&pen, grid, i,

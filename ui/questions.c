@@ -197,6 +197,10 @@ static void ask_about_task(struct state *state, const struct question *question,
 		return;
 	}
 	row = table_row(table, grid->cursor);
+	if (row->ended) {
+		state_set_message(state, "no running process is behind this row");
+		return;
+	}
 	name = table_cell(table, comm, grid->cursor);
 	if (whole_process && table->kind == ROWS_THREAD)
 		row = &table->engine->frame.rows[ROWS_PROCESS].slots.at[row->parent];

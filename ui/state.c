@@ -149,4 +149,9 @@ void state_add_notes(const struct state *state, strings *notes)
 	table_add_notes(state_grid(state)->table, true, notes);
 	vec_for_each(table, &state->view->tables)
 		table_add_notes(*table, true, notes);
+	if (state->view->left_out.len) {
+		AUTO_FREE char *titles = strings_join(&state->view->left_out, ", ");
+
+		vec_push(notes, xasprintf("%s: left out here; evtop --doctor says why", titles));
+	}
 }

@@ -13,11 +13,10 @@ struct value delta_take(struct baseline *baseline, const struct row *row, struct
 	*baseline = (struct baseline){ .raw = reading.raw, .serial = row->serial };
 	if (reading.marks & MARK_RESTARTED)
 		return value_unknown(UNKNOWN_YET);
-	if (before.serial != row->serial) {
-		if (!row->newborn)
-			return value_unknown(UNKNOWN_YET);
+	if (row->newborn)
 		before = (struct baseline){ 0 };
-	}
+	else if (before.serial != row->serial)
+		return value_unknown(UNKNOWN_YET);
 
 	if (reading.raw < before.raw) {
 		baseline->before_fall = MAX(before.raw, before.before_fall);

@@ -186,7 +186,8 @@ enum target_state engine_target_state(struct engine *engine)
 		return TARGET_LIVES;
 	zombies = &frame_series(&engine->frame, task_need(engine, "zombies", ROWS_PROCESS))->values;
 	rows_for_each(process, processes) {
-		if (process->selected && !value_is_true(zombies->at[row_slot(processes, process)]))
+		if (process->selected && !process->ended &&
+		    !value_is_true(zombies->at[row_slot(processes, process)]))
 			return TARGET_LIVES;
 		state = process->selected ? TARGET_ENDED : state;
 	}

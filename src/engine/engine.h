@@ -25,6 +25,7 @@ struct engine {
 	struct catalogue catalogue;
 	struct panes panes;
 	struct target target;
+	bool compiles_frugally; /* has_event denies those that hook a hot path */
 	struct frame frame;
 	bool frame_is_baseline;
 	tables watched;
@@ -58,7 +59,7 @@ void engine_refresh(struct engine *engine, enum refresh refresh);
 
 enum target_state {
 	TARGET_LIVES, /* or there is no -p */
-	TARGET_ENDED, /* but zombies are left, with their last counts */
+	TARGET_ENDED, /* but their rows are left, with their last counts */
 	TARGET_GONE,
 };
 

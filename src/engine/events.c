@@ -1,5 +1,7 @@
 #include "engine/events.h"
 
+#include <fnmatch.h>
+
 #define ON_EVERY_KIND (BIT(ROW_KINDS) - 1)
 
 /* clang-format off */
@@ -118,6 +120,13 @@ enum lookup events_resolve(struct events *events, const char *name, const char *
 
 void events_expand(const struct events *events, const char *pattern, strings *names)
 {
+	vec_for_each(event, &events->all) {
+		const struct event_spec *spec = (*event)->spec;
+
+		if (strchr(pattern, '*') && !(spec->flags & EVENT_MULTIPLEXED) &&
+		    fnmatch(pattern, spec->name, 0) == 0)
+			strings_add(names, spec->name);
+	}
 	vec_for_each(source, &events->sources) {
 		if ((*source)->ops->expand)
 			(*source)->ops->expand(*source, pattern, names);
@@ -150,9 +159,8 @@ bool event_exists_here(const struct event *event)
 
 static enum row_kind origin_of_processes(const struct event *event)
 {
-	bool adds_up = event->spec->type != EVENT_PROPERTY;
-
-	return adds_up && (event->on[ROWS_PROCESS].spec || event->on[ROWS_THREAD].spec) ?
+	return event_adds_up(event) &&
+			       (event->on[ROWS_PROCESS].spec || event->on[ROWS_THREAD].spec) ?
 		       ROWS_PROCESS :
 		       ROWS_NONE;
 }
@@ -161,7 +169,7 @@ static enum row_kind origin_of_machine(const struct event *event)
 {
 	if (event->on[ROWS_MACHINE].spec)
 		return ROWS_MACHINE;
-	if (event->spec->type == EVENT_PROPERTY)
+	if (!event_adds_up(event))
 		return ROWS_NONE;
 	if (event->on[ROWS_CPU].spec && !(event->spec->flags & EVENT_TOTAL_OF_TASKS))
 		return ROWS_CPU;
@@ -181,7 +189,7 @@ enum row_kind event_origin(const struct event *event, enum row_kind kind,
 	case ROWS_SYSTEM:
 		if (target_is_tasks(target))
 			return origin_of_processes(event);
-		if (target->cpus && spec->type != EVENT_PROPERTY &&
+		if (target->cpus && event_adds_up(event) &&
 		    event_origin(event, ROWS_CPU, target) != ROWS_NONE)
 			return ROWS_CPU;
 		return origin_of_machine(event);
@@ -213,9 +221,10 @@ void event_list_kinds(const struct event *event, strings *names)
 static const char *counterpart_for_tasks(const struct event *event)
 {
 	if (text_after(event->spec->name, "net_"))
-		return "an interface's counters belong to a network namespace, and evtop does not "
-		       "yet count a process's own traffic (sock_rx_bytes, sock_tx_bytes)";
-	if (text_after(event->spec->name, "schedstat_"))
+		return "an interface's counters belong to a network namespace; for a process use "
+		       "sock_rx_bytes or sock_tx_bytes";
+	if (text_after(event->spec->name, "schedstat_") ||
+	    (text_after(event->spec->name, "runq_") && !event->on[ROWS_PROCESS].spec))
 		return "a runqueue belongs to a CPU; for a process use task_wait, task_runtime or "
 		       "task_timeslices";
 	return NULL;

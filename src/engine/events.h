@@ -55,6 +55,17 @@ static inline bool event_is_duration(const struct event *event)
 	return event->spec->type == EVENT_COUNTER && event->on[ROWS_USER].spec;
 }
 
+/* Rather than of the moment at which it is read. */
+static inline bool event_is_of_interval(const struct event *event)
+{
+	return event->spec->type == EVENT_COUNTER || event->spec->type == EVENT_STATISTIC;
+}
+
+static inline bool event_adds_up(const struct event *event)
+{
+	return event->spec->type == EVENT_COUNTER || event->spec->type == EVENT_LEVEL;
+}
+
 bool event_exists_here(const struct event *event);
 
 /*

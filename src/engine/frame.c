@@ -38,6 +38,7 @@ static void copy_rows(struct rows *copy, const struct rows *rows)
 	if (rows->slots.len)
 		memcpy(copy->slots.at, rows->slots.at, rows->slots.len * sizeof(struct row));
 	copy->incomplete = rows->incomplete;
+	copy->lists_ended = rows->lists_ended;
 }
 
 static void fill_intrinsic(struct series *series, const struct rows *rows)
@@ -47,8 +48,11 @@ static void fill_intrinsic(struct series *series, const struct rows *rows)
 	rows_for_each(row, rows) {
 		struct value *value = &series->values.at[row_slot(rows, row)];
 
-		if (intrinsic != INTRINSIC_DURATION)
-			*value = value_of(intrinsic == INTRINSIC_ID ? (double)row->id : 1);
+		if (intrinsic == INTRINSIC_ONE)
+			*value = value_of(!row->ended);
+		else if (intrinsic == INTRINSIC_ID)
+			*value = row_is_stand_in(row) ? value_unknown(UNKNOWN_INAPPLICABLE) :
+							value_of((double)row->id);
 		else if (row->interval_ns)
 			*value = value_of((double)row->interval_ns / NS_PER_SECOND);
 		else
@@ -69,6 +73,8 @@ static void fill_counter(struct series *series, const struct rows *rows, const s
 			delta_take(&series->baselines.at[slot], row, track->readings.at[slot]);
 
 		if (track->timings.len) {
+			if (row->newborn)
+				series->timings.at[slot] = (struct timing){ 0 };
 			series->times.at[slot] = delta_times(&series->timings.at[slot],
 							     track->timings.at[slot], growth);
 			growth = delta_scale(growth, series->times.at[slot], of_task);
@@ -91,10 +97,8 @@ static void fill_level(struct series *series, const struct track *track)
 
 		if (spec->unit == UNIT_TEXT)
 			label_share(&value->text, reading->text);
-		else if (spec->type == EVENT_PROPERTY)
-			value->number = (double)(int64_t)reading->raw * scale;
 		else
-			value->number = (double)reading->raw * scale;
+			value->number = (double)(int64_t)reading->raw * scale;
 		value->state = reading->state;
 		value->marks = reading->marks & ~MARK_RESTARTED;
 	}
@@ -203,7 +207,7 @@ void frame_freshen(struct frame *frame, const struct snapshot *snapshot)
 void frame_forget_counters(struct frame *frame)
 {
 	vec_for_each(series, &frame->series) {
-		if ((*series)->need.event->spec->type != EVENT_COUNTER)
+		if (!event_is_of_interval((*series)->need.event))
 			continue;
 		vec_for_each(value, &(*series)->values)
 			*value = value_unknown(UNKNOWN_YET);

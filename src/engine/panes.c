@@ -10,6 +10,7 @@ static void pane_clear(struct pane *pane)
 	formula_free(&pane->sort);
 	formula_free(&pane->filter);
 	wishes_free(&pane->stack);
+	formula_free(&pane->main);
 }
 
 static void group_clear(struct event_group *group)
@@ -19,7 +20,7 @@ static void group_clear(struct event_group *group)
 	wishes_free(&group->columns);
 }
 
-struct pane *panes_edit(const struct panes *panes, const char *name)
+struct pane *panes_lookup(const struct panes *panes, const char *name)
 {
 	vec_for_each(pane, &panes->panes) {
 		if (strcasecmp((*pane)->name, name) == 0)
@@ -39,7 +40,7 @@ static struct event_group *find_group(const struct panes *panes, const char *nam
 
 struct pane *panes_define(struct panes *panes, const char *name, struct origin origin)
 {
-	struct pane *pane = panes_edit(panes, name);
+	struct pane *pane = panes_lookup(panes, name);
 
 	if (!pane) {
 		pane = NEW(struct pane);
@@ -65,7 +66,7 @@ struct event_group *panes_define_group(struct panes *panes, const char *name, st
 
 const struct pane *panes_find(const struct panes *panes, const char *name, struct error *error)
 {
-	const struct pane *found = panes_edit(panes, name);
+	const struct pane *found = panes_lookup(panes, name);
 	struct nearest nearest = { .typed = name };
 	AUTO_STRINGS strings names = { 0 };
 	AUTO_FREE char *hint = NULL, *list = NULL;

@@ -14,11 +14,13 @@ struct pane {
 	enum row_kind rows; /* ROWS_NONE to let the columns decide */
 	wishes columns;
 	strings drop; /* columns that give way on a narrow screen, first to last */
-	strings optional; /* columns that are left out where this machine lacks their events */
+	strings optional; /* patterns of columns that are left out where they can have no value */
 	struct formula sort;
 	struct formula filter;
 	size_t top; /* 0 for all */
 	wishes stack; /* if it has any, the pane is these and has no columns of its own */
+	struct formula main; /* the part of a stack that flags apply to; by default the last */
+	bool frugal; /* its metrics do without hooks on hot paths where they can */
 	bool changed; /* on the screen, and to be saved */
 	bool hidden; /* only a part of others: Tab does not visit it */
 };
@@ -41,6 +43,6 @@ struct event_group *panes_define_group(struct panes *panes, const char *name, st
 
 const struct pane *panes_find(const struct panes *panes, const char *name, struct error *error);
 /* These give NULL if there is none. */
-struct pane *panes_edit(const struct panes *panes, const char *name);
+struct pane *panes_lookup(const struct panes *panes, const char *name);
 const struct event_group *panes_find_group(const struct panes *panes, const char *name);
 void panes_free(struct panes *panes);

@@ -35,6 +35,9 @@ static void add_step(struct plan *plan, struct need need, bool everyone,
 			 (struct need){ step.router,
 					need.kind == ROWS_CPU ? ROWS_THREAD : ROWS_PROCESS },
 			 need.kind == ROWS_CPU, events, target);
+	/* A target's statistic is made by its source, from what it has of each process. */
+	if (need.kind == ROWS_SYSTEM && spec->type == EVENT_STATISTIC && target_is_tasks(target))
+		add_step(plan, (struct need){ need.event, ROWS_PROCESS }, false, events, target);
 	if (step.origin != step.kind) {
 		add_step(plan, (struct need){ need.event, step.origin },
 			 everyone || need.kind == ROWS_MACHINE || need.kind == ROWS_CPU, events,

@@ -27,7 +27,11 @@ static enum lookup find_event(void *context, const char *name, const char *pmu,
 
 static bool has_event(void *context, const void *handle)
 {
-	return event_exists_here(handle);
+	const struct scope *scope = context;
+	const struct event *event = handle;
+
+	return !(scope->engine->compiles_frugally && (event->spec->flags & EVENT_HOT_PATH)) &&
+	       event_exists_here(event);
 }
 
 static const values *use_event(void *context, const void *handle, bool whole_machine,

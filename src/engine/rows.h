@@ -41,14 +41,24 @@ struct row {
 	uint64_t interval_ns; /* since the reading before; 0 if there was none */
 	uint32_t serial; /* unique to this row; 0 in a free slot */
 	uint32_t parent; /* a thread's process, as a slot */
-	bool selected; /* part of the target */
-	bool newborn; /* began during this interval, so its counters began at 0 */
-	bool ran;
+	uint32_t exits; /* how many processes that ended in this interval it stands for */
+	bool selected : 1; /* part of the target */
+	bool newborn : 1; /* its counters began at 0 during this interval */
+	bool ran : 1;
+	bool ended : 1; /* it has counts for this interval, but no task is left to read */
 	/* Some of a process's threads or children ended, with counts that no sample saw. */
-	bool lost_threads, lost_children;
-	bool stale; /* a source passed over some of its levels */
-	bool shown; /* on the screen: its levels must not be passed over */
+	bool lost_threads : 1, lost_children : 1;
+	bool stale : 1; /* a source passed over some of its levels */
+	bool shown : 1; /* on the screen: its levels must not be passed over */
 };
+
+/* In the id of a process's row that has no pid, and stands for those that no sample saw. */
+#define STAND_IN (UINT64_C(1) << 63)
+
+static inline bool row_is_stand_in(const struct row *row)
+{
+	return row->ended && (row->id & STAND_IN);
+}
 
 #define INCOMPLETE_NOTE "this view is partial: /proc hides other users' processes (hidepid)"
 
@@ -58,6 +68,7 @@ struct rows {
 	struct idmap slot_by_id;
 	uint32_t last_serial;
 	bool incomplete; /* there are rows that evtop may not see */
+	bool lists_ended; /* every process that ended during the interval is in some row */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared. */

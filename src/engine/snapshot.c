@@ -33,6 +33,33 @@ void track_set_note(struct track *track, const char *note)
 	label_set(&track->note, note);
 }
 
+void track_begin_adding(struct track *track, const struct rows *rows, uint8_t marks)
+{
+	enum event_type type = track->spec->type;
+
+	rows_for_each(row, rows) {
+		uint32_t slot = row_slot(rows, row);
+		struct reading *reading = &track->readings.at[slot];
+
+		if (type != EVENT_COUNTER || row->newborn || reading->state != KNOWN) {
+			track_set(track, slot, 0);
+			if (track->timings.len)
+				track->timings.at[slot] = (struct timing){ 0 };
+		}
+		/* Nothing is ever charged to the row of unaccounted time. */
+		if (type == EVENT_STATISTIC || (row->ended && (!row->exits || type == EVENT_LEVEL)))
+			reading->state = UNKNOWN_INAPPLICABLE;
+		reading->marks = marks;
+	}
+}
+
+void track_mark_partial(struct track *track, const char *note)
+{
+	vec_for_each(reading, &track->readings)
+		reading->marks |= MARK_PARTIAL;
+	track_set_note(track, note);
+}
+
 static void track_grow(struct track *track, size_t slots)
 {
 	vec_grow(&track->readings, slots);
@@ -83,12 +110,50 @@ bool sheet_has_tracks(const struct sheet *sheet, const struct source *owner)
 	return sheet_next_track(sheet, owner, &cursor);
 }
 
+bool snapshot_has_tracks(const struct snapshot *snapshot, const struct source *owner)
+{
+	array_for_each(sheet, snapshot->sheets) {
+		if (sheet_has_tracks(sheet, owner))
+			return true;
+	}
+	return false;
+}
+
+void snapshot_fail_tracks(struct snapshot *snapshot, const struct source *owner,
+			  enum value_state reason, const char *note)
+{
+	array_for_each(sheet, snapshot->sheets) {
+		tracks_for_each(track, sheet, owner) {
+			track_clear(track, reason);
+			track_set_note(track, note);
+		}
+	}
+}
+
+void snapshot_begin_adding(struct snapshot *snapshot, const struct source *owner)
+{
+	array_for_each(sheet, snapshot->sheets) {
+		tracks_for_each(track, sheet, owner)
+			track_begin_adding(track, &sheet->rows, 0);
+	}
+}
+
+uint32_t snapshot_process_slot(const struct snapshot *snapshot, uint64_t pid)
+{
+	const struct rows *processes = &snapshot->sheets[ROWS_PROCESS].rows;
+	const struct row *row = rows_find(processes, pid);
+
+	return row && snapshot_has(snapshot, row) ? row_slot(processes, row) :
+						    idmap_get(&snapshot->stand_in_by_pid, pid);
+}
+
 void snapshot_touch(const struct snapshot *snapshot, struct row *row, uint64_t time_ns)
 {
 	if (row->time_ns >= snapshot->time_ns)
 		return;
 	row->interval_ns = row->time_ns ? time_ns - row->time_ns : snapshot->interval_ns;
 	row->time_ns = time_ns;
+	row->exits = 0;
 	row->newborn = row->ran = row->stale = row->lost_threads = row->lost_children = false;
 }
 
@@ -206,4 +271,5 @@ void snapshot_free(struct snapshot *snapshot)
 		vec_free(&sheet->tracks);
 		rows_free(&sheet->rows);
 	}
+	idmap_free(&snapshot->stand_in_by_pid);
 }

@@ -62,6 +62,9 @@ struct snapshot {
 	uint64_t interval_ns; /* 0 in the first */
 	/* Counters began well after their rows' times, which makes this a poor baseline. */
 	bool started_counters;
+	bool continues_interval; /* the sample before this one did not end an interval */
+	/* The slots of the rows that stand in for the processes that this sample missed. */
+	struct idmap stand_in_by_pid;
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared. */
@@ -103,6 +106,16 @@ void snapshot_touch(const struct snapshot *snapshot, struct row *row, uint64_t t
 /* Finds or adds a CPU's or an interface's row, and touches it. */
 struct row *snapshot_visit(struct snapshot *snapshot, enum row_kind kind, uint64_t id);
 
+/* The slot of the row that a process's counts go to in this sample, or NO_INDEX. */
+uint32_t snapshot_process_slot(const struct snapshot *snapshot, uint64_t pid);
+
+/* These concern all of a source's tracks. */
+bool snapshot_has_tracks(const struct snapshot *snapshot, const struct source *owner);
+void snapshot_fail_tracks(struct snapshot *snapshot, const struct source *owner,
+			  enum value_state reason, const char *note);
+/* As track_begin_adding, with no marks. */
+void snapshot_begin_adding(struct snapshot *snapshot, const struct source *owner);
+
 static inline bool snapshot_has(const struct snapshot *snapshot, const struct row *row)
 {
 	return row->serial && row->time_ns >= snapshot->time_ns;
@@ -122,5 +135,11 @@ void track_set_text(struct track *track, uint32_t slot, const char *text);
 void track_set_unknown(struct track *track, uint32_t slot, enum value_state reason);
 /* Makes every reading unknown, those of rows still to be added too. */
 void track_clear(struct track *track, enum value_state reason);
+/*
+ * For a source that adds to readings. A counter goes on from where it was, or
+ * from 0 in a new row; a level is 0 again; a statistic is unknown until it is set.
+ */
+void track_begin_adding(struct track *track, const struct rows *rows, uint8_t marks);
+void track_mark_partial(struct track *track, const char *note);
 /* NULL takes the note away. */
 void track_set_note(struct track *track, const char *note);

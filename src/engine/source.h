@@ -13,6 +13,7 @@ struct snapshot;
 enum event_type {
 	EVENT_COUNTER, /* shown as its growth over the interval */
 	EVENT_LEVEL, /* shown as it is; adds up across rows */
+	EVENT_STATISTIC, /* describes the interval, as a median does; does not add up */
 	EVENT_PROPERTY, /* a text, or a signed number that does not add up */
 };
 
@@ -31,6 +32,10 @@ enum event_flag {
 	EVENT_SHARES_PMU = BIT(5),
 	/* Kernel mode is left out for want of permission. */
 	EVENT_USER_ONLY = BIT(6),
+	/* Measuring it hooks something that other programs do all the time. */
+	EVENT_HOT_PATH = BIT(7),
+	/* One bar of a histogram, whose title is its upper bound. */
+	EVENT_BUCKET = BIT(8),
 };
 
 /* One row of a source's table of events. */

@@ -7,11 +7,6 @@
 
 static const struct origin built_in = { .source = "built in" };
 
-static const struct rows *rows_of(const struct table *table)
-{
-	return &table->engine->frame.rows[table->kind];
-}
-
 static void move_column(columns *list, size_t from, size_t to)
 {
 	struct column moved = list->at[from];
@@ -161,7 +156,7 @@ void table_plan(const struct table *table, struct plan *plan)
 
 static void remember_query(const struct table *table, const struct query *query, void *context)
 {
-	const struct rows *rows = rows_of(table);
+	const struct rows *rows = table_rows(table);
 
 	if (!query->program->has_history)
 		return;
@@ -194,12 +189,29 @@ bool table_row_contains(const struct table *table, uint32_t slot, const char *ne
 	return false;
 }
 
+/* Only counts are left of a process that has ended, so a table of levels has no place for it. */
+static bool shows_counts_of(const struct table *table, uint32_t slot)
+{
+	vec_for_each(column, &table->columns) {
+		vec_for_each(need, &column->query.needs) {
+			const values *all = &frame_series(&table->engine->frame, *need)->values;
+
+			if (need->kind == table->kind && event_is_of_interval(need->event) &&
+			    !event_is_duration(need->event) && slot < all->len &&
+			    all->at[slot].state == KNOWN)
+				return true;
+		}
+	}
+	return false;
+}
+
 static bool passes_filters(const struct table *table, const struct row *row)
 {
-	const struct rows *rows = rows_of(table);
+	const struct rows *rows = table_rows(table);
 	uint32_t slot = row_slot(rows, row);
 
 	if (!row->selected || (table->only_ran && !row->ran) ||
+	    (row->ended && !shows_counts_of(table, slot)) ||
 	    (table->needle && !table_row_contains(table, slot, table->needle)))
 		return false;
 	vec_for_each(filter, &table->filters) {
@@ -211,14 +223,12 @@ static bool passes_filters(const struct table *table, const struct row *row)
 
 struct value table_evaluate(const struct table *table, const struct column *column, uint32_t slot)
 {
-	struct value value = query_evaluate(&column->query, rows_of(table), slot);
+	struct value value = query_evaluate(&column->query, table_rows(table), slot);
 
 	if (column->scale == 1 || column->unit == UNIT_TEXT)
 		return value;
 	return op_apply(OP_MULTIPLY, value, value_of(column->scale));
 }
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Unknown values come last in either direction. */
 static int compare_rows(const void *first, const void *second, void *context)
@@ -238,7 +248,7 @@ static int compare_rows(const void *first, const void *second, void *context)
 
 void table_update(struct table *table)
 {
-	const struct rows *rows = rows_of(table);
+	const struct rows *rows = table_rows(table);
 	bool ids_are_hashes = table->kind == ROWS_INTERFACE || row_kind_is_grouping(table->kind);
 
 	table->order.len = 0;
@@ -266,7 +276,7 @@ void table_update(struct table *table)
 
 const struct row *table_row(const struct table *table, size_t position)
 {
-	return &rows_of(table)->slots.at[table_slot(table, position)];
+	return &table_rows(table)->slots.at[table_slot(table, position)];
 }
 
 struct value table_cell(const struct table *table, const struct column *column, size_t position)
@@ -277,11 +287,31 @@ struct value table_cell(const struct table *table, const struct column *column, 
 						     table_evaluate(table, column, row->slot);
 }
 
+struct value table_cell_to_show(const struct table *table, const struct column *column,
+				size_t position, bool unicode, struct buffer *storage)
+{
+	struct value value = table_cell(table, column, position);
+	const struct row *row = table_row(table, position);
+
+	if (value.state != KNOWN || !(table->tree || row->exits) || !column->event ||
+	    (strcmp(column->name, "comm") != 0 && strcmp(column->name, "command") != 0))
+		return value;
+	if (table->tree)
+		tree_draw_branch(storage, &table->order.at[position], unicode);
+	buffer_puts(storage, value.text);
+	if (row->exits > 1)
+		buffer_printf(storage, " <%u ended>", row->exits);
+	else if (row->exits)
+		buffer_puts(storage, " <ended>");
+	value.text = buffer_text(storage);
+	return value;
+}
+
 bool table_cell_alarms(const struct table *table, const struct column *column, size_t position)
 {
 	/* A threshold is meant for one process, not for a branch. */
 	return column->threshold.program && !table->order.at[position].folded &&
-	       value_is_true(query_evaluate(&column->threshold, rows_of(table),
+	       value_is_true(query_evaluate(&column->threshold, table_rows(table),
 					    table_slot(table, position)));
 }
 
@@ -341,7 +371,7 @@ void table_add_notes(const struct table *table, bool use_titles, strings *notes)
 		strings_add_once(notes, note);
 		strings_free(&all.subjects.at[i]);
 	}
-	if (rows_of(table)->incomplete)
+	if (table_rows(table)->incomplete)
 		strings_add_once(notes, INCOMPLETE_NOTE);
 	strings_free(&all.reasons);
 	vec_free(&all.subjects);

@@ -47,6 +47,11 @@ void table_remember(struct table *table);
 /* Filters and sorts the frame's rows. */
 void table_update(struct table *table);
 
+static inline const struct rows *table_rows(const struct table *table)
+{
+	return &table->engine->frame.rows[table->kind];
+}
+
 static inline uint32_t table_slot(const struct table *table, size_t position)
 {
 	return table->order.at[position].slot;
@@ -57,6 +62,12 @@ const struct row *table_row(const struct table *table, size_t position);
 struct value table_cell(const struct table *table, const struct column *column, size_t position);
 /* The same by slot, whether or not the row passes the filters. */
 struct value table_evaluate(const struct table *table, const struct column *column, uint32_t slot);
+/*
+ * The same for people to read: a process's name gains its branch of the tree, and a word if it has
+ * ended. That text lives in `storage`.
+ */
+struct value table_cell_to_show(const struct table *table, const struct column *column,
+				size_t position, bool unicode, struct buffer *storage);
 bool table_cell_alarms(const struct table *table, const struct column *column, size_t position);
 /* Whether a text or an id of the row contains this, in any letter case. */
 bool table_row_contains(const struct table *table, uint32_t slot, const char *needle);

@@ -109,21 +109,33 @@ static uint8_t marks_of(const struct totals *totals, const struct step *step)
 	return marks | (hides_rows ? MARK_PARTIAL : 0);
 }
 
+/* Whether a sum should have the counts of its rows' children that ended unseen, and lacks them. */
+static bool misses_children(const struct totals *totals, const struct step *step)
+{
+	const struct target *target = totals->snapshot->target;
+
+	/* A child usually has its parent's user and cgroup, but not its name. -p does not want it.
+	 */
+	if (step->kind == ROWS_COMM || (step->kind != ROWS_MACHINE && target->pids.len))
+		return false;
+	/* A stand-in has no cgroup and no CPU. */
+	return !totals->frame->rows[ROWS_PROCESS].lists_ended || step->kind == ROWS_CGROUP ||
+	       target->cpus;
+}
+
 /* A row's value as a part of a sum. */
 static struct value part_of(const struct totals *totals, const struct step *step,
 			    const struct row *row, struct value value)
 {
 	const struct target *target = totals->snapshot->target;
 	const struct row *processes = totals->frame->rows[ROWS_PROCESS].slots.at;
-	/* A child usually has its parent's user and cgroup, but not its name, and -p does not want
-	 * it. */
-	bool wants_children =
-		step->kind != ROWS_COMM && (step->kind == ROWS_MACHINE || !target->pids.len);
 
 	if (step->event->spec->type != EVENT_COUNTER)
 		return value;
+	if (row->ended && row->ran && is_nothing(value.state))
+		return value_unknown(UNKNOWN_NOT_COUNTED);
 	if (step->kind == ROWS_PROCESS ? processes[row->parent].lost_threads :
-					 row->lost_children && wants_children)
+					 row->lost_children && misses_children(totals, step))
 		value.marks |= MARK_PARTIAL;
 	/* A task's counts are not all of the CPU that it last ran on. */
 	if (target->cpus && step->origin == ROWS_PROCESS && step->kind != ROWS_MACHINE)

@@ -40,7 +40,7 @@ static bool is_elder(const struct row *a, const struct row *b)
 /* Returns the first root. A row whose parent is not in the table is one. */
 static uint32_t find_relatives(const struct table *table, struct relatives *family)
 {
-	const struct rows *rows = &table->engine->frame.rows[table->kind];
+	const struct rows *rows = table_rows(table);
 	struct idmap position_by_pid = { 0 };
 	uint32_t first_root = NO_INDEX;
 
@@ -104,7 +104,7 @@ static void list_whole(struct table *table, const struct relatives *family, uint
 void tree_arrange(struct table *table)
 {
 	AUTO_FREE struct relatives *family = xcalloc(table->order.len, sizeof(*family));
-	const struct rows *rows = &table->engine->frame.rows[table->kind];
+	const struct rows *rows = table_rows(table);
 	const struct tree *tree = table->tree;
 
 	list_whole(table, family, find_relatives(table, family));
@@ -134,7 +134,7 @@ static values *summable_values(const struct table *table, const struct need *nee
 {
 	values *series = &frame_series(&table->engine->frame, *need)->values;
 
-	return need->kind == table->kind && need->event->spec->type != EVENT_PROPERTY &&
+	return need->kind == table->kind && event_adds_up(need->event) &&
 			       !event_is_duration(need->event) && slot < series->len ?
 		       series :
 		       NULL;
@@ -173,6 +173,10 @@ struct value tree_total(const struct table *table, const struct column *column,
 	const struct ranked_row *branch = &table->tree->whole.at[row->in_whole];
 	struct value total = value_unknown(UNKNOWN_GONE);
 
+	vec_for_each(need, &column->query.needs) {
+		if (need->kind == table->kind && need->event->spec->type == EVENT_STATISTIC)
+			return value_unknown(UNKNOWN_INAPPLICABLE);
+	}
 	if (!column->query.program->has_history)
 		return evaluate_on_sums(table, column, branch, row->descendants + 1);
 	/* A branch has no past of its own, but changes and trends add up. */
@@ -191,10 +195,4 @@ void tree_draw_branch(struct buffer *out, const struct ranked_row *row, bool uni
 		buffer_puts(out, unicode ? "└ " : "`-");
 	if (row->folded)
 		buffer_printf(out, "[+%u] ", row->descendants);
-}
-
-bool tree_names_rows_in(const struct table *table, const struct column *column)
-{
-	return table->tree && column->event &&
-	       (strcmp(column->name, "comm") == 0 || strcmp(column->name, "command") == 0);
 }

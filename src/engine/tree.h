@@ -22,5 +22,3 @@ struct value tree_total(const struct table *table, const struct column *column,
 			const struct ranked_row *row);
 /* Appends the lines that lead to a row's name. */
 void tree_draw_branch(struct buffer *out, const struct ranked_row *row, bool unicode);
-/* Whether the branch is drawn in this column. */
-bool tree_names_rows_in(const struct table *table, const struct column *column);

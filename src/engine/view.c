@@ -2,6 +2,8 @@
 
 #include "engine/tree.h"
 
+#include <fnmatch.h>
+
 #define MAX_TABLES 16
 
 struct builder {
@@ -10,12 +12,14 @@ struct builder {
 	struct view *view;
 	struct error *error;
 	VEC(const struct pane *) parts;
+	const struct pane *part; /* the one being built */
 };
 
 /* How to treat a column that the rows cannot have. */
 enum misfit {
 	MISFIT_FAILS,
-	/* The pane was written for other rows: those that describe them are left out. */
+	/* The pane was written for other rows: those that describe them, or are optional, are left
+	 * out. */
 	MISFIT_FAILS_IF_MEASURE,
 	MISFIT_IS_SKIPPED,
 };
@@ -130,6 +134,20 @@ static bool is_event_group(const struct engine *engine, const struct wish *wish)
 	       !catalogue_find(&engine->catalogue, name, NULL);
 }
 
+static bool is_optional(const struct pane *pane, const char *name)
+{
+	vec_for_each(pattern, &pane->optional) {
+		if (fnmatch(*pattern, name, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool is_dispensable(const struct builder *builder, const struct wish *wish)
+{
+	return is_property(builder->engine, wish) || is_optional(builder->part, wish->name.text);
+}
+
 static bool add_wishes(struct builder *builder, columns *out, enum row_kind kind,
 		       const wishes *list, enum misfit misfit)
 {
@@ -153,7 +171,7 @@ static bool add_wishes(struct builder *builder, columns *out, enum row_kind kind
 			wish.name.text = "command";
 		if (!columns_add(out, builder->engine, kind, &wish, builder->error) &&
 		    (misfit == MISFIT_FAILS ||
-		     (misfit == MISFIT_FAILS_IF_MEASURE && !is_property(builder->engine, &wish))))
+		     (misfit == MISFIT_FAILS_IF_MEASURE && !is_dispensable(builder, &wish))))
 			return false;
 	}
 	return true;
@@ -172,15 +190,34 @@ static void keep_name_last(columns *list, size_t added_from)
 	*vec_last(list) = name;
 }
 
-static void leave_out_absent(columns *list, const strings *optional)
+static bool is_absent(const struct pane *pane, const struct column *column)
+{
+	return is_optional(pane, column->name) && !query_exists_here(&column->query);
+}
+
+static bool has_only_absent_measures(const struct pane *pane, const columns *list)
+{
+	bool any = false;
+
+	vec_for_each(column, list) {
+		if (!column->is_property && !is_absent(pane, column))
+			return false;
+		any |= !column->is_property;
+	}
+	return any;
+}
+
+static void leave_out_absent(struct view *view, const struct pane *pane, columns *list)
 {
 	size_t kept = 0;
 
 	vec_for_each(column, list) {
-		if (strings_contain(optional, column->name) && !query_exists_here(&column->query))
+		if (is_absent(pane, column)) {
+			strings_add_once(&view->left_out, column->title);
 			column_free(column);
-		else
+		} else {
 			list->at[kept++] = *column;
+		}
 	}
 	list->len = kept;
 }
@@ -194,7 +231,9 @@ static bool make_columns(struct builder *builder, columns *out, const struct pan
 	if (misfit == MISFIT_FAILS && pane->rows != ROWS_NONE && pane->rows != kind)
 		for_pane = MISFIT_FAILS_IF_MEASURE;
 	if (add_wishes(builder, out, kind, &pane->columns, for_pane)) {
-		leave_out_absent(out, &pane->optional);
+		/* If they are all that was asked for, they stay and say why they are unknown. */
+		if (!is_main || !has_only_absent_measures(pane, out))
+			leave_out_absent(builder->view, pane, out);
 		own = out->len;
 		if (!is_main || add_wishes(builder, out, kind, builder->options->columns, misfit)) {
 			keep_name_last(out, own);
@@ -315,7 +354,7 @@ static bool fits_cpu_or_system(struct builder *builder, const struct pane *pane)
 		for (size_t i = 0; fits && *list && i < (*list)->len; i++) {
 			wishes one = { &(*list)->at[i], 1, 1 };
 
-			fits = (list == lists && is_property(builder->engine, one.at)) ||
+			fits = (list == lists && is_dispensable(builder, one.at)) ||
 			       add_wishes(builder, &trial, ROWS_SYSTEM, &one, MISFIT_FAILS) ||
 			       add_wishes(builder, &trial, ROWS_CPU, &one, MISFIT_FAILS);
 		}
@@ -359,21 +398,40 @@ static bool add_part(struct builder *builder, const struct pane *pane, bool is_m
 		       add_cpu_and_system_tables(builder, pane);
 	if (kind == ROWS_NONE)
 		kind = default_kind(builder, pane, is_main);
-	added = make_columns(builder, &list, pane, kind, is_main, MISFIT_FAILS) &&
-		add_full_command(builder, &list, kind) &&
-		add_table(builder, pane, kind, &list, is_main);
+	added = make_columns(builder, &list, pane, kind, is_main, MISFIT_FAILS);
+	/* A table that has lost every measure is left out with them. */
+	if (added && (is_main || has_measures(&list) || !pane->optional.len))
+		added = add_full_command(builder, &list, kind) &&
+			add_table(builder, pane, kind, &list, is_main);
 	columns_free(&list);
 	return added;
 }
 
-/* The last table, unless the rows asked for are those of another. */
-static size_t main_part(const struct builder *builder)
+static size_t last_part_with(const struct builder *builder, enum row_kind kind)
 {
-	for (size_t i = builder->parts.len; builder->options->rows != ROWS_NONE && i-- > 0;) {
-		if (builder->parts.at[i]->rows == builder->options->rows)
+	for (size_t i = builder->parts.len; kind != ROWS_NONE && i-- > 0;) {
+		if (builder->parts.at[i]->rows == kind)
 			return i;
 	}
-	return builder->parts.len - 1;
+	return NO_INDEX;
+}
+
+/* The one that the pane names, or its last, unless the rows asked for suit another. */
+static bool find_main_part(const struct builder *builder, const struct pane *pane, size_t *index)
+{
+	enum row_kind asked = builder->options->rows;
+	size_t named = pane->main.text ? NO_INDEX : builder->parts.len - 1;
+
+	for (size_t i = 0; pane->main.text && i < builder->parts.len; i++)
+		named = strcasecmp(builder->parts.at[i]->name, pane->main.text) == 0 ? i : named;
+	if (named == NO_INDEX)
+		return formula_fail(&pane->main, 0, builder->error,
+				    "main must name one of the tables that %s stacks", pane->name);
+	*index = last_part_with(builder, asked);
+	if (*index == NO_INDEX && (asked == ROWS_THREAD || row_kind_is_grouping(asked)))
+		*index = last_part_with(builder, ROWS_PROCESS);
+	*index = *index == NO_INDEX ? named : *index;
+	return true;
 }
 
 static bool sort_main_table(const struct builder *builder, const struct formula *order)
@@ -400,11 +458,16 @@ struct view *view_new(struct engine *engine, const struct pane *pane,
 	/* Rows and columns that are tried and given up leave messages behind. */
 	AUTO_ERROR struct error latest = { 0 };
 	struct builder builder = { engine, options, NEW(struct view), &latest, { 0 } };
-	bool built = add_parts(&builder, pane, 0);
+	size_t main_part = 0;
+	bool built = add_parts(&builder, pane, 0) && find_main_part(&builder, pane, &main_part);
 
 	builder.view->pane = pane;
-	for (size_t i = 0; built && i < builder.parts.len; i++)
-		built = add_part(&builder, builder.parts.at[i], i == main_part(&builder));
+	for (size_t i = 0; built && i < builder.parts.len; i++) {
+		builder.part = builder.parts.at[i];
+		engine->compiles_frugally = builder.part->frugal;
+		built = add_part(&builder, builder.part, i == main_part);
+	}
+	engine->compiles_frugally = false;
 	if (built && options->filter)
 		built = table_add_filter(builder.view->main, options->filter, &latest);
 	if (built && options->sort)
@@ -426,6 +489,7 @@ void view_free(struct view *view)
 	vec_free(&view->tables);
 	free(view->group);
 	free(view->notice);
+	strings_free(&view->left_out);
 	free(view);
 }
 

@@ -32,6 +32,7 @@ struct view {
 	struct table *main;
 	struct table *remainder; /* with -A, the columns that have no value per CPU; may be NULL */
 	char *group; /* NULL if no table has a group's columns */
+	strings left_out; /* the titles of optional columns whose events are not available */
 	char *notice; /* why the group is not the usual one; may be NULL */
 };
 

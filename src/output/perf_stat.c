@@ -45,7 +45,8 @@ static void add_row_name(const struct line *line, const struct table *table, siz
 		if (column->is_key && column->unit == UNIT_TEXT && name.state == KNOWN)
 			add_outside_text(line, name.text);
 	}
-	if (table->kind == ROWS_CPU || row_kind_is_task(table->kind))
+	if (table->kind == ROWS_CPU ||
+	    (row_kind_is_task(table->kind) && !row_is_stand_in(table_row(table, position))))
 		buffer_printf(line->out, "%s%" PRIu64, table->kind == ROWS_CPU ? "CPU" : "-",
 			      table_row(table, position)->id);
 	add_separators(line, 1);

@@ -157,7 +157,7 @@ static char *labels_of(const struct logged_table *logged, size_t position)
 static const running_totals *add_up(struct exposition *exposition, const struct table *table,
 				    const struct column *column)
 {
-	const struct rows *rows = &table->engine->frame.rows[table->kind];
+	const struct rows *rows = table_rows(table);
 	uint32_t index = idmap_get(&exposition->totals_by_column, (uintptr_t)column);
 	running_totals *totals;
 

@@ -59,15 +59,9 @@ static void add_cell(struct page *page, const struct column *column, struct valu
 
 static void add_row_cell(struct page *page, const struct column *column, size_t position)
 {
-	struct value value = table_cell(page->table, column, position);
-	AUTO_BUFFER struct buffer branch = { 0 };
+	AUTO_BUFFER struct buffer name = { 0 };
 
-	if (value.state == KNOWN && tree_names_rows_in(page->table, column)) {
-		tree_draw_branch(&branch, &page->table->order.at[position], false);
-		buffer_puts(&branch, value.text);
-		value.text = branch.data;
-	}
-	add_cell(page, column, value);
+	add_cell(page, column, table_cell_to_show(page->table, column, position, false, &name));
 }
 
 /* The headings are the first row. Columns widen as needed, and never narrow again. */

@@ -87,11 +87,21 @@ void host_list(const struct host *host, strings *names, const char *format, ...)
 	privilege_lower(raised);
 }
 
-struct perf_cpu_map *host_online_cpus(const struct host *host)
+static struct perf_cpu_map *read_cpus(const struct host *host, const char *which)
 {
-	AUTO_FREE char *list = host_read_line(host, "/sys/devices/system/cpu/online");
+	AUTO_FREE char *list = host_read_line(host, "/sys/devices/system/cpu/%s", which);
 
 	return list && *list ? perf_cpu_map__new(list) : NULL;
+}
+
+struct perf_cpu_map *host_online_cpus(const struct host *host)
+{
+	return read_cpus(host, "online");
+}
+
+struct perf_cpu_map *host_possible_cpus(const struct host *host)
+{
+	return read_cpus(host, "possible");
 }
 
 bool host_read_number(const struct host *host, const char *path, long *number)

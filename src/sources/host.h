@@ -12,6 +12,7 @@ struct host {
 	bool is_procfs; /* rather than a captured copy */
 	/* Its pids are evtop's own, so CPU clocks and perf events speak of the same tasks. */
 	bool is_live;
+	bool shuns_bpf; /* --no-bpf */
 };
 
 /* `root` may be NULL. */
@@ -33,6 +34,9 @@ char *host_read_line(const struct host *host, const char *format, ...) PRINTF_LI
 void host_list(const struct host *host, strings *names, const char *format, ...) PRINTF_LIKE(3);
 /* NULL if sysfs does not say. */
 struct perf_cpu_map *host_online_cpus(const struct host *host);
+/* The same for all CPUs that can ever be, which is the order of a BPF map's values. */
+struct perf_cpu_map *host_possible_cpus(const struct host *host);
+#define POSSIBLE_CPUS_NOTE "cannot read each CPU's values; is /sys mounted?"
 bool host_read_number(const struct host *host, const char *path, long *number);
 bool host_has(const struct host *host, const char *path);
 

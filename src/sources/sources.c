@@ -1,5 +1,6 @@
 #include "sources/sources.h"
 
+#include "sources/bpf/bpf.h"
 #include "sources/procfs/procfs.h"
 #include "sources/topology.h"
 
@@ -18,6 +19,8 @@ struct perf_source *sources_register(struct events *events, const struct host *h
 	if (target->command)
 		descendants_register(events, host);
 	perf_register_for_tasks(events, perf);
+	sockets_register(events, host);
+	latency_register(events, host);
 	rollup_register(events, host);
 	cmdline_register(events, host);
 	topology_register(events, host, target);

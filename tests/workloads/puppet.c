@@ -4,6 +4,7 @@
  * up to two numbers, such as "hold 16".
  */
 #include <errno.h>
+#include <netinet/in.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -19,6 +20,7 @@
 #include <unistd.h>
 
 #define MIB (1L << 20)
+#define BLOCK_SIZE 16384
 
 static void check(int succeeded, const char *what)
 {
@@ -193,6 +195,67 @@ static void burn(long ms, long unused)
 		;
 }
 
+/* One after another, each using so many ms of CPU time. */
+static void short_children(long count, long ms)
+{
+	while (count--) {
+		pid_t child = start_child();
+
+		if (!child) {
+			prctl(PR_SET_NAME, "brief");
+			burn(ms, 0);
+			_exit(0);
+		}
+		waitpid(child, NULL, 0);
+	}
+}
+
+/* It looks at each block before it takes it, and confirms it on a socket that is not IP's. */
+static void receive_blocks(int listener, int type, int confirmations)
+{
+	int peer = type == SOCK_STREAM ? accept(listener, NULL, NULL) : listener;
+	char block[BLOCK_SIZE];
+
+	prctl(PR_SET_NAME, "receiver");
+	while (recv(peer, block, sizeof(block), MSG_PEEK) > 0) {
+		check(recv(peer, block, sizeof(block), MSG_WAITALL) == sizeof(block), "recv");
+		check(write(confirmations, block, sizeof(block)) == sizeof(block), "write");
+	}
+	sleep_forever(NULL);
+}
+
+/* Sends over loopback, to a child that stays. */
+static void transfer(long mib, int type)
+{
+	struct sockaddr_in address = { AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	int listener = socket(AF_INET, type, 0), sender = socket(AF_INET, type, 0), pair[2];
+	char block[BLOCK_SIZE] = { 0 };
+
+	check(bind(listener, (void *)&address, sizeof(address)) == 0 &&
+		      getsockname(listener, (void *)&address, &(socklen_t){ sizeof(address) }) ==
+			      0 &&
+		      (type != SOCK_STREAM || listen(listener, 1) == 0) &&
+		      socketpair(AF_UNIX, SOCK_DGRAM, 0, pair) == 0,
+	      "bind");
+	if (!start_child())
+		receive_blocks(listener, type, pair[1]);
+	check(connect(sender, (void *)&address, sizeof(address)) == 0, "connect");
+	for (long sent = 0; sent < mib * MIB; sent += BLOCK_SIZE) {
+		check(write(sender, block, sizeof(block)) == sizeof(block), "send");
+		check(read(pair[0], block, sizeof(block)) == sizeof(block), "read");
+	}
+}
+
+static void send_tcp(long mib, long unused)
+{
+	transfer(mib, SOCK_STREAM);
+}
+
+static void send_udp(long mib, long unused)
+{
+	transfer(mib, SOCK_DGRAM);
+}
+
 /* Executes exactly so many millions of instructions. */
 static void loop(long millions, long unused)
 {
@@ -246,7 +309,10 @@ static const struct {
 	{ "spinning-threads", spinning_threads },
 	{ "churning-threads", churning_threads },
 	{ "children", children },
+	{ "short-children", short_children },
 	{ "zombie", zombie },
+	{ "tcp", send_tcp },
+	{ "udp", send_udp },
 	{ "pin", pin },
 	{ "getppid", call_getppid },
 	{ "yield", yield },

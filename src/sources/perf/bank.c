@@ -63,6 +63,7 @@ static void disband(struct bank *bank, struct team *team)
 	vec_for_each(station, &bank->stations)
 		station_close_team(bank, station, team);
 	team_free(team);
+	bank->teams_version++;
 }
 
 void bank_replan(struct bank *bank, const struct snapshot *snapshot)
@@ -83,6 +84,7 @@ void bank_replan(struct bank *bank, const struct snapshot *snapshot)
 		if (*old)
 			disband(bank, *old);
 	}
+	bank->teams_version += wanted.len != bank->teams.len;
 	vec_free(&bank->teams);
 	bank->teams = wanted;
 
@@ -94,6 +96,7 @@ void bank_replan(struct bank *bank, const struct snapshot *snapshot)
 
 void bank_free(struct bank *bank)
 {
+	bank_close_switches(bank);
 	vec_for_each(station, &bank->stations)
 		station_close(bank, station);
 	vec_free(&bank->stations);
@@ -152,11 +155,21 @@ void bank_end(struct bank *bank)
 	bank->starved.len = 0;
 }
 
+void bank_watch_for_starving(struct bank *bank, struct team *team, struct timing timing)
+{
+	if (timing.running_ns || timing.enabled_ns < STARVED_NS)
+		return;
+	vec_for_each(listed, &bank->starved) {
+		if (*listed == team)
+			return;
+	}
+	vec_push(&bank->starved, team);
+}
+
 static void watch_leader(struct bank *bank, struct posting *posting, struct timing now,
 			 struct station_times *times)
 {
 	uint64_t enabled = now.enabled_ns - posting->timing.enabled_ns;
-	bool is_listed = false;
 
 	posting->timing = now;
 	if (posting->fresh)
@@ -168,14 +181,9 @@ static void watch_leader(struct bank *bank, struct posting *posting, struct timi
 	if (bank->kind == ROWS_SYSTEM)
 		return;
 	/* A task may simply never have run on this kind of core. */
-	if (now.running_ns || now.enabled_ns < STARVED_NS ||
-	    (bank->kind != ROWS_CPU && posting->team->members.at[0].counter &&
-	     posting->team->members.at[0].counter->encodings.len > 1))
-		return;
-	vec_for_each(team, &bank->starved)
-		is_listed |= *team == posting->team;
-	if (!is_listed)
-		vec_push(&bank->starved, posting->team);
+	if (bank->kind == ROWS_CPU || !posting->team->members.at[0].counter ||
+	    posting->team->members.at[0].counter->encodings.len == 1)
+		bank_watch_for_starving(bank, posting->team, now);
 }
 
 static void tally_posting(struct bank *bank, struct posting *posting, struct station_times *times)

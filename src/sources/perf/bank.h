@@ -29,6 +29,8 @@ struct bank {
 	const struct source *source;
 	const struct access *access;
 	teams teams;
+	uint64_t teams_version; /* moves on when they change */
+	struct switches *switches; /* NULL unless BPF has been tried in place of stations */
 	VEC(struct station) stations; /* by slot */
 	size_t descriptors, budget;
 
@@ -44,6 +46,8 @@ void bank_free(struct bank *bank);
 
 /* Closes the stations of rows that have gone, and marks the counters that cannot be opened. */
 void bank_begin(struct bank *bank, struct snapshot *snapshot);
+/* Notes a team that has been enabled for long, and has never had the PMU. */
+void bank_watch_for_starving(struct bank *bank, struct team *team, struct timing timing);
 /* Splits the teams that turned out to be too large. */
 void bank_end(struct bank *bank);
 
@@ -66,3 +70,6 @@ struct station_times station_read(struct bank *bank, struct station *station, st
 void bank_count_cpus(struct bank *bank, struct snapshot *snapshot);
 void bank_count_command(struct bank *bank, struct snapshot *snapshot);
 void bank_count_tasks(struct bank *bank, struct snapshot *snapshot);
+/* Returns false if BPF cannot count these teams. */
+bool bank_count_switches(struct bank *bank, struct snapshot *snapshot);
+void bank_close_switches(struct bank *bank);

@@ -38,7 +38,7 @@ static int compare_last_ran(const void *first, const void *second)
 {
 	const struct station *const *a = first, *const *b = second;
 
-	return ((*a)->last_ran < (*b)->last_ran) - ((*a)->last_ran > (*b)->last_ran);
+	return COMPARE((*b)->last_ran, (*a)->last_ran);
 }
 
 static void find_sleepers(struct round *round)
@@ -150,7 +150,7 @@ static void admit(struct round *round, const struct row *row, bool may_evict, si
 
 	if (may_evict)
 		forget_failure(round, station, row);
-	if (!snapshot_has(round->snapshot, row) || is_complete(bank, station) ||
+	if (row->ended || !snapshot_has(round->snapshot, row) || is_complete(bank, station) ||
 	    (!may_evict && bank->descriptors + round->per_thread > limit))
 		return;
 	list_threads(round, row, &round->tids);
@@ -168,7 +168,7 @@ static void leave_uncounted(const struct round *round, const struct row *row, co
 		if (counter_of(track->spec)->failure != KNOWN)
 			continue;
 		track_set_unknown(track, row_slot(&round->sheet->rows, row), UNKNOWN_NOT_COUNTED);
-		if (row->ran && note)
+		if (row->ran && !row->ended && note)
 			track_set_note(track, note);
 	}
 }

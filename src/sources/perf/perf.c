@@ -87,9 +87,21 @@ static size_t budget_for(const struct perf_source *perf, const struct bank *bank
 	array_for_each(other, perf->banks)
 		taken += other == bank ? 0 : other->descriptors;
 	budget = limit.rlim_cur > taken ? limit.rlim_cur - taken : 0;
-	return row_kind_is_task(bank->kind) && !target_is_tasks(perf->target) ?
-		       MIN(budget, PERF_TASK_BUDGET) :
-		       budget;
+	return budget;
+}
+
+/* A few chosen processes are better counted by themselves, at no cost to the others. */
+static void count_tasks(const struct perf_source *perf, struct bank *bank,
+			struct snapshot *snapshot)
+{
+	const struct target *target = perf->target;
+
+	if (!target->pids.len && !target->command && perf->access.cpus &&
+	    bank_count_switches(bank, snapshot))
+		return;
+	if (!target_is_tasks(target))
+		bank->budget = MIN(bank->budget, PERF_TASK_BUDGET);
+	bank_count_tasks(bank, snapshot);
 }
 
 static void read_bank(struct perf_source *perf, struct bank *bank, struct snapshot *snapshot)
@@ -98,12 +110,14 @@ static void read_bank(struct perf_source *perf, struct bank *bank, struct snapsh
 
 	bank->budget = bank->teams.len ? budget_for(perf, bank) : 0;
 	bank_begin(bank, snapshot);
-	if (bank->teams.len && bank->kind == ROWS_CPU)
+	if (!bank->teams.len)
+		bank_close_switches(bank);
+	else if (bank->kind == ROWS_CPU)
 		bank_count_cpus(bank, snapshot);
-	else if (bank->teams.len && bank->kind == ROWS_SYSTEM)
+	else if (bank->kind == ROWS_SYSTEM)
 		bank_count_command(bank, snapshot);
-	else if (bank->teams.len)
-		bank_count_tasks(bank, snapshot);
+	else
+		count_tasks(perf, bank, snapshot);
 	bank_end(bank);
 	snapshot->started_counters |= bank->descriptors > before;
 }

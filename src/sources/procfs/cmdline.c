@@ -3,6 +3,8 @@
 #include "sources/procfs/procfs.h"
 #include "sources/procfs/slow_files.h"
 
+#include <stdio.h>
+
 static const struct event_spec spec = {
 	"command",
 	"COMMAND",
@@ -22,7 +24,7 @@ static void cmdline_parse(struct reading *reading, struct buffer *contents,
 		length--;
 	for (size_t i = 0; i < length; i++)
 		contents->data[i] = contents->data[i] ?: ' ';
-	stpcpy(stpcpy(stpcpy(bracketed, "["), stat->comm), "]");
+	snprintf(bracketed, sizeof(bracketed), stat->comm[0] == '[' ? "%s" : "[%s]", stat->comm);
 	label_set(&reading->text, length ? contents->data : bracketed);
 	reading->state = KNOWN;
 }

@@ -79,6 +79,18 @@ static void cpustat_read(struct source *source, struct snapshot *snapshot)
 	}
 }
 
+uint64_t cpustat_busy_ns(const struct host *host, struct buffer *scratch)
+{
+	const char *times = host_read(host, scratch, "/proc/stat") == 0 ?
+				    text_after(scratch->data, "cpu ") :
+				    NULL;
+	struct record record;
+	uint64_t ticks;
+
+	record_parse(&record, times ?: "", 0, true);
+	return record_add_fields(&record, BUSY, &ticks) ? ticks * NS_PER_TICK : 0;
+}
+
 void cpustat_register(struct events *events, const struct host *host)
 {
 	static const struct source_ops ops = { .free = file_source_free, .read = cpustat_read };

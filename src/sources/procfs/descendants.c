@@ -137,8 +137,7 @@ static int compare_age(const void *first, const void *second)
 	const struct row *a = *(const struct row *const *)first,
 			 *b = *(const struct row *const *)second;
 
-	return a->birth != b->birth ? (a->birth > b->birth) - (a->birth < b->birth) :
-				      (a->id > b->id) - (a->id < b->id);
+	return COMPARE(a->birth, b->birth) ?: COMPARE(a->id, b->id);
 }
 
 static void add_up(struct descendants *descendants, const struct target *target)
@@ -177,7 +176,8 @@ static void descendants_read(struct source *source, struct snapshot *snapshot)
 		descendants->wanted |= BIT(track->spec->part);
 	descendants->processes.len = 0;
 	rows_for_each(row, &snapshot->sheets[ROWS_PROCESS].rows) {
-		if (descendants->wanted && row->selected && snapshot_has(snapshot, row))
+		if (descendants->wanted && row->selected && !row->ended &&
+		    snapshot_has(snapshot, row))
 			vec_push(&descendants->processes, row);
 	}
 	/* With parents first, a child that is reaped meanwhile is missed for now, never counted

@@ -22,8 +22,8 @@ static void account_for_threads(const struct scan *scan, const struct task *proc
 	process->row->lost_threads =
 		process->clock_ns > scan->threads_runtime &&
 		process->clock_ns - scan->threads_runtime > ledger->ended_threads_at_most;
-	if (scan->threads_runtime != process->clock_ns ||
-	    process->stat->record.numbers[STAT_THREADS] > 1)
+	if (!process->seen && (scan->threads_runtime != process->clock_ns ||
+			       process->stat->record.numbers[STAT_THREADS] > 1))
 		task_read_cpu_clock(process->row->id, &clock_after);
 	ledger->ended_threads_at_most = clock_after - MIN(scan->threads_runtime, clock_after);
 }
@@ -50,9 +50,10 @@ void ledgers_settle(struct scan *scan)
 {
 	const struct rows *processes = &scan->snapshot->sheets[ROWS_PROCESS].rows;
 
+	vec_grow(&scan->ledgers, processes->slots.len);
 	rows_for_each(row, processes) {
 		const struct ledger *ledger = &scan->ledgers.at[row_slot(processes, row)];
-		const struct row *parent = snapshot_has(scan->snapshot, row) ?
+		const struct row *parent = row->ended || snapshot_has(scan->snapshot, row) ?
 						   NULL :
 						   rows_find(processes, ledger->parent);
 		uint64_t seen = parent ? scan_memo(scan, ROWS_PROCESS, row)->progress : 0;
@@ -65,7 +66,7 @@ void ledgers_settle(struct scan *scan)
 	rows_for_each(row, processes) {
 		struct ledger *ledger = &scan->ledgers.at[row_slot(processes, row)];
 
-		if (row->ran && ledger->unexplained > ROUNDING_NS) {
+		if (row->ran && !row->ended && ledger->unexplained > ROUNDING_NS) {
 			row->lost_children = true;
 			ledger->unexplained = 0;
 		}

@@ -16,6 +16,9 @@ void descendants_register(struct events *events, const struct host *host);
 void rollup_register(struct events *events, const struct host *host);
 void cmdline_register(struct events *events, const struct host *host);
 
+/* Of all CPUs since boot; 0 if it cannot be read. */
+uint64_t cpustat_busy_ns(const struct host *host, struct buffer *scratch);
+
 /* What the sources of whole-machine files have in common. */
 struct file_source {
 	struct source source;

@@ -85,7 +85,7 @@ bool record_find_key(const char *text, const char *keys, uint64_t *value)
 	return true;
 }
 
-static bool add_fields(const struct record *record, uint64_t fields, uint64_t *sum)
+bool record_add_fields(const struct record *record, uint64_t fields, uint64_t *sum)
 {
 	if (fields & ~record->valid)
 		return false;
@@ -101,8 +101,8 @@ void record_store(const struct record *record, struct track *track, uint32_t slo
 
 	if (record->state != KNOWN)
 		track_set_unknown(track, slot, record->state);
-	else if (spec->key ? record_find_key(record->text, spec->key, &raw) :
-			     add_fields(record, spec->fields, &raw))
+	else if (spec->key && record->text ? record_find_key(record->text, spec->key, &raw) :
+					     record_add_fields(record, spec->fields, &raw))
 		track_set(track, slot, raw);
 	else
 		track_set_unknown(track, slot, UNKNOWN_UNSUPPORTED);

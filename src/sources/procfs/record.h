@@ -22,6 +22,23 @@ struct record {
 	uint64_t valid; /* FIELD() of each that is a number */
 };
 
+/* For one that does not come from a text. It is read by position, even for a spec with a key. */
+static inline void record_begin(struct record *record)
+{
+	record->state = KNOWN;
+	record->text = NULL;
+	record->valid = 0;
+}
+
+static inline void record_set(struct record *record, unsigned int position, uint64_t number)
+{
+	record->numbers[position] = number;
+	record->valid |= FIELD(position);
+}
+
+/* False if one of them is missing. */
+bool record_add_fields(const struct record *record, uint64_t fields, uint64_t *sum);
+
 /*
  * Reads words as numbers from `position` on, until the text ends or, with
  * `one_line`, the line does. "1.50" gives 150, "total=7" gives 7, and "2/85"

@@ -1,5 +1,6 @@
 #include "sources/procfs/scan.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -7,6 +8,41 @@
 struct task_memo *scan_memo(struct scan *scan, enum row_kind kind, const struct row *row)
 {
 	return &scan->memos[kind].at[row_slot(&scan->snapshot->sheets[kind].rows, row)];
+}
+
+bool scan_is_newborn(const struct scan *scan, uint64_t birth)
+{
+	/* One tick of slack, for a fork that was under way during the last scan. */
+	return scan->previous_uptime_ticks && birth + 1 >= scan->previous_uptime_ticks;
+}
+
+static void forget(struct scan *scan, enum row_kind kind, const struct row *row)
+{
+	vec_grow(&scan->memos[kind], scan->snapshot->sheets[kind].rows.slots.len);
+	*scan_memo(scan, kind, row) = (struct task_memo){ 0 };
+}
+
+struct row *scan_visit_stand_in(struct scan *scan, const char *identity)
+{
+	struct row *row =
+		snapshot_visit(scan->snapshot, ROWS_PROCESS, id_of_text(identity) | STAND_IN);
+
+	forget(scan, ROWS_PROCESS, row);
+	row->ended = row->newborn = true;
+	row->birth = scan->uptime_ticks;
+	return row;
+}
+
+/* The kernel does this too, but only for the times that it has shown in /proc. */
+void scan_keep_rising(struct task_memo *memo, struct task_stat *stat)
+{
+	uint64_t *user = &stat->record.numbers[STAT_USER_TICKS],
+		 *system = &stat->record.numbers[STAT_SYSTEM_TICKS];
+	uint64_t total = MAX(*user + *system, memo->user_ticks + memo->system_ticks);
+
+	*system = memo->system_ticks =
+		MIN(MAX(*system, memo->system_ticks), total - memo->user_ticks);
+	*user = memo->user_ticks = total - *system;
 }
 
 struct row *scan_add_row(struct scan *scan, enum row_kind kind, pid_t id,
@@ -20,13 +56,10 @@ struct row *scan_add_row(struct scan *scan, enum row_kind kind, pid_t id,
 	if (row)
 		sheet_remove_row(sheet, row);
 	row = sheet_add_row(sheet, id);
-	vec_grow(&scan->memos[kind], sheet->rows.slots.len);
-	*scan_memo(scan, kind, row) = (struct task_memo){ 0 };
+	forget(scan, kind, row);
 	snapshot_touch(scan->snapshot, row, time_ns);
 	row->birth = birth;
-	/* One tick of slack, for a fork that was under way during the last scan. */
-	row->newborn = !seen_before && scan->previous_uptime_ticks &&
-		       birth + 1 >= scan->previous_uptime_ticks;
+	row->newborn = !seen_before && scan_is_newborn(scan, birth);
 	row->ran = row->newborn || stat->state[0] == 'R';
 	return row;
 }
@@ -37,6 +70,20 @@ int scan_open_process(const struct scan *scan, uint64_t pid)
 
 	snprintf(name, sizeof(name), "%" PRIu64, pid);
 	return openat(scan->proc, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+enum value_state scan_read_stat(struct scan *scan, uint64_t pid, const char *prefix,
+				const struct sighting *seen, int *directory, struct task_stat *stat)
+{
+	if (!seen || scan->needs_files) {
+		*directory = scan_open_process(scan, pid);
+		if (*directory < 0)
+			return state_from_errno(errno == ENOENT ? ESRCH : errno);
+	}
+	if (!seen)
+		return task_read_stat(stat, &scan->files.contents, *directory, prefix);
+	sighting_stat(seen, stat);
+	return KNOWN;
 }
 
 static void age(struct scan *scan, enum row_kind kind, struct row *row)
@@ -54,18 +101,18 @@ static void age(struct scan *scan, enum row_kind kind, struct row *row)
 	}
 }
 
-void scan_read_levels(struct scan *scan, enum row_kind kind, struct row *row)
+void scan_read_levels(struct scan *scan, enum row_kind kind, struct row *row,
+		      const struct sighting *seen)
 {
 	const struct rows *processes = &scan->snapshot->sheets[ROWS_PROCESS].rows;
-	AUTO_CLOSE int directory = scan_open_process(
-		scan, kind == ROWS_THREAD ? processes->slots.at[row->parent].id : row->id);
+	uint64_t pid = kind == ROWS_THREAD ? processes->slots.at[row->parent].id : row->id;
+	AUTO_CLOSE int directory = -1;
 	char prefix[TASK_PREFIX_SIZE] = "";
 	struct task_stat stat;
 
 	if (kind == ROWS_THREAD)
 		task_thread_prefix(prefix, (pid_t)row->id);
-	if (directory < 0 ||
-	    task_read_stat(&stat, &scan->files.contents, directory, prefix) != KNOWN ||
+	if (scan_read_stat(scan, pid, prefix, seen, &directory, &stat) != KNOWN ||
 	    stat.record.numbers[STAT_START_TICKS] != row->birth) {
 		age(scan, kind, row);
 		return;
@@ -80,7 +127,8 @@ void scan_read_levels(struct scan *scan, enum row_kind kind, struct row *row)
 	scan_memo(scan, kind, row)->aged = false;
 }
 
-void scan_sleeper(struct scan *scan, enum row_kind kind, struct row *row)
+void scan_sleeper(struct scan *scan, enum row_kind kind, struct row *row,
+		  const struct sighting *seen)
 {
 	const struct snapshot *snapshot = scan->snapshot;
 	const struct sheet *sheet = &snapshot->sheets[kind];
@@ -90,7 +138,7 @@ void scan_sleeper(struct scan *scan, enum row_kind kind, struct row *row)
 		return;
 	if (!snapshot->for_screen || snapshot->plan->needs_every_level || row->shown ||
 	    row_slot(&sheet->rows, row) - rota->from < rota->count)
-		scan_read_levels(scan, kind, row);
+		scan_read_levels(scan, kind, row, seen);
 	else
 		age(scan, kind, row);
 }

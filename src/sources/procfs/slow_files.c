@@ -229,6 +229,25 @@ static void submit_due(struct slow_source *slow, struct snapshot *snapshot, stru
 	pool_submit(slow->pool, &read->job, row->shown);
 }
 
+/* Like a zombie, it has a name and no address space. */
+static void store_ended(struct slow_source *slow, struct sheet *processes, const struct row *row)
+{
+	uint32_t slot = row_slot(&processes->rows, row);
+	struct task_stat stat;
+	struct read *read;
+
+	task_stat_begin(&stat, "", 0, 'X');
+	vec_for_each(track, &processes->tracks) {
+		if (strcmp((*track)->spec->name, "comm") == 0 && (*track)->readings.at[slot].text)
+			task_stat_begin(&stat, (*track)->readings.at[slot].text, SIZE_MAX, 'X');
+	}
+	forget(slow, slot);
+	read = read_for(slow, row, slot);
+	slow->file->parse(read->readings, NULL, &stat);
+	store(slow, processes, read, slot);
+	forget(slow, slot);
+}
+
 static void refresh(struct slow_source *slow, struct snapshot *snapshot, bool only_shown)
 {
 	struct sheet *processes = &snapshot->sheets[ROWS_PROCESS];
@@ -243,6 +262,8 @@ static void refresh(struct slow_source *slow, struct snapshot *snapshot, bool on
 
 		if (!wanted || !snapshot_has(snapshot, row) || !(row->selected || everyone))
 			forget(slow, slot);
+		else if (row->ended)
+			store_ended(slow, processes, row);
 		else if (row->shown || !only_shown)
 			submit_due(slow, snapshot, row, only_shown);
 	}

@@ -8,8 +8,16 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#define PF_KTHREAD 0x00200000
 #define MAX_FILE_SIZE (1 << 20)
+
+void task_stat_begin(struct task_stat *stat, const char *comm, size_t length, char state)
+{
+	*(char *)mempcpy(stat->comm, comm, strnlen(comm, MIN(length, sizeof(stat->comm) - 1))) =
+		'\0';
+	stat->state[0] = state;
+	stat->state[1] = '\0';
+	record_begin(&stat->record);
+}
 
 bool task_parse_stat(struct task_stat *stat, const char *text)
 {
@@ -19,20 +27,15 @@ bool task_parse_stat(struct task_stat *stat, const char *text)
 	/* The name can hold anything, parentheses included. */
 	const char *open = strchr(text, '('), *close = strrchr(text, ')');
 	struct record *record = &stat->record;
-	size_t length;
 
 	if (!open || !close || close < open || close[1] != ' ')
 		return false;
-	length = MIN((size_t)(close - open - 1), sizeof(stat->comm) - 1);
-	*(char *)mempcpy(stat->comm, open + 1, length) = '\0';
-	stat->state[0] = close[2];
-	stat->state[1] = '\0';
+	task_stat_begin(stat, open + 1, close - open - 1, close[2]);
 	record_parse(record, close + 2, STAT_STATE, true);
 	if (essential & ~record->valid)
 		return false;
 	/* A leader that exits before its threads is shown as a zombie, but is none. */
-	record->numbers[STAT_IS_ZOMBIE] = close[2] == 'Z' && record->numbers[STAT_THREADS] <= 1;
-	record->valid |= FIELD(STAT_IS_ZOMBIE);
+	record_set(record, STAT_IS_ZOMBIE, close[2] == 'Z' && record->numbers[STAT_THREADS] <= 1);
 	return true;
 }
 

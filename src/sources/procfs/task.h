@@ -29,6 +29,8 @@ enum {
 	STAT_IS_ZOMBIE = 0, /* not the kernel's: 1 or 0 */
 };
 
+#define PF_KTHREAD 0x00200000
+
 struct task_stat {
 	struct record record;
 	char comm[80]; /* a kernel thread's can be longer than 15 bytes */
@@ -37,6 +39,8 @@ struct task_stat {
 
 typedef VEC(pid_t) pid_list;
 
+/* Leaves it with no numbers. At most `length` bytes of the name are taken. */
+void task_stat_begin(struct task_stat *stat, const char *comm, size_t length, char state);
 bool task_parse_stat(struct task_stat *stat, const char *text);
 
 /* Reads PREFIX + NAME into a buffer. Returns 0 or an errno. */

@@ -22,7 +22,7 @@ static const struct event_spec specs[] = {
 	{ "comm", "COMMAND", EVENT_PROPERTY, UNIT_TEXT, ON_TASKS, PART_COMM,
 	  .description = "The task's short name", .flags = EVENT_STEADY },
 	{ "state", "S", EVENT_PROPERTY, UNIT_TEXT, ON_TASKS, PART_STATE,
-	  .description = "R running, S sleeping, D uninterruptible, I idle, T stopped, Z zombie" },
+	  .description = "R running, S sleeping, D uninterruptible, I idle, T stopped, Z zombie, X ended" },
 	{ "user", "USER", EVENT_PROPERTY, UNIT_TEXT, ON_PROCESS, PART_USER,
 	  .description = "The effective user's name", .flags = EVENT_STEADY },
 	{ "uid", "UID", EVENT_PROPERTY, UNIT_ID, ON_PROCESS, PART_UID, FIELD(0),
@@ -41,6 +41,8 @@ static const struct event_spec specs[] = {
 	  .description = "Threads", .flags = EVENT_STEADY },
 	{ "zombies", "ZOMBIES", EVENT_LEVEL, UNIT_COUNT, ON_PROCESS, PART_STAT, FIELD(STAT_IS_ZOMBIE),
 	  .description = "Processes that have ended and wait to be reaped", .flags = EVENT_STEADY },
+	{ "processes_ended", "ENDED", EVENT_COUNTER, UNIT_COUNT, ON_PROCESS, PART_EXITS, FIELD(0),
+	  .description = "Processes that ended during the interval" },
 	{ "user_time", "USER", EVENT_COUNTER, UNIT_SECONDS, ON_TASKS, PART_STAT,
 	  FIELD(STAT_USER_TICKS), .description = "CPU time in user mode", .scale = TICK_SECONDS },
 	{ "system_time", "SYS", EVENT_COUNTER, UNIT_SECONDS, ON_TASKS, PART_STAT,
@@ -59,10 +61,10 @@ static const struct event_spec specs[] = {
 	  .flags = EVENT_FOLLOWS_CPU },
 	{ "task_timeslices", "SLICES", EVENT_COUNTER, UNIT_COUNT, ON_THREAD, PART_SCHEDSTAT, FIELD(2),
 	  .description = "Times that the task was given a CPU", .flags = EVENT_FOLLOWS_CPU },
-	{ "task_switches_voluntary", "VCSW", EVENT_COUNTER, UNIT_COUNT, ON_THREAD, PART_STATUS,
+	{ "task_switches_voluntary", "VCSW", EVENT_COUNTER, UNIT_COUNT, ON_THREAD, PART_STATUS, FIELD(0),
 	  .key = "voluntary_ctxt_switches", .description = "Times that the task went to sleep",
 	  .flags = EVENT_FOLLOWS_CPU },
-	{ "task_switches_forced", "ICSW", EVENT_COUNTER, UNIT_COUNT, ON_THREAD, PART_STATUS,
+	{ "task_switches_forced", "ICSW", EVENT_COUNTER, UNIT_COUNT, ON_THREAD, PART_STATUS, FIELD(1),
 	  .key = "nonvoluntary_ctxt_switches", .description = "Times that the task was preempted",
 	  .flags = EVENT_FOLLOWS_CPU },
 	{ "io_read_bytes", "READ", EVENT_COUNTER, UNIT_BYTES, ON_THREAD, PART_IO,
@@ -102,6 +104,15 @@ bool task_files_need_thread_directory(const struct task_files *files, const stru
 	tracks_for_each(track, threads, files->source) {
 		if (track->spec->part == PART_IO ||
 		    (track->spec->part == PART_STAT && track->spec->type != EVENT_PROPERTY))
+			return true;
+	}
+	return false;
+}
+
+bool task_files_outgrow_census(const struct task_files *files, const struct sheet *sheet)
+{
+	tracks_for_each(track, sheet, files->source) {
+		if (BIT(track->spec->part) & (BIT(PART_STATM) | BIT(PART_CGROUP) | BIT(PART_IO)))
 			return true;
 	}
 	return false;
@@ -223,8 +234,15 @@ static const struct record *read_part(struct task_files *files, const struct tas
 	case PART_STATE:
 		record->text = task->stat->state;
 		break;
+	case PART_EXITS:
+		record->state = files->exits->state ? KNOWN : files->exits->failure;
+		record->numbers[0] = task->row->exits;
+		break;
 	case PART_STATUS:
-		read_record(files, record, task->directory, task->prefix, "status");
+		if (task->seen)
+			sighting_status(task->seen, record);
+		else
+			read_record(files, record, task->directory, task->prefix, "status");
 		break;
 	case PART_IO:
 		raised = privilege_raise(PRIVILEGE_INSPECT);
@@ -250,8 +268,11 @@ static const struct record *read_part(struct task_files *files, const struct tas
 	return record;
 }
 
-static const char *note_for(enum task_part part, enum value_state state)
+static const char *note_for(const struct task_files *files, enum task_part part,
+			    enum value_state state)
 {
+	if (part == PART_EXITS)
+		return files->exits->reason;
 	if (state == UNKNOWN_DENIED)
 		return task_explain_denial();
 	if (state == UNKNOWN_UNSUPPORTED && part == PART_IO)
@@ -261,9 +282,21 @@ static const char *note_for(enum task_part part, enum value_state state)
 	return NULL;
 }
 
+/* Whether what is left of a task that has ended has this event. */
+static bool outlasts(const struct event_spec *spec, const struct task *task)
+{
+	if (spec->part == PART_STAT)
+		return !(spec->fields & ~task->stat->record.valid);
+	if (spec->part == PART_COMM || spec->part == PART_CLOCK)
+		return true;
+	return task->row->exits && spec->part != PART_STATM && spec->part != PART_CGROUP;
+}
+
 static bool is_due(const struct track *track, const struct task *task, bool only_drifting)
 {
-	return track_wants(track, task->row) && (!only_drifting || task_event_drifts(track->spec));
+	return track_wants(track, task->row) &&
+	       (!only_drifting || task_event_drifts(track->spec)) &&
+	       (!task->row->ended || outlasts(track->spec, task));
 }
 
 static void fill_part(struct task_files *files, const struct task *task, enum task_part part,
@@ -281,7 +314,7 @@ static void fill_part(struct task_files *files, const struct task *task, enum ta
 		else
 			record_store(record, track, slot);
 		if (record->state != KNOWN && !track->note)
-			track_set_note(track, note_for(part, record->state));
+			track_set_note(track, note_for(files, part, record->state));
 	}
 }
 
@@ -292,6 +325,11 @@ void task_files_fill(struct task_files *files, const struct task *task, bool onl
 	tracks_for_each(track, task->sheet, files->source) {
 		if (is_due(track, task, only_drifting))
 			parts |= BIT(track->spec->part);
+		/* A process stays in its cgroup, so that its last counts go there. */
+		else if (task->row->ended &&
+			 (track->spec->part != PART_CGROUP || row_is_stand_in(task->row)))
+			track_set_unknown(track, row_slot(&task->sheet->rows, task->row),
+					  UNKNOWN_INAPPLICABLE);
 	}
 	for (enum task_part part = 0; part < TASK_PARTS; part++) {
 		if (parts & BIT(part))

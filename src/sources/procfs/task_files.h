@@ -1,7 +1,7 @@
 /* The events in a task's quick files, and how to fill them in for one row. */
 #pragma once
 
-#include "sources/procfs/task.h"
+#include "sources/bpf/census.h"
 
 enum task_part {
 	PART_STAT,
@@ -15,12 +15,14 @@ enum task_part {
 	PART_UID,
 	PART_USER,
 	PART_CLOCK,
+	PART_EXITS,
 	TASK_PARTS,
 };
 
 struct task_files {
 	const struct source *source;
 	const struct host *host;
+	const struct hook *exits;
 	struct buffer contents;
 	struct idmap name_by_uid;
 	strings user_names;
@@ -34,6 +36,7 @@ struct task {
 	const char *prefix; /* from there to its own files */
 	const struct task_stat *stat;
 	const struct record *schedstat; /* may be NULL for a process */
+	const struct sighting *seen; /* NULL unless the census has it */
 	uint64_t clock_ns;
 	uid_t uid;
 };
@@ -49,6 +52,9 @@ static inline bool task_event_drifts(const struct event_spec *spec)
 
 /* Whether a single thread's events need its own directory, rather than its process's. */
 bool task_files_need_thread_directory(const struct task_files *files, const struct sheet *threads);
+
+/* Whether any of the events needs a file that the census does not stand in for. */
+bool task_files_outgrow_census(const struct task_files *files, const struct sheet *sheet);
 
 bool task_files_read_owner(struct task_files *files, int directory, uid_t *uid);
 void task_files_read_schedstat(struct task_files *files, struct record *record, int directory,

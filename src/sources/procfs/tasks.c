@@ -5,6 +5,9 @@
  * where they stood and its files are left alone. Only its levels can drift, as
  * when its pages are reclaimed: those are read when the row is shown or logged,
  * and otherwise in turn.
+ *
+ * Where BPF can, its census takes the place of the walk over /proc, of the clocks,
+ * and of the files that it has the contents of.
  */
 #include "base/clock.h"
 #include "privileges.h"
@@ -93,31 +96,35 @@ static void keep_unread(struct scan *scan, struct row *row, enum value_state rea
 	if (!row || reason == UNKNOWN_GONE || reason == UNKNOWN_DENIED)
 		return;
 	snapshot_touch(scan->snapshot, row, time_ns);
-	*scan_memo(scan, ROWS_PROCESS, row) =
-		(struct task_memo){ .progress = UINT64_MAX, .listed_in = scan->snapshot->number };
+	scan_memo(scan, ROWS_PROCESS, row)->progress = UINT64_MAX;
+	scan_memo(scan, ROWS_PROCESS, row)->listed_in = scan->snapshot->number;
 	tracks_for_each(track, processes, &scan->source)
 		track_set_unknown(track, row_slot(&processes->rows, row), reason);
 }
 
-/* `row` is NULL for a process that has not been seen before. */
-static void read_process(struct scan *scan, pid_t pid, struct row *row, uint64_t clock_ns,
-			 uint64_t time_ns)
+static void remember(struct scan *scan, struct row *row, struct task_stat *stat, uint64_t progress,
+		     bool is_new)
 {
-	AUTO_CLOSE int directory = scan_open_process(scan, pid);
+	struct task_memo *memo = scan_memo(scan, ROWS_PROCESS, row);
+
+	if (is_new ? row->newborn : memo->progress < progress)
+		scan->accounted_ns += progress - memo->progress;
+	memo->progress = progress;
+	memo->listed_in = scan->snapshot->number;
+	memo->was_zombie = stat->record.numbers[STAT_IS_ZOMBIE];
+	memo->aged = false;
+	if (scan->host->is_live)
+		scan_keep_rising(memo, stat);
+}
+
+/* The task's row is NULL for a process that has not been seen before. */
+static void read_process(struct scan *scan, pid_t pid, struct task task, uint64_t time_ns)
+{
+	AUTO_CLOSE int directory = -1;
 	struct task_stat stat;
-	struct task task = {
-		.sheet = &scan->snapshot->sheets[ROWS_PROCESS],
-		.row = row,
-		.directory = directory,
-		.prefix = "",
-		.stat = &stat,
-		.clock_ns = clock_ns,
-		.uid = -1,
-	};
 	const uint64_t *numbers = stat.record.numbers;
-	enum value_state state =
-		directory < 0 ? state_from_errno(errno == ENOENT ? ESRCH : errno) :
-				task_read_stat(&stat, &scan->files.contents, directory, "");
+	enum value_state state = scan_read_stat(scan, pid, "", task.seen, &directory, &stat);
+	struct row *row = task.row;
 	uint64_t progress;
 	bool selected, is_new;
 
@@ -125,11 +132,16 @@ static void read_process(struct scan *scan, pid_t pid, struct row *row, uint64_t
 		keep_unread(scan, row, state, time_ns);
 		return;
 	}
-	task_files_read_owner(&scan->files, directory, &task.uid);
+	task.directory = directory;
+	task.stat = &stat;
+	if (task.seen)
+		task.uid = task.seen->process->uid;
+	else
+		task_files_read_owner(&scan->files, directory, &task.uid);
 	selected = is_selected(scan, pid, &task);
 	if (!selected && follows_only_command(scan))
 		return;
-	progress = scan->host->is_live ? clock_ns :
+	progress = scan->host->is_live ? task.clock_ns :
 					 numbers[STAT_USER_TICKS] + numbers[STAT_SYSTEM_TICKS];
 
 	is_new = !row || row->birth != numbers[STAT_START_TICKS] || row->selected != selected;
@@ -140,29 +152,46 @@ static void read_process(struct scan *scan, pid_t pid, struct row *row, uint64_t
 		row = scan_add_row(scan, ROWS_PROCESS, pid, &stat, time_ns);
 		row->selected = selected;
 	}
-	*scan_memo(scan, ROWS_PROCESS, row) =
-		(struct task_memo){ .progress = progress, .listed_in = scan->snapshot->number };
+	remember(scan, row, &stat, progress, is_new);
 	task.row = row;
 	task_files_fill(&scan->files, &task, false);
 	row->ran |= threads_read(scan, &task);
 	ledger_update(scan, &task, is_new);
 }
 
-static void visit(struct scan *scan, pid_t pid, struct row *row)
+static void visit(struct scan *scan, pid_t pid, struct row *row, const struct sighting *seen)
 {
-	uint64_t clock_ns = 0, time_ns;
+	uint64_t clock_ns = seen ? seen->usage.runtime_ns : 0, time_ns;
 
 	/* This fails for an unused id and for a thread's, as well as for a process that is gone. */
-	if (scan->host->is_live && !task_read_cpu_clock(pid, &clock_ns))
+	if (!seen && scan->host->is_live && !task_read_cpu_clock(pid, &clock_ns))
 		return;
-	time_ns = now_ns();
+	time_ns = seen ? seen->time_ns : now_ns();
 	if (!row || !scan->host->is_live || scan->read_everything ||
 	    clock_ns != scan_memo(scan, ROWS_PROCESS, row)->progress) {
-		read_process(scan, pid, row, clock_ns, time_ns);
+		read_process(scan, pid,
+			     (struct task){ .sheet = &scan->snapshot->sheets[ROWS_PROCESS],
+					    .row = row,
+					    .prefix = "",
+					    .seen = seen,
+					    .clock_ns = clock_ns,
+					    .uid = -1 },
+			     time_ns);
 		return;
 	}
 	snapshot_touch(scan->snapshot, row, time_ns);
-	scan_sleeper(scan, ROWS_PROCESS, row);
+	scan_sleeper(scan, ROWS_PROCESS, row, seen);
+	if (seen)
+		threads_keep_sighted(scan, row, seen);
+}
+
+static void visit_sighted(void *context, pid_t pid, const struct sighting *seen)
+{
+	struct scan *scan = context;
+	struct row *row = rows_find(&scan->snapshot->sheets[ROWS_PROCESS].rows, pid);
+
+	if (!row || !snapshot_has(scan->snapshot, row))
+		visit(scan, pid, row, seen);
 }
 
 static void visit_newcomers(struct scan *scan)
@@ -180,12 +209,37 @@ static void visit_newcomers(struct scan *scan)
 		scan->newcomers.pids.len = 0;
 	vec_for_each(pid, &scan->newcomers.pids) {
 		if (!rows_find(&processes->rows, *pid))
-			visit(scan, *pid, NULL);
+			visit(scan, *pid, NULL, NULL);
 	}
 	tracks_for_each(track, processes, &scan->source) {
 		if (note)
 			track_set_note(track, note);
 	}
+}
+
+static void visit_all(struct scan *scan)
+{
+	struct rows *processes = &scan->snapshot->sheets[ROWS_PROCESS].rows;
+	const struct target *target = scan->snapshot->target;
+
+	if (target->command && scan->snapshot->number == 1)
+		visit(scan, target->command, NULL, NULL);
+	if (target->pids.len && !scan->snapshot->sheets[ROWS_PROCESS].everyone) {
+		vec_for_each(pid, &target->pids)
+			visit(scan, *pid, rows_find(processes, *pid), NULL);
+		return;
+	}
+	/* What hidepid keeps from evtop in /proc, it does not take by other means. */
+	if (!follows_only_command(scan) && !processes->incomplete &&
+	    census_take(&scan->census, visit_sighted, scan))
+		return;
+	for (size_t slot = 0; slot < processes->slots.len; slot++) {
+		struct row *row = &processes->slots.at[slot];
+
+		if (row->serial && !row->ended && !snapshot_has(scan->snapshot, row))
+			visit(scan, (pid_t)row->id, row, NULL);
+	}
+	visit_newcomers(scan);
 }
 
 static void read_uptime(struct scan *scan)
@@ -238,40 +292,32 @@ static void tasks_read(struct source *source, struct snapshot *snapshot)
 	struct scan *scan = scan_of(source);
 	bool raised, partial;
 
+	ended_begin(scan, snapshot);
 	if (!processes->wanted) {
-		scan->uptime_ticks = 0;
+		scan->uptime_ticks = scan->busy_ns = 0;
 		return;
 	}
 	raised = begin(scan, snapshot);
 	partial = proc_hides_processes(scan);
 	scan->read_everything = processes->expanded || snapshot->sheets[ROWS_THREAD].expanded;
+	scan->needs_files = false;
 	read_uptime(scan);
 	for (enum row_kind kind = ROWS_PROCESS; kind <= ROWS_THREAD; kind++) {
 		struct sheet *sheet = &snapshot->sheets[kind];
 
 		sheet->rows.incomplete = partial;
 		advance_rota(&scan->rotas[kind], sheet->rows.slots.len, snapshot->interval_ns);
+		scan->needs_files |= task_files_outgrow_census(&scan->files, sheet);
 		scan->drifts[kind] = false;
 		tracks_for_each(track, sheet, source)
 			scan->drifts[kind] |= task_event_drifts(track->spec);
 	}
 
-	if (snapshot->target->command && snapshot->number == 1)
-		visit(scan, snapshot->target->command, NULL);
-	if (snapshot->target->pids.len && !processes->everyone) {
-		vec_for_each(pid, &snapshot->target->pids)
-			visit(scan, *pid, rows_find(&processes->rows, *pid));
-	} else {
-		for (size_t slot = 0; slot < processes->rows.slots.len; slot++) {
-			struct row *row = &processes->rows.slots.at[slot];
-
-			if (row->serial && !snapshot_has(snapshot, row))
-				visit(scan, (pid_t)row->id, row);
-		}
-		visit_newcomers(scan);
-	}
+	unaccounted_begin(scan);
+	visit_all(scan);
 	threads_keep_sleeping(scan);
 	ledgers_settle(scan);
+	ended_read(scan);
 	end(scan, raised);
 }
 
@@ -282,11 +328,16 @@ static void tasks_freshen(struct source *source, struct snapshot *snapshot)
 
 	for (enum row_kind kind = ROWS_PROCESS; kind <= ROWS_THREAD; kind++) {
 		rows_for_each(row, &snapshot->sheets[kind].rows) {
-			if (row->shown && scan_memo(scan, kind, row)->aged)
-				scan_read_levels(scan, kind, row);
+			if (row->shown && !row->ended && scan_memo(scan, kind, row)->aged)
+				scan_read_levels(scan, kind, row, NULL);
 		}
 	}
 	end(scan, raised);
+}
+
+static bool tasks_has_event(struct source *source, const struct event_spec *spec)
+{
+	return spec->part != PART_EXITS || hook_loads(&scan_of(source)->exits);
 }
 
 static bool tasks_find_literal(struct source *source, struct nearest *nearest, struct value *value)
@@ -301,6 +352,8 @@ static void tasks_free(struct source *source)
 	struct scan *scan = scan_of(source);
 
 	task_files_free(&scan->files);
+	census_free(&scan->census);
+	hook_free(&scan->exits);
 	newcomers_free(&scan->newcomers);
 	vec_free(&scan->tids);
 	vec_free(&scan->ledgers);
@@ -316,6 +369,7 @@ void tasks_register(struct events *events, const struct host *host)
 		.free = tasks_free,
 		.read = tasks_read,
 		.freshen = tasks_freshen,
+		.has_event = tasks_has_event,
 		.find_literal = tasks_find_literal,
 	};
 	struct scan *scan = NEW(struct scan);
@@ -323,6 +377,9 @@ void tasks_register(struct events *events, const struct host *host)
 	scan->source.ops = &ops;
 	scan->host = scan->files.host = host;
 	scan->files.source = &scan->source;
+	scan->files.exits = &scan->exits;
+	scan->census.hook = (struct hook){ host, PROGRAM_CENSUS };
+	scan->exits = (struct hook){ host, PROGRAM_EXITS };
 	events_add_source(events, &scan->source);
 	task_files_declare(events, &scan->source, host);
 }

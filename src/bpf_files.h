@@ -1,0 +1,10 @@
+/* Loads the BPF counters that the configuration and --bpf name. */
+#pragma once
+
+#include "config.h"
+#include "options.h"
+#include "sources/host.h"
+
+/* If the flags choose no pane and no columns, the events of --bpf become the columns. */
+bool bpf_files_load(struct engine *engine, const struct host *host, const struct defaults *defaults,
+		    struct options *options, struct error *error);

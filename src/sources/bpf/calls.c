@@ -1,0 +1,162 @@
+#include "sources/bpf/calls.h"
+
+#include "privileges.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#define BATCH_SIZE 128
+
+/* The namespaces that the kernel starts with have fixed inode numbers. */
+#define FIRST_PID_NAMESPACE 0xEFFFFFFCU
+#define FIRST_TIME_NAMESPACE 0xEFFFFFFAU
+
+/* The kernel wants every byte of the union that a command does not use to be 0. */
+#define BLANK_ATTRIBUTES(name) \
+	union bpf_attr name;   \
+	memset(&(name), 0, sizeof(name))
+
+struct obstacle obstacle_to_bpf(const struct host *host)
+{
+	if (!HAVE_LIBBPF)
+		return (struct obstacle){ UNKNOWN_UNSUPPORTED, "this evtop was built without BPF" };
+	if (host->shuns_bpf)
+		return (struct obstacle){ UNKNOWN_DISABLED,
+					  "this takes BPF, which --no-bpf forbids" };
+	if (!host->is_live)
+		return (struct obstacle){ UNKNOWN_UNSUPPORTED,
+					  "BPF speaks only of the running kernel and evtop's own "
+					  "pid namespace, which "
+					  "this /proc is not" };
+	if (!privilege_is_held(PRIVILEGE_HOOK))
+		return (struct obstacle){
+			UNKNOWN_DENIED,
+			"this takes BPF, and so root; evtop --doctor has another way"
+		};
+	return (struct obstacle){ KNOWN };
+}
+
+/* A kernel that has no such namespaces has no file for them. */
+static bool is_first_namespace(const char *path, ino_t first)
+{
+	struct stat status;
+
+	return stat(path, &status) != 0 ? errno == ENOENT : status.st_ino == first;
+}
+
+struct obstacle obstacle_to_bpf_tasks(const struct host *host)
+{
+	struct obstacle obstacle = obstacle_to_bpf(host);
+
+	if (obstacle.reason || (is_first_namespace("/proc/self/ns/pid", FIRST_PID_NAMESPACE) &&
+				is_first_namespace("/proc/self/ns/time", FIRST_TIME_NAMESPACE)))
+		return obstacle;
+	return (struct obstacle){ UNKNOWN_UNSUPPORTED,
+				  "BPF sees the host's processes, and evtop is in a pid or time "
+				  "namespace; in Docker, add --pid host" };
+}
+
+/* Returns the result, or -errno. */
+static int call(enum bpf_cmd command, union bpf_attr *attributes)
+{
+	bool raised = privilege_raise(PRIVILEGE_HOOK);
+	int result = (int)syscall(SYS_bpf, command, attributes, sizeof(*attributes));
+
+	privilege_lower(raised);
+	return result < 0 ? -errno : result;
+}
+
+static int read_batches(enum bpf_cmd command, struct map map, map_visitor *visit, void *context)
+{
+	AUTO_FREE char *keys = xreallocarray(NULL, BATCH_SIZE, map.key_size);
+	AUTO_FREE char *values = xreallocarray(NULL, BATCH_SIZE, map.value_size);
+	uint64_t position = 0;
+	int error = 0;
+	BLANK_ATTRIBUTES(attributes);
+
+	attributes.batch.map_fd = map.fd;
+	attributes.batch.keys = (uintptr_t)keys;
+	attributes.batch.values = (uintptr_t)values;
+	attributes.batch.out_batch = (uintptr_t)&position;
+	while (!error) {
+		attributes.batch.count = BATCH_SIZE;
+		error = -call(command, &attributes);
+		/* ENOENT comes with the last batch. */
+		for (size_t i = 0; (!error || error == ENOENT) && i < attributes.batch.count; i++)
+			visit(context, keys + i * map.key_size, values + i * map.value_size);
+		attributes.batch.in_batch = (uintptr_t)&position;
+	}
+	return error == ENOENT ? 0 : error;
+}
+
+int map_for_each(struct map map, map_visitor *visit, void *context)
+{
+	return read_batches(BPF_MAP_LOOKUP_BATCH, map, visit, context);
+}
+
+int map_drain(struct map map, map_visitor *visit, void *context)
+{
+	return read_batches(BPF_MAP_LOOKUP_AND_DELETE_BATCH, map, visit, context);
+}
+
+static int call_on_entry(enum bpf_cmd command, int fd, const void *key, const void *value)
+{
+	BLANK_ATTRIBUTES(attributes);
+
+	attributes.map_fd = fd;
+	attributes.key = (uintptr_t)key;
+	attributes.value = (uintptr_t)value;
+	return -call(command, &attributes);
+}
+
+int map_lookup(int fd, const void *key, void *value)
+{
+	return call_on_entry(BPF_MAP_LOOKUP_ELEM, fd, key, value);
+}
+
+int map_update(int fd, const void *key, const void *value)
+{
+	return call_on_entry(BPF_MAP_UPDATE_ELEM, fd, key, value);
+}
+
+int map_delete(int fd, const void *keys, size_t count)
+{
+	BLANK_ATTRIBUTES(attributes);
+
+	attributes.batch.map_fd = fd;
+	attributes.batch.keys = (uintptr_t)keys;
+	attributes.batch.count = count;
+	return count ? -call(BPF_MAP_DELETE_BATCH, &attributes) : 0;
+}
+
+int map_describe(int fd, struct bpf_map_info *info)
+{
+	BLANK_ATTRIBUTES(attributes);
+
+	memset(info, 0, sizeof(*info));
+	attributes.info.bpf_fd = fd;
+	attributes.info.info_len = sizeof(*info);
+	attributes.info.info = (uintptr_t)info;
+	return -call(BPF_OBJ_GET_INFO_BY_FD, &attributes);
+}
+
+int program_run_on(int fd, int cpu)
+{
+	BLANK_ATTRIBUTES(attributes);
+
+	attributes.test.prog_fd = fd;
+	attributes.test.flags = BPF_F_TEST_RUN_ON_CPU;
+	attributes.test.cpu = cpu;
+	return -call(BPF_PROG_TEST_RUN, &attributes);
+}
+
+int iterator_open(int link)
+{
+	int fd;
+	BLANK_ATTRIBUTES(attributes);
+
+	attributes.iter_create.link_fd = link;
+	fd = call(BPF_ITER_CREATE, &attributes);
+	return MAX(fd, -1);
+}

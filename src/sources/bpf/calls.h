@@ -1,0 +1,43 @@
+/* The bpf system call, with privilege raised around it. */
+#pragma once
+
+#include "base/buffer.h"
+#include "sources/host.h"
+
+#include <linux/bpf.h>
+
+/* Why evtop cannot use BPF. The reason is NULL if nothing is known to stand in the way. */
+struct obstacle {
+	enum value_state state;
+	const char *reason;
+};
+
+#define REFUSED_NOTE "BPF is refused, by a container, a security policy or lockdown"
+
+struct obstacle obstacle_to_bpf(const struct host *host);
+/* Also whether the ids and start times that programs see are those of evtop's /proc. */
+struct obstacle obstacle_to_bpf_tasks(const struct host *host);
+
+struct map {
+	int fd;
+	size_t key_size;
+	size_t value_size; /* for a map with a value for each CPU, of them all */
+};
+
+typedef void map_visitor(void *context, const void *key, const void *value);
+
+/* These return 0 or an errno. */
+
+int map_for_each(struct map map, map_visitor *visit, void *context);
+/* The same, and leaves the map empty. */
+int map_drain(struct map map, map_visitor *visit, void *context);
+int map_lookup(int fd, const void *key, void *value);
+int map_update(int fd, const void *key, const void *value);
+int map_delete(int fd, const void *keys, size_t count);
+int map_describe(int fd, struct bpf_map_info *info);
+
+/* Runs a raw tracepoint's program once, interrupting whatever that CPU is doing. */
+int program_run_on(int fd, int cpu);
+
+/* Returns a descriptor from which one pass of an iterator can be read, or -1. */
+int iterator_open(int link);

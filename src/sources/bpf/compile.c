@@ -1,0 +1,95 @@
+#include "sources/bpf/compile.h"
+
+#include "base/files.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+
+#define MAX_MESSAGES_SIZE 8192
+
+static const char header[] =
+#include "bpf/evtop.h.inc"
+	;
+
+/* It is inherited, so that clang can open it by a path in /proc. */
+static int file_in_memory(const char *text)
+{
+	int fd = memfd_create("evtop", 0);
+
+	if (fd >= 0)
+		buffer_write(&(struct buffer){ (char *)text, strlen(text) }, fd);
+	return fd;
+}
+
+static int read_back(struct buffer *contents, int fd, size_t limit)
+{
+	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", fd);
+
+	return buffer_read_file(contents, AT_FDCWD, path, limit, READ_TO_END);
+}
+
+/* Returns 0 or an errno. */
+static int run(const char *const *arguments, int output, int messages, int *status)
+{
+	posix_spawn_file_actions_t actions;
+	pid_t child;
+	int error;
+
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, messages, STDERR_FILENO);
+	error = posix_spawnp(&child, arguments[0], &actions, NULL, (char *const *)arguments,
+			     environ);
+	posix_spawn_file_actions_destroy(&actions);
+	return error ?: waitpid(child, status, 0) < 0 ? errno : 0;
+}
+
+/* evtop.h is laid over the file system, so a binary that was only copied here has it too. */
+static int run_clang(const char *clang, const char *path, int output, int messages, int *status)
+{
+	AUTO_CLOSE int contents = file_in_memory(header);
+	AUTO_FREE char *layout =
+		xasprintf("{'version': 0, 'use-external-names': false, 'roots': [{'type': 'file', "
+			  "'name': '/evtop/evtop.h', 'external-contents': '/proc/self/fd/%d'}]}",
+			  contents);
+	AUTO_CLOSE int overlay = file_in_memory(layout);
+	AUTO_FREE char *overlay_path = xasprintf("/proc/self/fd/%d", overlay), *multiarch = NULL;
+	AUTO_FREE char *source = xasprintf("%s%s", *path == '-' || *path == '@' ? "./" : "", path);
+	struct utsname machine;
+
+	/* Debian keeps asm/types.h, which linux/bpf.h needs, in a directory for each processor. */
+	uname(&machine);
+	multiarch = xasprintf("/usr/include/%s-linux-gnu", machine.machine);
+	return run((const char *[]){ clang, "-target", "bpf", "-O2", "-g", "-Werror=implicit",
+				     "-ivfsoverlay", overlay_path, "-I/evtop", "-idirafter",
+				     multiarch, "-fmacro-backtrace-limit=1", "-c", "-o", "-", "-x",
+				     "c", source, NULL },
+		   output, messages, status);
+}
+
+bool compile_for_bpf(struct buffer *object, const char *path, struct error *error)
+{
+	AUTO_CLOSE int output = file_in_memory(""), messages = file_in_memory("");
+	const char *clang = getenv("CLANG") ?: "clang";
+	AUTO_BUFFER struct buffer said = { 0 };
+	int status = 0, failure = run_clang(clang, path, output, messages, &status);
+
+	if (failure)
+		return fail(
+			error,
+			"%s: cannot run %s to compile it: %s; install clang, or compile the file "
+			"elsewhere with clang -target bpf -O2 -g -c, and name the object",
+			path, clang, strerror(failure));
+	if (status) {
+		read_back(&said, messages, MAX_MESSAGES_SIZE);
+		return fail(error, "%s does not compile:\n%s", path,
+			    said.len ? text_trim(said.data) : "the compiler gave no reason");
+	}
+	failure = read_back(object, output, USER_FILE_MAX_SIZE);
+	return !failure || fail(error, "%s: cannot read its object: %s", path, strerror(failure));
+}

@@ -1,0 +1,133 @@
+#include "sources/bpf/hook.h"
+
+#include "privileges.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+static int load(const struct hook *hook, struct skeleton *skeleton, bool attach)
+{
+	bool raised = privilege_raise(PRIVILEGE_HOOK);
+	int error = skeleton_load(skeleton, hook->kind, attach);
+
+	if (error && hook->kind == PROGRAM_SOCKETS &&
+	    skeleton_load(skeleton, PROGRAM_INET, attach) == 0)
+		error = 0;
+	privilege_lower(raised);
+	return error;
+}
+
+bool hook_loads(struct hook *hook)
+{
+	struct skeleton trial = { 0 };
+
+	if (!hook->tried)
+		hook->loads =
+			!obstacle_to_bpf_tasks(hook->host).reason && load(hook, &trial, false) == 0;
+	hook->tried = true;
+	skeleton_unload(&trial);
+	return hook->loads;
+}
+
+int hook_map(const struct hook *hook, const char *name)
+{
+	vec_for_each(fd, &hook->skeleton.maps) {
+		struct bpf_map_info info;
+
+		if (map_describe(*fd, &info) == 0 && strcmp(info.name, name) == 0)
+			return *fd;
+	}
+	return -1;
+}
+
+static char *explain(const struct host *host, int error)
+{
+	if (error == EPERM)
+		return xstrdup(REFUSED_NOTE);
+	if (!host_has(host, "/sys/kernel/btf/vmlinux"))
+		return xstrdup("this kernel does not describe its types (CONFIG_DEBUG_INFO_BTF)");
+	return xasprintf("cannot load a BPF program (%s); that takes Linux 5.17 or later",
+			 strerror(error));
+}
+
+static void detach(struct hook *hook)
+{
+	if (hook->state)
+		munmap(hook->state, sizeof(*hook->state));
+	hook->state = NULL;
+	hook->dropped = 0;
+	skeleton_unload(&hook->skeleton);
+}
+
+static int share_state(struct hook *hook)
+{
+	void *state = mmap(NULL, sizeof(*hook->state), PROT_READ | PROT_WRITE, MAP_SHARED,
+			   hook_map(hook, "state"), 0);
+
+	if (state == MAP_FAILED)
+		return errno;
+	hook->state = state;
+	return 0;
+}
+
+static void attach(struct hook *hook)
+{
+	struct obstacle obstacle = obstacle_to_bpf_tasks(hook->host);
+	int error;
+
+	if (obstacle.reason) {
+		hook->failure = obstacle.state;
+		hook->reason = xstrdup(obstacle.reason);
+		return;
+	}
+	error = load(hook, &hook->skeleton, true) ?: share_state(hook);
+	if (error) {
+		hook->failure = error == EPERM ? UNKNOWN_DENIED : UNKNOWN_UNSUPPORTED;
+		hook->reason = explain(hook->host, error);
+		detach(hook);
+	}
+}
+
+bool hook_keep(struct hook *hook, bool wanted)
+{
+	if (!wanted)
+		detach(hook);
+	else if (!hook->state && !hook->reason)
+		attach(hook);
+	return hook->state;
+}
+
+void hook_free(struct hook *hook)
+{
+	detach(hook);
+	free(hook->reason);
+}
+
+char *hook_problem(const struct host *host, enum program_kind kind)
+{
+	struct hook hook = { host, kind };
+
+	attach(&hook);
+	detach(&hook);
+	return hook.reason;
+}
+
+bool hook_overflowed(struct hook *hook)
+{
+	uint64_t before = hook->dropped;
+
+	hook->dropped = __atomic_load_n(&hook->state->dropped, __ATOMIC_RELAXED);
+	return hook->dropped != before;
+}
+
+bool hook_serve(struct hook *hook, struct snapshot *snapshot, const struct source *source)
+{
+	bool wanted = snapshot_has_tracks(snapshot, source), was_attached = hook->state;
+
+	if (hook_keep(hook, wanted)) {
+		snapshot->started_counters |= !was_attached;
+		return true;
+	}
+	snapshot_fail_tracks(snapshot, source, hook->failure, hook->reason);
+	return false;
+}

@@ -1,0 +1,183 @@
+#include "sources/bpf/object.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "privileges.h"
+#include "sources/bpf/compile.h"
+
+#include <bpf/libbpf.h>
+#include <ctype.h>
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+
+#define LOG_BEGINS "-- BEGIN PROG LOAD LOG --\n"
+
+struct object {
+	char *path;
+	struct buffer contents;
+	struct bpf_object *bpf;
+	VEC(struct bpf_link *) links;
+};
+
+/* libbpf's callback has no context. */
+static _Thread_local struct buffer warnings;
+
+static int keep_warning(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+	AUTO_FREE char *text = level == LIBBPF_WARN ? xvasprintf(format, arguments) : NULL;
+
+	if (text)
+		buffer_puts(&warnings, text_after(text, "libbpf: ") ?: text);
+	return 0;
+}
+
+/* The log follows the program step by step, with "; SOURCE" before each line's instructions. */
+static char *gist_of_log(const char *log)
+{
+	AUTO_BUFFER struct buffer reason = { 0 };
+	AUTO_STRINGS strings lines = { 0 };
+	const char *source = NULL;
+
+	strings_split(&lines, log, "\n");
+	vec_for_each(line, &lines) {
+		if (text_after(*line, "processed ") || text_after(*line, "-- END"))
+			break;
+		source = text_after(*line, "; ") ?: source;
+		if (isdigit((unsigned char)**line) || **line == ';')
+			buffer_truncate(&reason, 0);
+		else
+			buffer_printf(&reason, "\n  %s", *line);
+	}
+	return xasprintf("%s%s%s", source ? "\n  at: " : "", source ?: "", buffer_text(&reason));
+}
+
+/* Words the error from what libbpf has said. */
+static void explain(const struct object *object, const char *what, int code, struct error *error)
+{
+	AUTO_FREE char *said = buffer_take(&warnings);
+	const char *log = strstr(said, LOG_BEGINS);
+	AUTO_FREE char *gist = log ? gist_of_log(log + strlen(LOG_BEGINS)) : NULL;
+
+	if (gist)
+		error_set(error, "%s: the kernel's verifier refuses it%s", object->path, gist);
+	else
+		error_set(error, "%s: %s: %.*s", object->path, what,
+			  (int)strcspn(said, "\n") ?: INT_MAX, *said ? said : strerror(code));
+}
+
+static bool read_or_compile(struct object *object, struct error *error)
+{
+	struct buffer *contents = &object->contents;
+	int failure =
+		buffer_read_file(contents, AT_FDCWD, object->path, USER_FILE_MAX_SIZE, READ_TO_END);
+	Elf64_Ehdr header;
+
+	if (failure)
+		return fail(error, "%s: %s", object->path, strerror(failure));
+	if (contents->len < sizeof(header) || memcmp(contents->data, ELFMAG, SELFMAG) != 0)
+		return compile_for_bpf(contents, object->path, error);
+	memcpy(&header, contents->data, sizeof(header));
+	return header.e_machine == EM_BPF ||
+	       fail(error, "%s is not compiled for BPF; use clang -target bpf -O2 -g -c",
+		    object->path);
+}
+
+struct object *object_open(const char *path, struct error *error)
+{
+	struct object *object = NEW(struct object);
+	struct bpf_map *map;
+
+	object->path = xstrdup(path);
+	libbpf_set_print(keep_warning);
+	if (read_or_compile(object, error)) {
+		object->bpf =
+			bpf_object__open_mem(object->contents.data, object->contents.len, NULL);
+		if (!object->bpf)
+			explain(object, "cannot be read; was it compiled with -g?", errno, error);
+	}
+	buffer_free(&warnings);
+	if (!object->bpf) {
+		object_free(object);
+		return NULL;
+	}
+	/* A pinned map would outlive evtop. */
+	bpf_object__for_each_map(map, object->bpf) bpf_map__set_pin_path(map, NULL);
+	return object;
+}
+
+bool object_map(const struct object *object, size_t index, struct object_map *out)
+{
+	const struct bpf_map *map;
+
+	bpf_object__for_each_map(map, object->bpf)
+	{
+		if (index--)
+			continue;
+		*out = (struct object_map){ bpf_map__name(map),	       bpf_map__type(map),
+					    bpf_map__key_size(map),    bpf_map__value_size(map),
+					    bpf_map__max_entries(map), bpf_map__fd(map) };
+		return true;
+	}
+	return false;
+}
+
+int object_load(struct object *object, struct error *error)
+{
+	bool raised = privilege_raise(PRIVILEGE_HOOK);
+	int failure = -bpf_object__load(object->bpf);
+
+	privilege_lower(raised);
+	if (failure)
+		explain(object, "cannot be loaded", failure, error);
+	buffer_free(&warnings);
+	return failure;
+}
+
+int object_attach(struct object *object, struct error *error)
+{
+	/* libbpf looks some kinds of hook up in tracefs. */
+	bool raised = privilege_raise(PRIVILEGE_HOOK) | privilege_raise(PRIVILEGE_INSPECT);
+	struct bpf_program *program;
+	int failure = 0;
+
+	bpf_object__for_each_program(program, object->bpf)
+	{
+		struct bpf_link *link = bpf_program__attach(program);
+
+		if (link) {
+			vec_push(&object->links, link);
+			continue;
+		}
+		failure = errno;
+		error_set(error, "%s: cannot attach to %s: %s", object->path,
+			  bpf_program__section_name(program),
+			  failure == ENOENT ? "this kernel has no such hook" :
+			  failure == EOPNOTSUPP ?
+					      "evtop attaches only what its section names in full" :
+					      strerror(failure));
+		object_detach(object);
+		break;
+	}
+	privilege_lower(raised);
+	buffer_free(&warnings);
+	return failure;
+}
+
+void object_detach(struct object *object)
+{
+	vec_for_each(link, &object->links)
+		bpf_link__destroy(*link);
+	vec_free(&object->links);
+}
+
+void object_free(struct object *object)
+{
+	if (!object)
+		return;
+	object_detach(object);
+	bpf_object__close(object->bpf);
+	buffer_free(&object->contents);
+	free(object->path);
+	free(object);
+}

@@ -1,0 +1,78 @@
+#include "sources/bpf/skeleton.h"
+
+#include <errno.h>
+
+#if HAVE_LIBBPF
+
+#include "src/sources/bpf/programs/census.skel.inc"
+#include "src/sources/bpf/programs/counters.skel.inc"
+#include "src/sources/bpf/programs/exits.skel.inc"
+#include "src/sources/bpf/programs/inet.skel.inc"
+#include "src/sources/bpf/programs/latency.skel.inc"
+#include "src/sources/bpf/programs/sockets.skel.inc"
+
+/* Each generated struct has a member for each of its maps, programs and links. */
+static void note_descriptors(struct skeleton *skeleton, const struct bpf_map_desc *maps,
+			     size_t size, const struct bpf_prog_desc *programs, const int *links)
+{
+	for (size_t i = 0; i < size / sizeof(*maps); i++)
+		vec_push(&skeleton->maps, maps[i].map_fd);
+	skeleton->program = programs->prog_fd;
+	skeleton->link = *links;
+}
+
+#define LOADER(name)                                                                \
+	static void destroy_##name(void *generated)                                 \
+	{                                                                           \
+		name##_bpf__destroy(generated);                                     \
+	}                                                                           \
+	static int load_##name(struct skeleton *skeleton, bool attach)              \
+	{                                                                           \
+		struct name##_bpf *made = allocated(name##_bpf__open());            \
+		int error = -name##_bpf__load(made);                                \
+                                                                                    \
+		if (!error && attach && name##_bpf__attach(made) != 0)              \
+			error = errno;                                              \
+		*skeleton = (struct skeleton){ made, destroy_##name };              \
+		note_descriptors(skeleton, (void *)&made->maps, sizeof(made->maps), \
+				 (void *)&made->progs, (void *)&made->links);       \
+		return error;                                                       \
+	}
+
+LOADER(census)
+LOADER(exits)
+LOADER(sockets)
+LOADER(inet)
+LOADER(latency)
+LOADER(counters)
+
+int skeleton_load(struct skeleton *skeleton, enum program_kind kind, bool attach)
+{
+	static int (*const loaders[])(struct skeleton *, bool) = {
+		[PROGRAM_CENSUS] = load_census,	  [PROGRAM_EXITS] = load_exits,
+		[PROGRAM_SOCKETS] = load_sockets, [PROGRAM_INET] = load_inet,
+		[PROGRAM_LATENCY] = load_latency, [PROGRAM_COUNTERS] = load_counters,
+	};
+	int error = loaders[kind](skeleton, attach);
+
+	if (error)
+		skeleton_unload(skeleton);
+	return error;
+}
+
+#else
+
+int skeleton_load(struct skeleton *skeleton, enum program_kind kind, bool attach)
+{
+	return ENOSYS;
+}
+
+#endif
+
+void skeleton_unload(struct skeleton *skeleton)
+{
+	if (skeleton->generated)
+		skeleton->destroy(skeleton->generated);
+	vec_free(&skeleton->maps);
+	skeleton->generated = NULL;
+}

@@ -1,0 +1,75 @@
+/* Network traffic by process and thread, counted where it passes through a socket. */
+#include "sources/bpf/bpf.h"
+#include "sources/bpf/charges.h"
+
+enum {
+	RECEIVED,
+	SENT
+};
+
+/* clang-format off */
+static const struct event_spec specs[] = {
+	{ "sock_rx_bytes", "RECEIVED", EVENT_COUNTER, UNIT_BYTES, ON_MACHINE | ON_TASKS, RECEIVED,
+	  .description = "Bytes read from IP sockets, without headers", .flags = EVENT_HOT_PATH },
+	{ "sock_tx_bytes", "SENT", EVENT_COUNTER, UNIT_BYTES, ON_MACHINE | ON_TASKS, SENT,
+	  .description = "Bytes written to IP sockets, without headers", .flags = EVENT_HOT_PATH },
+};
+/* clang-format on */
+
+struct sockets {
+	struct source source;
+	struct hook hook;
+	struct charges charges;
+};
+
+static void charge_traffic(void *context, enum row_kind kind, uint32_t slot, const void *value)
+{
+	const struct sockets *sockets = context;
+	const struct traffic *traffic = value;
+
+	tracks_for_each(track, &sockets->charges.snapshot->sheets[kind], &sockets->source)
+		track->readings.at[slot].raw +=
+			track->spec->part == SENT ? traffic->sent : traffic->received;
+}
+
+static void sockets_read(struct source *source, struct snapshot *snapshot)
+{
+	struct sockets *sockets = (struct sockets *)source;
+
+	if (!hook_serve(&sockets->hook, snapshot, source)) {
+		charges_free(&sockets->charges);
+		return;
+	}
+	snapshot_begin_adding(snapshot, source);
+	charges_collect(&sockets->charges, &sockets->hook, snapshot, source);
+}
+
+static bool sockets_has_event(struct source *source, const struct event_spec *spec)
+{
+	return hook_loads(&((struct sockets *)source)->hook);
+}
+
+static void sockets_free(struct source *source)
+{
+	struct sockets *sockets = (struct sockets *)source;
+
+	hook_free(&sockets->hook);
+	charges_free(&sockets->charges);
+	free(sockets);
+}
+
+void sockets_register(struct events *events, const struct host *host)
+{
+	static const struct source_ops ops = {
+		.free = sockets_free,
+		.read = sockets_read,
+		.has_event = sockets_has_event,
+	};
+	struct sockets *sockets = NEW(struct sockets);
+
+	*sockets = (struct sockets){ { &ops },
+				     { host, PROGRAM_SOCKETS },
+				     { sizeof(struct traffic), charge_traffic, sockets } };
+	events_add_source(events, &sockets->source);
+	events_declare(events, &sockets->source, specs, ARRAY_SIZE(specs));
+}
