@@ -3,6 +3,7 @@ check_PROGRAMS = tests/workloads/puppet
 if HAVE_CMOCKA
 TESTS = \
 	tests/unit/test_base \
+	tests/unit/test_bpf \
 	tests/unit/test_cell \
 	tests/unit/test_config \
 	tests/unit/test_deltas \

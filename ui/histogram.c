@@ -3,8 +3,8 @@
 #include "ui/cell.h"
 #include "ui/graph.h"
 
-/* The title, the counts, the bounds and a gap. */
-#define LINES_OF_TEXT 4
+/* The title, the counts and the bounds. */
+#define LINES_OF_TEXT 3
 #define TALLEST_BAR 6
 #define WIDEST_BUCKET 10
 
@@ -59,5 +59,5 @@ int histogram_draw(const struct histogram *histogram, const struct table *table,
 			     cell_format(value_of(count), UNIT_COUNT).text);
 		draw_centred(place, place.y + 2, STYLE_LABEL, column->title);
 	}
-	return y + height + LINES_OF_TEXT;
+	return y + MIN(height + LINES_OF_TEXT + 1, lines);
 }

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import harness
 from harness import EVTOP, PUPPET, Log, Puppet
 from terminal import Terminal
 
@@ -16,6 +17,11 @@ from terminal import Terminal
 def plain_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
+
+
+@pytest.fixture(params=[[], ["--no-bpf"]], ids=["default", "no-bpf"])
+def each_scan(request, monkeypatch):
+    monkeypatch.setattr(harness, "COMMON_FLAGS", request.param)
 
 
 def closing_factory(kind):

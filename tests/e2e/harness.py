@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import queue
+import re
 import signal
 import subprocess
 import threading
@@ -22,15 +23,29 @@ MIB = 1 << 20
 CPUS = sorted(os.sched_getaffinity(0))
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+BUILT_WITH_BPF = "HAVE_LIBBPF 1" in (Path(EVTOP).parent / "autoconf.h").read_text()
 PATIENCE = 30
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+needs_bpf = pytest.mark.skipif(
+    os.geteuid() != 0 or os.stat("/proc/self/ns/pid").st_ino != 0xEFFFFFFC
+    or not os.path.exists("/sys/kernel/btf/vmlinux") or not BUILT_WITH_BPF,
+    reason="needs a build with BPF, a kernel with BTF, and root in the first pid namespace")
+
+# What the task scan gives, whether by BPF or by /proc.
+SCANNED = ["state", "nice", "priority", "last_cpu", "user_time", "system_time", "task_total_time",
+           "task_faults_minor", "task_faults_major", "task_runtime", "task_wait", "task_timeslices",
+           "task_switches_voluntary", "task_switches_forced", "io_read_bytes", "io_write_bytes"]
+SCANNED_OF_PROCESSES = ["ppid", "uid", "user", "threads", "zombies", "cgroup", "memory_size",
+                        "memory_resident", "memory_shared", "memory_text", "memory_data"]
+# Given to every run. The fixture each_scan changes them.
+COMMON_FLAGS = []
 
 
 def run(*arguments, status=0, prefix=(), program=EVTOP, env=None):
     result = subprocess.run(
-        [*prefix, program, *map(str, arguments)], stdin=subprocess.DEVNULL, capture_output=True,
-        timeout=120, env={**os.environ, **(env or {})}, encoding="utf-8")
+        [*prefix, program, *COMMON_FLAGS, *map(str, arguments)], stdin=subprocess.DEVNULL,
+        capture_output=True, timeout=120, env={**os.environ, **(env or {})}, encoding="utf-8")
     assert result.returncode == status, result.stderr
     return result
 
@@ -69,6 +84,24 @@ def has_pmu():
     return parse(run("-j", "--list", "ref-cycles").stdout)[0]["available"]
 
 
+def describe_program(number):
+    return subprocess.run(["bpftool", "-j", "prog", "show", "id", number], capture_output=True)
+
+
+def program_exists(number):
+    return describe_program(number).returncode == 0
+
+
+def attached_programs(pid):
+    """The ids of the BPF programs that a process holds links to, by name."""
+    found = {}
+    for info in Path(f"/proc/{pid}/fdinfo").iterdir():
+        with contextlib.suppress(FileNotFoundError, KeyError):
+            for number in re.findall(r"link_id:.*prog_id:\t(\d+)", info.read_text(), re.S):
+                found[json.loads(describe_program(number).stdout)["name"]] = number
+    return found
+
+
 def write_tree(root, files):
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
@@ -85,10 +118,16 @@ class Puppet:
         self.pid = self.process.pid
         self.do("naps 0", *commands)
 
+    def start(self, command):
+        print(command, file=self.process.stdin, flush=True)
+
+    def finish(self):
+        assert self.process.stdout.readline() == "ok\n"
+
     def do(self, *commands):
         for command in commands:
-            print(command, file=self.process.stdin, flush=True)
-            assert self.process.stdout.readline() == "ok\n"
+            self.start(command)
+            self.finish()
 
     def rename(self, name):
         self.do("name " + name.hex())
@@ -104,9 +143,13 @@ class Puppet:
         self.process.send_signal(signal.SIGSTOP)
         wait_until(lambda: all(state_of(tid) == "T" for tid in self.tids()))
 
+    def resume(self):
+        self.process.send_signal(signal.SIGCONT)
+
     def close(self):
-        self.process.kill()
-        self.process.communicate()
+        if self.process.returncode is None:
+            self.process.kill()
+            self.process.communicate()
 
 
 class Log:
@@ -114,12 +157,13 @@ class Log:
 
     def __init__(self, *arguments, prefix=(), program=EVTOP, interval=0.1):
         self.process = subprocess.Popen(
-            [*prefix, program, "-j", "-d", str(interval), *map(str, arguments)],
+            [*prefix, program, *COMMON_FLAGS, "-j", "-d", str(interval), *map(str, arguments)],
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
         self.intervals = queue.Queue()
-        self.reader = threading.Thread(target=self._read)
+        self.reader = threading.Thread(target=self._read, daemon=True)
         self.reader.start()
-        self.next()
+        self.expected_status = 0
+        assert self.next(), "evtop ended"
 
     def _read(self):
         interval = []
@@ -129,6 +173,7 @@ class Log:
                 self.intervals.put(interval)
                 interval = []
             interval.append(row)
+        self.intervals.put(interval)
 
     def next(self):
         return self.intervals.get(timeout=PATIENCE)
@@ -142,6 +187,11 @@ class Log:
             found += interval
             later += parse_time(interval[0]["time"]) > now
         return found
+
+    def rest(self):
+        """Every row until evtop ends by itself."""
+        self.reader.join(PATIENCE)
+        return [row for interval in self.intervals.queue for row in interval]
 
     def during(self, action):
         """The rows of all the intervals that the action overlaps."""
@@ -163,13 +213,17 @@ class Log:
         yield
         self.process.send_signal(signal.SIGCONT)
 
+    def kill(self):
+        self.process.kill()
+        self.expected_status = -signal.SIGKILL
+
     def close(self):
         self.process.send_signal(signal.SIGCONT)
         self.process.terminate()
         status = self.process.wait(PATIENCE)
         self.reader.join()
         self.process.stdout.close()
-        assert status == 0
+        assert status == self.expected_status
 
 
 def parse_time(text):

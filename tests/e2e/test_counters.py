@@ -65,7 +65,7 @@ def test_without_a_target_those_that_run_are_counted_within_the_budget(puppet, l
     target = puppet()
     puppet("children 150")
     limit = ["prlimit", "--nofile=160"]
-    running = log("-e", "page-faults,cs", prefix=limit)
+    running = log("--no-bpf", "-e", "page-faults,cs", prefix=limit)
     assert [row["page-faults"] for row in running.next() if row["pid"] == target.pid] == [None]
     running.during(lambda: target.do("fault 1"))
     found = running.during(lambda: target.do("fault 800"))
@@ -77,7 +77,7 @@ def test_the_default_budget_holds(puppet, log):
     if resource.getrlimit(resource.RLIMIT_NOFILE)[1] < 8192:
         pytest.skip("the limit on descriptors is below the budget")
     puppet("children 900 900")
-    running = log("-e", "page-faults,cs,migrations,minor-faults,major-faults", interval=0.6)
+    running = log("--no-bpf", "-e", "page-faults,cs,migrations,minor-faults,major-faults", interval=0.6)
     running.drain()
     assert 4000 < descriptors(running.process.pid) <= 4096 + 10
 

@@ -6,14 +6,16 @@ from pathlib import Path
 
 import pytest
 
-from harness import AS_NOBODY, FIXTURES, PARANOID, needs_root, parse, rows, run, total
+from harness import (AS_NOBODY, BUILT_WITH_BPF, FIXTURES, PARANOID, TOP, needs_bpf, needs_root, parse,
+                     rows, run, total)
 
 pytestmark = needs_root
 at_level_2 = pytest.mark.skipif(
     PARANOID != 2, reason="needs perf_event_paranoid 2; scripts/test-guests tries each level")
 
-DAC_READ_SEARCH, SYS_PTRACE, SYS_ADMIN, PERFMON = (1 << bit for bit in (2, 19, 21, 38))
+DAC_READ_SEARCH, SYS_PTRACE, SYS_ADMIN, PERFMON, BPF = (1 << bit for bit in (2, 19, 21, 38, 39))
 USEFUL = DAC_READ_SEARCH | SYS_PTRACE | (SYS_ADMIN if PARANOID > 2 else PERFMON)
+WITH_BPF = USEFUL | (BPF if PARANOID <= 2 and BUILT_WITH_BPF else 0)
 
 
 @pytest.fixture
@@ -38,10 +40,18 @@ def capabilities(pid):
             for status in Path(f"/proc/{pid}/task").glob("*/status")}
 
 
-def test_root_keeps_only_what_it_can_use_and_none_in_effect(log):
-    running = log("-P", "memory,counters")
+@pytest.mark.parametrize("flags, kept", [([], WITH_BPF), (["--no-bpf"], USEFUL)])
+def test_root_keeps_only_what_it_can_use_and_none_in_effect(log, flags, kept):
+    running = log("-P", "memory,counters", *flags)
     with running.frozen():
-        assert capabilities(running.process.pid) == {(USEFUL, 0)}
+        assert capabilities(running.process.pid) == {(kept, 0)}
+
+
+@needs_bpf
+def test_file_capabilities_serve_evtops_own_programs_and_no_others(capable, public):
+    assert rows("-a", "-e", "sock_rx_bytes", **capable)[0]["sock_rx_bytes"] >= 0
+    source = shutil.copy(TOP / "bpf/examples/syscalls.bpf.c", public)
+    assert "does not lend" in run("--bpf", source, "-n", 1, status=1, **capable).stderr
 
 
 def test_the_doctors_command_mends_what_it_says(capable, puppet, log):
@@ -51,11 +61,11 @@ def test_the_doctors_command_mends_what_it_says(capable, puppet, log):
     assert found[-1]["memory_pss"] > 3 << 20 and found[-1]["io_read_bytes"] == 0
     assert total(found, "cs") >= 20
     with running.frozen():
-        assert capabilities(running.process.pid) == {(USEFUL, 0)}
+        assert capabilities(running.process.pid) == {(WITH_BPF, 0)}
     assert "missing  perf events" not in run("--doctor", **capable).stdout
 
 
-@pytest.mark.parametrize("flag", ["--config", "--metrics"])
+@pytest.mark.parametrize("flag", ["--config", "--metrics", pytest.param("--bpf", marks=needs_bpf)])
 def test_file_capabilities_are_not_lent_to_files(capable, public, flag):
     secret = public / "secret"
     secret.write_text("secret words\n")

@@ -31,9 +31,8 @@ def has_rates(text):
 def test_tab_goes_through_five_live_views(sized, public, user):
     screen = sized(program=public / "evtop", prefix=AS_NOBODY * (user == "nobody"))
     for name, titles in PANES.items():
-        text = screen.expect(lambda text: f"[{name}]" in text and has_rates(text)
-                             and ("\nlo " in text or pids_on(text)))
-        assert all(title in text for title in titles), text
+        screen.expect(lambda text: f"[{name}]" in text and has_rates(text)
+                      and ("\nlo " in text or pids_on(text)) and all(title in text for title in titles))
         screen.press("Tab")
     screen.expect("[overview]")
     screen.press("BTab")

@@ -7,6 +7,8 @@ import pytest
 from harness import (AS_NOBODY, CPUS, EVTOP, FIXTURES, MIB, TOP, needs_root, one_row, parse, rows, run,
                      total, wait_until)
 
+pytestmark = pytest.mark.usefixtures("each_scan")
+
 
 def test_two_spinners_on_one_cpu_each_wait_half_the_time(puppet):
     spinners = [puppet(f"pin {CPUS[-1]}", "spinning-threads 1") for _ in range(2)]
@@ -137,7 +139,7 @@ def test_a_sum_says_when_it_missed_threads_or_children(puppet, log):
     assert any("partial" in row
                for row in of_process.during(lambda: target.do("fault-in-thread 100")))
 
-    of_user = log("-u", os.geteuid(), "-a", "-e", "task_runtime")
+    of_user = log("--no-bpf", "-u", os.geteuid(), "-a", "-e", "task_runtime")
 
     def unseen_child():
         with of_user.frozen():

@@ -85,3 +85,45 @@ for level in 3 2 1 0; do
 done
 sysctl -qw kernel.perf_event_paranoid=3
 report 3-root-cpus evtop -j -n 1 -d 0.3 -A -e cs,sched:sched_switch
+
+# The BPF scan beside /proc's, on stopped processes.
+AS=
+SCANNED=state,nice,priority,last_cpu,user_time,system_time,task_total_time,task_faults_minor
+SCANNED=$SCANNED,task_faults_major,task_runtime,task_wait,task_timeslices,task_switches_voluntary
+SCANNED=$SCANNED,task_switches_forced,io_read_bytes,io_write_bytes,ppid,uid,user,threads,zombies
+SCANNED=$SCANNED,cgroup,memory_size,memory_resident,memory_shared,memory_text,memory_data
+kill -KILL $own $other
+start_puppet "pin 3" "hold 5" "burn 150" "getppid 20000" "fault-in-thread 90" "sleeping-threads 2" zombie
+renice -n 5 -p "$puppet"
+run_puppet
+for rows in process thread; do
+	for flag in -b --no-bpf; do
+		report scan-$rows$flag evtop $flag -j -n 1 -d 0.2 --rows $rows -e $SCANNED \
+			--filter "pid == $puppet | ppid == $puppet"
+	done
+done
+end_puppet
+report bpf-doctor evtop --doctor
+
+ip link set lo up
+for protocol in tcp udp; do
+	start_puppet "$protocol 2"
+	report $protocol during run_puppet -e sock_rx_bytes,sock_tx_bytes --filter "ppid > 2 | pid == $puppet"
+	end_puppet
+done
+
+start_puppet "short-children 60 20"
+report stream during run_puppet -e task_runtime,processes_ended -E "busy=system(cpu_busy_time)" -i
+end_puppet
+
+start_puppet "pin 1" "spinning-threads 2" "burn 600"
+report latency during run_puppet -C 1 -A -e runq_wait,schedstat_wait,runq_timeslices,schedstat_timeslices
+end_puppet
+
+start_puppet "pin 2" "fault 5000"
+report switches-hotplug during leave_and_return_unseen -e page-faults --filter "pid == $puppet"
+end_puppet
+
+start_puppet "getppid 4321"
+report syscalls during run_puppet --bpf /tools/syscalls.bpf.o -p "$puppet"
+end_puppet

@@ -26,7 +26,9 @@ done
 
 count_loop process 100 -p PUPPET -e instructions:u,cycles:u -M ipc
 count_loop thread 100 -p PUPPET -H -e inst_retired:u,armv8_pmuv3/event=0x11/u,r8:u
-count_loop untargeted 100 -e instructions:u --filter 'comm == "puppet"'
+count_loop untargeted 100 --no-bpf -e instructions:u --filter 'comm == "puppet"'
+count_loop through-bpf 100 -e instructions:u,cycles:u --filter 'comm == "puppet"'
+count_loop multiplexed-through-bpf 500 -e "$twelve" --filter 'comm == "puppet"'
 count_loop cpu 100 -A -e instructions:u
 count_loop multiplexed 500 -p PUPPET -e "$twelve"
 count_loop too-large 500 -p PUPPET -e "{$twelve}"
@@ -46,6 +48,8 @@ wait $watchdog
 puppet "pin 2" "loop 100000" >/dev/null </dev/null &
 puppet=$!
 report starved taskset 4 evtop -j -n 3 -d 0.5 -p $puppet -e "{$twelve},instructions/name=pinned/uD"
+report unswitched taskset 1 evtop -j -n 3 -d 0.5 -e instructions:u,task_runtime --filter "pid == $puppet"
+report doctor evtop --doctor
 report pane taskset 4 evtop -j -n 1 -d 0.5 -P counters --top 1
 end_puppet
 report lacking evtop -j -n 1 -d 0.1 -e iTLB-load-misses,node-loads

@@ -76,8 +76,11 @@ def boot(qemu, kernel, initramfs, console):
 
 
 def boot_amd64(kernel, directory):
+    bpf, counter = BUILD.parent / "bpf", directory / "syscalls.bpf.o"
+    subprocess.run(["clang", "-target", "bpf", "-O2", "-g", "-I", bpf, "-c",
+                    bpf / "examples/syscalls.bpf.c", "-o", counter], check=True)
     programs = [BUILD / "evtop", BUILD / "tests/workloads/puppet", shutil.which("setcap"),
-                shutil.which("setpriv")]
+                shutil.which("setpriv"), counter]
     initramfs = make_initramfs(directory, Path("/"), programs, "amd64.sh")
     return boot(["qemu-system-x86_64", "-cpu", "max"], kernel, initramfs, "ttyS0")
 

@@ -73,7 +73,7 @@ def test_each_permission_gives_data_or_advice(reports, level, capability, allowe
 
     assert doctor.stdout.count("ok       perf events") == len(allowed.split())
     if "other" not in allowed:
-        needed = "cap_sys_admin" if level == 3 else "cap_perfmon"
+        needed = "cap_sys_admin" if level == 3 else "cap_perfmon,cap_bpf"
         assert f"sudo setcap {needed},cap_sys_ptrace" in doctor.stdout
 
 
@@ -81,3 +81,44 @@ def test_root_counts_at_debians_default_level(reports):
     result = reports["3-root-cpus"]
     assert result.total("sched:sched_switch") == pytest.approx(result.total("cs"), rel=0.1)
     assert result.total("cs") > 0
+
+
+def test_every_bpf_program_loads(reports):
+    assert reports["bpf-doctor"].stdout.count("ok       BPF") == 6
+
+
+@pytest.mark.parametrize("kind, count", [("process", 2), ("thread", 4)])
+def test_the_bpf_scan_agrees_with_proc(reports, kind, count):
+    through_bpf, through_proc = (
+        [{**row, "time": None, "interval": None} for row in reports[f"scan-{kind}{flag}"].rows]
+        for flag in ("-b", "--no-bpf"))
+    assert through_bpf == through_proc and len(through_bpf) == count
+    assert max(row["task_total_time"] for row in through_bpf) > 0.1
+
+
+@pytest.mark.parametrize("protocol", ["tcp", "udp"])
+def test_traffic_is_charged_with_and_without_the_socket_tracepoints(reports, protocol):
+    assert [reports[protocol].total(f"sock_{way}_bytes", comm=comm) for comm in ("puppet", "receiver")
+            for way in ("tx", "rx")] == [2 << 20, 0, 0, 2 << 20]
+
+
+def test_short_processes_are_all_there(reports):
+    assert reports["stream"].total("processes_ended", comm="brief") == 60
+    assert reports["stream"].total("task_runtime", comm="brief") > 60 * 20e6
+
+
+def test_the_hooks_waits_are_the_kernels_own(reports):
+    result = reports["latency"]
+    assert result.total("runq_wait") == pytest.approx(result.total("schedstat_wait"), rel=0.1)
+    assert result.total("runq_wait") > 0.5e9
+    assert result.total("runq_timeslices") == pytest.approx(result.total("schedstat_timeslices"), rel=0.05)
+
+
+def test_tasks_are_counted_again_on_a_cpu_that_returns(reports):
+    assert reports["switches-hotplug"].total("page-faults") == pytest.approx(5000, abs=100)
+    assert any(row.get("partial") for row in reports["switches-hotplug"].rows)
+
+
+def test_a_compiled_counter_works_with_no_compiler(reports):
+    # It also writes two answers, and stops itself.
+    assert 4321 <= reports["syscalls"].total("syscalls") <= 4321 + 8

@@ -25,6 +25,18 @@ def test_a_loop_is_counted_for_its_process_and_thread(reports, shift):
     assert thread.total("armv8_pmuv3/event=0x11/u") == pytest.approx(LOOP << shift, rel=0.01)
 
 
+def test_a_loop_is_charged_to_its_process_through_bpf(reports, shift):
+    assert "ok       BPF: perf events for every process" in reports["doctor"].stdout
+    assert reports["through-bpf"].total("instructions:u") == pytest.approx(LOOP, rel=0.02)
+    assert reports["through-bpf"].total("cycles:u") == pytest.approx(LOOP << shift, rel=0.02)
+
+
+def test_a_task_that_stays_on_its_cpu_is_charged_in_each_interval(reports, shift):
+    assert len(reports["unswitched"].rows) == 3
+    for row in reports["unswitched"].rows:
+        assert row["instructions:u"] == pytest.approx(row["task_runtime"] / 2**shift, rel=0.1)
+
+
 def test_a_loop_is_counted_for_its_cpu(reports):
     assert reports["cpu"].total("instructions:u", cpu=2) == pytest.approx(LOOP, rel=0.01)
 
@@ -39,7 +51,7 @@ def test_ipc(reports, shift):
 
 
 @pytest.mark.parametrize("name", ["multiplexed", "too-large", "beside-watchdog",
-                                  "command-multiplexed"])
+                                  "command-multiplexed", "multiplexed-through-bpf"])
 def test_twelve_events_share_seven_counters_and_scale(reports, name):
     (row,) = reports[name].rows
     for number in range(1, 13):

@@ -25,7 +25,7 @@ struct census {
 /* `seen` is NULL where only /proc can give the right answer. */
 typedef void census_visitor(void *context, pid_t pid, const struct sighting *seen);
 
-/* Returns whether every process was visited. */
+/* Returns whether the pass was completed. */
 bool census_take(struct census *census, census_visitor *visit, void *context);
 void census_free(struct census *census);
 

@@ -1,7 +1,6 @@
 #include "sources/bpf/compile.h"
 
 #include "base/files.h"
-#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +9,7 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
-#define MAX_MESSAGES_SIZE 8192
+#define MAX_MESSAGES_SIZE 65536
 
 static const char header[] =
 #include "bpf/evtop.h.inc"
@@ -67,16 +66,33 @@ static int run_clang(const char *clang, const char *path, int output, int messag
 	multiarch = xasprintf("/usr/include/%s-linux-gnu", machine.machine);
 	return run((const char *[]){ clang, "-target", "bpf", "-O2", "-g", "-Werror=implicit",
 				     "-ivfsoverlay", overlay_path, "-I/evtop", "-idirafter",
-				     multiarch, "-fmacro-backtrace-limit=1", "-c", "-o", "-", "-x",
-				     "c", source, NULL },
+				     multiarch, "-ferror-limit=5", "-c", "-o", "-", "-x", "c",
+				     source, NULL },
 		   output, messages, status);
+}
+
+/* Each error with its source line. The notes on how macros expanded would bury them. */
+static void add_errors(struct buffer *out, char *said)
+{
+	bool in_error = true;
+
+	while (said) {
+		const char *line = strsep(&said, "\n");
+
+		if (strstr(line, "note: ") || strstr(line, "warning: ") ||
+		    strstr(line, " generated."))
+			in_error = false;
+		in_error = in_error || strstr(line, "error: ");
+		if (in_error && *line)
+			buffer_printf(out, "\n%s", line);
+	}
 }
 
 bool compile_for_bpf(struct buffer *object, const char *path, struct error *error)
 {
 	AUTO_CLOSE int output = file_in_memory(""), messages = file_in_memory("");
 	const char *clang = getenv("CLANG") ?: "clang";
-	AUTO_BUFFER struct buffer said = { 0 };
+	AUTO_BUFFER struct buffer said = { 0 }, errors = { 0 };
 	int status = 0, failure = run_clang(clang, path, output, messages, &status);
 
 	if (failure)
@@ -87,8 +103,9 @@ bool compile_for_bpf(struct buffer *object, const char *path, struct error *erro
 			path, clang, strerror(failure));
 	if (status) {
 		read_back(&said, messages, MAX_MESSAGES_SIZE);
-		return fail(error, "%s does not compile:\n%s", path,
-			    said.len ? text_trim(said.data) : "the compiler gave no reason");
+		add_errors(&errors, said.data);
+		return fail(error, "%s does not compile:%s", path,
+			    errors.len ? errors.data : " the compiler gave no reason");
 	}
 	failure = read_back(object, output, USER_FILE_MAX_SIZE);
 	return !failure || fail(error, "%s: cannot read its object: %s", path, strerror(failure));

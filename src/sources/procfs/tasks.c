@@ -194,12 +194,10 @@ static void visit_sighted(void *context, pid_t pid, const struct sighting *seen)
 		visit(scan, pid, row, seen);
 }
 
-static void visit_newcomers(struct scan *scan)
+static void visit_newcomers(struct scan *scan, bool must_list)
 {
 	struct sheet *processes = &scan->snapshot->sheets[ROWS_PROCESS];
-	int error = newcomers_find(&scan->newcomers, scan->host, scan->proc,
-				   scan->read_everything || !(scan->snapshot->for_screen ||
-							      follows_only_command(scan)));
+	int error = newcomers_find(&scan->newcomers, scan->host, scan->proc, must_list);
 	AUTO_FREE char *note =
 		error ? xasprintf("cannot list %s/proc: %s", scan->host->root, strerror(error)) :
 			NULL;
@@ -221,6 +219,7 @@ static void visit_all(struct scan *scan)
 {
 	struct rows *processes = &scan->snapshot->sheets[ROWS_PROCESS].rows;
 	const struct target *target = scan->snapshot->target;
+	bool counted;
 
 	if (target->command && scan->snapshot->number == 1)
 		visit(scan, target->command, NULL, NULL);
@@ -230,16 +229,17 @@ static void visit_all(struct scan *scan)
 		return;
 	}
 	/* What hidepid keeps from evtop in /proc, it does not take by other means. */
-	if (!follows_only_command(scan) && !processes->incomplete &&
-	    census_take(&scan->census, visit_sighted, scan))
-		return;
+	counted = !follows_only_command(scan) && !processes->incomplete &&
+		  census_take(&scan->census, visit_sighted, scan);
+	/* A security policy can keep a process out of the census. It is read as any user would. */
 	for (size_t slot = 0; slot < processes->slots.len; slot++) {
 		struct row *row = &processes->slots.at[slot];
 
 		if (row->serial && !row->ended && !snapshot_has(scan->snapshot, row))
 			visit(scan, (pid_t)row->id, row, NULL);
 	}
-	visit_newcomers(scan);
+	visit_newcomers(scan, scan->read_everything || !(counted || scan->snapshot->for_screen ||
+							 follows_only_command(scan)));
 }
 
 static void read_uptime(struct scan *scan)

@@ -1,0 +1,89 @@
+"""Measures how much each BPF hook slows the programs that pass through it."""
+
+import contextlib
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from statistics import median
+
+from screens import BUILD
+
+ROUNDS = 21
+SWITCH_TARGET = 0.10
+CPU = str(max(os.sched_getaffinity(0)))
+PUPPET = str(BUILD / "tests/workloads/puppet")
+
+
+def ping_pong(*prefix: str) -> float:
+    report = subprocess.run([*prefix, "perf", "bench", "sched", "pipe", "-l", "30000"], check=True,
+                            capture_output=True, text=True).stdout
+    return float(re.findall(r"([\d.]+) usecs/op", report)[0])
+
+
+def puppet_microseconds(command: str, operations: int) -> float:
+    start = time.monotonic()
+    subprocess.run(["taskset", "-c", CPU, PUPPET, command, "exit"], check=True, stdout=subprocess.DEVNULL)
+    return (time.monotonic() - start) * 1e6 / operations
+
+
+# Each gives microseconds for one operation.
+WORKLOADS: dict[str, Callable[[], float]] = {
+    "pipe": ping_pong,
+    "pipe, one CPU": lambda: ping_pong("taskset", "-c", CPU),
+    "loopback": lambda: puppet_microseconds("tcp 200", 200 * 64),
+    "fork": lambda: puppet_microseconds("short-children 1000 0", 1000),
+}
+EVERYWHERE = ["pipe", "pipe, one CPU", "loopback"]
+
+# The name, whether it is on the context switch, the flags, and the workloads.
+HOOKS = [
+    ("none: the noise", False, ["--no-bpf", "-M", "cpu_pct"], list(WORKLOADS)),
+    ("ended processes", False, ["-M", "cpu_pct"], list(WORKLOADS)),
+    ("traffic", False, ["-e", "sock_rx_bytes"], EVERYWHERE),
+    ("runqueue latency", True, ["-e", "runq_latency_p99"], EVERYWHERE),
+    ("1 perf event", True, ["-e", "page-faults"], EVERYWHERE),
+    ("4 perf events", True, ["-M", "software"], EVERYWHERE),
+    ("syscalls.bpf.c", False, ["--bpf", str(BUILD.parent / "bpf/examples/syscalls.bpf.c")], EVERYWHERE),
+]
+
+
+@contextlib.contextmanager
+def logging(flags: list[str]) -> Iterator[None]:
+    with subprocess.Popen([BUILD / "evtop", "-j", "-d", "0.2", "--top", "1", *flags],
+                          stdout=subprocess.PIPE) as evtop:
+        if not evtop.stdout or not evtop.stdout.readline():
+            sys.exit(f"evtop {' '.join(flags)} measured nothing; this benchmark takes root")
+        yield
+        evtop.terminate()
+
+
+def measure(flags: list[str], names: list[str]) -> dict[str, list[tuple[float, float]]]:
+    """Pairs of runs, without and with, so that the machine's drift affects both alike."""
+    pairs: dict[str, list[tuple[float, float]]] = {name: [] for name in names}
+    for _ in range(ROUNDS):
+        without = [WORKLOADS[name]() for name in names]
+        with logging(flags):
+            for name, plain in zip(names, without):
+                pairs[name].append((plain, WORKLOADS[name]()))
+    return pairs
+
+
+def main() -> int:
+    met = True
+    print(f"Microseconds for an operation, without and with the hook; medians of {ROUNDS} pairs")
+    for hook, on_switch, flags, names in HOOKS:
+        for name, pairs in measure(flags, names).items():
+            slowdown = median(hooked / plain for plain, hooked in pairs) - 1
+            has_target = on_switch and name.startswith("pipe")
+            met &= not has_target or slowdown <= SWITCH_TARGET
+            print(f"{hook:18}{name:15}{median(pair[0] for pair in pairs):8.2f}"
+                  f"{median(pair[1] for pair in pairs):8.2f}{slowdown:+8.1%}"
+                  + (f"  (target: {SWITCH_TARGET:.0%} at most)" if has_target else ""), flush=True)
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
