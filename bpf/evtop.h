@@ -31,27 +31,28 @@ typedef unsigned long long evtop_u64;
 #define EVTOP_CPU_LEVEL(name) EVTOP_BY_CPU(level_##name, name)
 
 /* Begins a function that runs at a tracepoint. Its arguments are args[0], args[1] and so on. */
-#define EVTOP_ON(tracepoint)                                                             \
-	EVTOP_INLINE void evtop_at_##tracepoint(const evtop_u64 *args);                  \
-	EVTOP_SECTION("raw_tp/" #tracepoint) int on_##tracepoint(const evtop_u64 *args)  \
-	{                                                                                \
-		evtop_at_##tracepoint(args);                                             \
-		return 0;                                                                \
-	}                                                                                \
+#define EVTOP_ON(tracepoint)                                                            \
+	EVTOP_INLINE void evtop_at_##tracepoint(const evtop_u64 *args);                 \
+	EVTOP_SECTION("raw_tp/" #tracepoint) int on_##tracepoint(const evtop_u64 *args) \
+	{                                                                               \
+		evtop_at_##tracepoint(args);                                            \
+		return 0;                                                               \
+	}                                                                               \
 	EVTOP_INLINE void evtop_at_##tracepoint(const evtop_u64 *args)
 
-/* These change the value of the process that is running, or of this CPU. The amount may be negative. */
+/* These change the value of the process that is running, or of this CPU. The amount may be
+ * negative. */
 #define evtop_add(name, amount) evtop_add_to(evtop_value_of_##name(), (amount))
 #define evtop_set(name, value) evtop_store_in(evtop_value_of_##name(), (value))
 
 /* Declares some fields of one of the kernel's structs. They are found by name, in any kernel. */
 #define EVTOP_KERNEL_STRUCT struct __attribute__((preserve_access_index))
 /* Reads one, as in evtop_read(bio->bi_iter.bi_size). It gives 0 if the pointer is bad. */
-#define evtop_read(field)                                                      \
-	({                                                                     \
-		__typeof__(field) evtop_copy;                                  \
+#define evtop_read(field)                                                         \
+	({                                                                        \
+		__typeof__(field) evtop_copy;                                     \
 		evtop_copy_in((void *)&evtop_copy, sizeof(evtop_copy), &(field)); \
-		evtop_copy;                                                    \
+		evtop_copy;                                                       \
 	})
 
 /* The rest is how that is done. The numbers are those of linux/bpf.h, and never change. */
@@ -71,12 +72,12 @@ enum {
 	EVTOP_IF_ABSENT = 1
 };
 
-#define EVTOP_MAP(map, map_type, size)      \
-	struct {                            \
-		int (*type)[map_type];      \
-		int (*max_entries)[size];   \
-		unsigned int *key;          \
-		evtop_u64 *value;           \
+#define EVTOP_MAP(map, map_type, size)    \
+	struct {                          \
+		int (*type)[map_type];    \
+		int (*max_entries)[size]; \
+		unsigned int *key;        \
+		evtop_u64 *value;         \
 	} map EVTOP_SECTION(".maps")
 
 #define EVTOP_BY_PROCESS(map, name)                         \
@@ -86,11 +87,11 @@ enum {
 		return evtop_process_value(&(map));         \
 	}
 
-#define EVTOP_BY_CPU(map, name)                                       \
-	EVTOP_MAP(map, EVTOP_PERCPU_ARRAY, 1);                        \
-	EVTOP_INLINE evtop_u64 *evtop_value_of_##name(void)           \
-	{                                                             \
-		return evtop_lookup(&(map), &(unsigned int){ 0 });    \
+#define EVTOP_BY_CPU(map, name)                                    \
+	EVTOP_MAP(map, EVTOP_PERCPU_ARRAY, 1);                     \
+	EVTOP_INLINE evtop_u64 *evtop_value_of_##name(void)        \
+	{                                                          \
+		return evtop_lookup(&(map), &(unsigned int){ 0 }); \
 	}
 
 EVTOP_INLINE evtop_u64 *evtop_process_value(void *map)

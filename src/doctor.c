@@ -196,6 +196,8 @@ static void examine_bpf(const struct doctor *doctor)
 	report_event(doctor, "BPF: traffic per process (sock_ events)", "sock_rx_bytes");
 	report_event(doctor, "BPF: runqueue latency (runq_ events)", "runq_wait");
 	report(doctor, "BPF: perf events for every process at once", counters);
+	if (counters)
+		add_line(doctor, "    now:", "the tasks that run are counted one by one");
 	report(doctor, "BPF: your own counters (--bpf)",
 	       privileges_are_borrowed() ? "those are loaded only for root" : NULL);
 }

@@ -51,6 +51,7 @@ struct event_spec {
 	const char *key;
 	const char *description;
 	unsigned int flags;
+	uint8_t marks; /* that its source may give to a reading; CSV has a field for each */
 	double scale; /* from a reading to the unit; 0 means 1 */
 	const char *unit_name; /* for a unit that the enum lacks */
 	unsigned int source_count; /* PMU instances that are summed; 0 means 1 */

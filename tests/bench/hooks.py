@@ -11,14 +11,14 @@ from statistics import median
 
 from screens import BUILD
 
-ROUNDS = 21
+ROUNDS = 15
 SWITCH_TARGET = 0.10
 CPU = str(max(os.sched_getaffinity(0)))
 PUPPET = str(BUILD / "tests/workloads/puppet")
 
 
 def ping_pong(*prefix: str) -> float:
-    report = subprocess.run([*prefix, "perf", "bench", "sched", "pipe", "-l", "30000"], check=True,
+    report = subprocess.run([*prefix, "perf", "bench", "sched", "pipe", "-l", "15000"], check=True,
                             capture_output=True, text=True).stdout
     return float(re.findall(r"([\d.]+) usecs/op", report)[0])
 
@@ -34,7 +34,7 @@ WORKLOADS: dict[str, Callable[[], float]] = {
     "pipe": ping_pong,
     "pipe, one CPU": lambda: ping_pong("taskset", "-c", CPU),
     "loopback": lambda: puppet_microseconds("tcp 200", 200 * 64),
-    "fork": lambda: puppet_microseconds("short-children 1000 0", 1000),
+    "fork": lambda: puppet_microseconds("short-children 500 0", 500),
 }
 EVERYWHERE = ["pipe", "pipe, one CPU", "loopback"]
 

@@ -1,5 +1,7 @@
 """Processes that end between two samples."""
 
+import csv
+
 import pytest
 
 from harness import AS_NOBODY, CPUS, PUPPET, needs_bpf, run, total
@@ -37,6 +39,13 @@ def test_without_bpf_one_row_has_what_is_unaccounted_for(log, puppet):
     rest = [row for row in found if row["pid"] is None]
     assert {(row["comm"], row["estimated"]) for row in rest} == {("[unaccounted]", True)}
     assert total(rest, "task_runtime") == pytest.approx(2.2e9, rel=0.25)
+
+
+def test_csv_says_that_unaccounted_time_is_an_estimate(puppet):
+    puppet().start("short-children 100000 5")
+    text = run("--no-bpf", "--format", "csv", "-M", "cpu_pct", "-d", 0.4, "-n", 1).stdout
+    (row,) = [row for row in csv.DictReader(text.splitlines()) if row["comm"] == "[unaccounted]"]
+    assert (row["pid"], row["estimated"]) == ("", "true")
 
 
 @needs_bpf

@@ -83,8 +83,14 @@ def test_root_counts_at_debians_default_level(reports):
     assert result.total("cs") > 0
 
 
-def test_every_bpf_program_loads(reports):
-    assert reports["bpf-doctor"].stdout.count("ok       BPF") == 6
+def counts_through_bpf(reports):
+    return "ok       BPF: perf events" in reports["bpf-doctor"].stdout
+
+
+def test_every_bpf_program_loads(reports, request):
+    # Debian's 6.12.122 gives no kind of program the helper bpf_perf_event_read_value.
+    assert counts_through_bpf(reports) or "6.12" in request.node.name
+    assert reports["bpf-doctor"].stdout.count("ok       BPF") == 5 + counts_through_bpf(reports)
 
 
 @pytest.mark.parametrize("kind, count", [("process", 2), ("thread", 4)])
@@ -116,7 +122,7 @@ def test_the_hooks_waits_are_the_kernels_own(reports):
 
 def test_tasks_are_counted_again_on_a_cpu_that_returns(reports):
     assert reports["switches-hotplug"].total("page-faults") == pytest.approx(5000, abs=100)
-    assert any(row.get("partial") for row in reports["switches-hotplug"].rows)
+    assert any("partial" in row for row in reports["switches-hotplug"].rows) == counts_through_bpf(reports)
 
 
 def test_a_compiled_counter_works_with_no_compiler(reports):

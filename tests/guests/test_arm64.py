@@ -33,8 +33,16 @@ def test_a_loop_is_charged_to_its_process_through_bpf(reports, shift):
 
 def test_a_task_that_stays_on_its_cpu_is_charged_in_each_interval(reports, shift):
     assert len(reports["unswitched"].rows) == 3
+    # QEMU runs the CPUs in turns of 100 ms, which can fall between the readings of the two events.
     for row in reports["unswitched"].rows:
-        assert row["instructions:u"] == pytest.approx(row["task_runtime"] / 2**shift, rel=0.1)
+        assert row["instructions:u"] == pytest.approx(row["task_runtime"] / 2**shift, abs=0.13e9 / 2**shift)
+
+
+def test_counts_through_bpf_are_scaled_by_each_tasks_own_times(reports):
+    (row,) = reports["multiplexed-through-bpf"].rows
+    for number in range(1, 13):
+        assert row[f"i{number}"] == pytest.approx(5 * LOOP, rel=0.05)
+        assert 20 < row[f"i{number}_counted_pct"] < 80
 
 
 def test_a_loop_is_counted_for_its_cpu(reports):
@@ -51,7 +59,7 @@ def test_ipc(reports, shift):
 
 
 @pytest.mark.parametrize("name", ["multiplexed", "too-large", "beside-watchdog",
-                                  "command-multiplexed", "multiplexed-through-bpf"])
+                                  "command-multiplexed"])
 def test_twelve_events_share_seven_counters_and_scale(reports, name):
     (row,) = reports[name].rows
     for number in range(1, 13):

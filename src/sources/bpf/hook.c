@@ -46,7 +46,8 @@ static char *explain(const struct host *host, int error)
 		return xstrdup(REFUSED_NOTE);
 	if (!host_has(host, "/sys/kernel/btf/vmlinux"))
 		return xstrdup("this kernel does not describe its types (CONFIG_DEBUG_INFO_BTF)");
-	return xasprintf("cannot load a BPF program (%s); that takes Linux 5.17 or later",
+	return xasprintf("cannot load a BPF program (%s); the kernel is older than 5.17, or lacks "
+			 "something that it uses",
 			 strerror(error));
 }
 

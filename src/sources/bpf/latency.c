@@ -16,14 +16,14 @@ enum {
 	{                                                                                     \
 		"runq_latency_" name, title, EVENT_STATISTIC, UNIT_NANOSECONDS,               \
 			ON_MACHINE | ON_SYSTEM | ON_CPU | ON_TASKS, PART_PERCENTILE, percent, \
-			.description = (text), .flags = EVENT_HOT_PATH                        \
+			.description = (text), .marks = MARK_PARTIAL, .flags = EVENT_HOT_PATH \
 	}
 #define BUCKET(name, title, from_bit, to_bit, text)                                       \
 	{                                                                                 \
 		"runq_bucket_" name, title, EVENT_COUNTER, UNIT_COUNT, ON_CPU | ON_TASKS, \
 			PART_COUNT, BETWEEN(from_bit, to_bit),                            \
 			.description = "Waits for a CPU of " text,                        \
-			.flags = EVENT_HOT_PATH | EVENT_BUCKET                            \
+			.flags = EVENT_HOT_PATH | EVENT_BUCKET, .marks = MARK_PARTIAL     \
 	}
 
 /* clang-format off */

@@ -10,9 +10,11 @@ enum {
 /* clang-format off */
 static const struct event_spec specs[] = {
 	{ "sock_rx_bytes", "RECEIVED", EVENT_COUNTER, UNIT_BYTES, ON_MACHINE | ON_TASKS, RECEIVED,
-	  .description = "Bytes read from IP sockets, without headers", .flags = EVENT_HOT_PATH },
+	  .description = "Bytes read from IP sockets, without headers", .flags = EVENT_HOT_PATH,
+	  .marks = MARK_PARTIAL },
 	{ "sock_tx_bytes", "SENT", EVENT_COUNTER, UNIT_BYTES, ON_MACHINE | ON_TASKS, SENT,
-	  .description = "Bytes written to IP sockets, without headers", .flags = EVENT_HOT_PATH },
+	  .description = "Bytes written to IP sockets, without headers", .flags = EVENT_HOT_PATH,
+	  .marks = MARK_PARTIAL },
 };
 /* clang-format on */
 

@@ -72,6 +72,7 @@ bool user_map_init(struct user_map *map, const struct object_map *shape, const c
 			ends_with(name, "_ns")	  ? UNIT_NANOSECONDS :
 						    UNIT_COUNT,
 		.rows = rows_of(shape),
+		.marks = MARK_PARTIAL,
 		.description = xasprintf("From %s", path),
 	};
 	return true;

@@ -12,6 +12,7 @@ struct counter *counter_new(const char *name)
 		.unit = UNIT_COUNT,
 		.rows = ON_CPU | ON_TASKS,
 		.flags = EVENT_MULTIPLEXED,
+		.marks = MARK_PARTIAL,
 	};
 	counter->failure = KNOWN;
 	return counter;

@@ -81,7 +81,7 @@ static const struct event_spec specs[] = {
 /* Unlike a sum of threads, the process's CPU clock includes those that have ended. */
 static const struct event_spec runtime_from_clock = {
 	"task_runtime", "RAN", EVENT_COUNTER, UNIT_NANOSECONDS, ON_PROCESS, PART_CLOCK, FIELD(0),
-	.description = "Time on a CPU",
+	.description = "Time on a CPU", .marks = MARK_ESTIMATE | MARK_PARTIAL,
 };
 /* clang-format on */
 
