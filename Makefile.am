@@ -166,7 +166,8 @@ $(EMBEDDED_STRINGS): %.inc: $(srcdir)/%
 PROGRAMS_DIR = src/sources/bpf/programs
 SKELETONS = $(PROGRAMS_DIR)/census.skel.inc $(PROGRAMS_DIR)/counters.skel.inc \
 	$(PROGRAMS_DIR)/exits.skel.inc $(PROGRAMS_DIR)/inet.skel.inc \
-	$(PROGRAMS_DIR)/latency.skel.inc $(PROGRAMS_DIR)/sockets.skel.inc
+	$(PROGRAMS_DIR)/latency.skel.inc $(PROGRAMS_DIR)/sockets.skel.inc \
+	$(PROGRAMS_DIR)/tallies.skel.inc
 # Debian keeps asm/types.h, which linux/bpf.h needs, in a directory for each processor.
 BPF_FLAGS = -target bpf -O2 -g $(filter -Wall -Werror,$(WARNINGS)) $(LIBBPF_CFLAGS) \
 	-idirafter /usr/include/$(build_cpu)-linux-gnu

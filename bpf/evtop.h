@@ -22,6 +22,10 @@
 #define EVTOP_LICENSE "GPL"
 #endif
 
+#ifndef NULL
+#define NULL ((void *)0)
+#endif
+
 typedef unsigned long long evtop_u64;
 
 /* A counter is shown as its growth over each interval, and a level as it is. */
@@ -40,19 +44,20 @@ typedef unsigned long long evtop_u64;
 	}                                                                               \
 	EVTOP_INLINE void evtop_at_##tracepoint(const evtop_u64 *args)
 
-/* These change the value of the process that is running, or of this CPU. The amount may be
- * negative. */
+/* These change the value of the running process, or of this CPU. Only a level may fall. */
 #define evtop_add(name, amount) evtop_add_to(evtop_value_of_##name(), (amount))
 #define evtop_set(name, value) evtop_store_in(evtop_value_of_##name(), (value))
 
 /* Declares some fields of one of the kernel's structs. They are found by name, in any kernel. */
 #define EVTOP_KERNEL_STRUCT struct __attribute__((preserve_access_index))
 /* Reads one, as in evtop_read(bio->bi_iter.bi_size). It gives 0 if the pointer is bad. */
-#define evtop_read(field)                                                         \
-	({                                                                        \
-		__typeof__(field) evtop_copy;                                     \
-		evtop_copy_in((void *)&evtop_copy, sizeof(evtop_copy), &(field)); \
-		evtop_copy;                                                       \
+#define evtop_read(field)                                                                         \
+	({                                                                                        \
+		__typeof__(field) evtop_copy;                                                     \
+		if (__builtin_preserve_field_info(field, EVTOP_FIELD_SIZE) != sizeof(evtop_copy)) \
+			evtop_refuse_size();                                                      \
+		evtop_copy_in((void *)&evtop_copy, sizeof(evtop_copy), &(field));                 \
+		evtop_copy;                                                                       \
 	})
 
 /* The rest is how that is done. The numbers are those of linux/bpf.h, and never change. */
@@ -65,8 +70,11 @@ static long (*const evtop_update)(void *map, const void *key, const void *value,
 				  evtop_u64 flags) = (void *)2;
 static evtop_u64 (*const evtop_current_ids)(void) = (void *)14;
 static long (*const evtop_copy_in)(void *to, unsigned int size, const void *from) = (void *)113;
+/* No kernel has this one, so the verifier refuses a program that can reach it. */
+static void (*const evtop_refuse_size)(void) = (void *)999999;
 
 enum {
+	EVTOP_FIELD_SIZE = 1,
 	EVTOP_HASH = 1,
 	EVTOP_PERCPU_ARRAY = 6,
 	EVTOP_IF_ABSENT = 1

@@ -9,6 +9,7 @@ struct loader {
 	struct error *error;
 	strings loaded; /* by real path, so that a file that is named twice is loaded once */
 	strings names;
+	bool left_out;
 };
 
 static bool check_name(const struct loader *loader, const char *path, const char *name)
@@ -31,12 +32,19 @@ static bool load(struct loader *loader, const char *path)
 	if (real && strings_contain(&loader->loaded, real))
 		return true;
 	strings_add(&loader->loaded, real ?: path);
+	/* A program can read all of the kernel's memory, so not even its file is parsed. */
+	if (!HAVE_LIBBPF || privileges_are_borrowed()) {
+		complain("%s is left out: %s", path,
+			 HAVE_LIBBPF ? "evtop does not lend its file's capabilities to other BPF "
+				       "programs; run it as root" :
+				       "this evtop was built without BPF");
+		loader->left_out = true;
+		return true;
+	}
 #if HAVE_LIBBPF
 	if (!user_counters_register(&loader->engine->events, loader->host, path, &loader->names,
 				    loader->error))
 		return false;
-#else
-	complain("%s is left out: this evtop was built without BPF", path);
 #endif
 	for (; first < loader->names.len; first++) {
 		if (!check_name(loader, path, loader->names.at[first]))
@@ -54,6 +62,8 @@ bool bpf_files_load(struct engine *engine, const struct host *host, const struct
 
 	vec_for_each(path, &options->bpf_paths)
 		loaded = loaded && load(&loader, *path);
+	if (loader.left_out)
+		loaded = fail(error, "--bpf cannot be used here");
 	for (size_t i = 0; are_columns && i < loader.names.len; i++)
 		wishes_add(&options->columns, WISH_EVENT, loader.names.at[i],
 			   (struct origin){ .source = "--bpf" });

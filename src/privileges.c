@@ -9,7 +9,7 @@
 #define CAP(name) (UINT64_C(1) << CAP_##name)
 
 /* CAP_SYS_ADMIN does the work of CAP_PERFMON and CAP_BPF, and is kept only where it must be. */
-static const uint64_t capabilities[] = {
+static const capability_set capabilities[] = {
 	[PRIVILEGE_COUNT] = CAP(PERFMON) | CAP(SYS_ADMIN),
 	[PRIVILEGE_HOOK] = CAP(BPF) | CAP(PERFMON) | CAP(SYS_ADMIN),
 	[PRIVILEGE_INSPECT] = CAP(SYS_PTRACE) | CAP(DAC_READ_SEARCH),
@@ -23,9 +23,9 @@ static void free_caps(cap_t *caps)
 }
 
 /* Those of the capabilities that are in a set. */
-static uint64_t among(cap_t caps, cap_flag_t set, uint64_t wanted)
+static capability_set among(cap_t caps, cap_flag_t set, capability_set wanted)
 {
-	uint64_t found = 0;
+	capability_set found = 0;
 
 	for (; wanted; wanted &= wanted - 1) {
 		cap_flag_value_t flag;
@@ -36,10 +36,10 @@ static uint64_t among(cap_t caps, cap_flag_t set, uint64_t wanted)
 	return found;
 }
 
-static void add(cap_t caps, cap_flag_t set, uint64_t wanted)
+static void put(cap_t caps, cap_flag_t set, capability_set wanted, cap_flag_value_t value)
 {
 	for (; wanted; wanted &= wanted - 1)
-		cap_set_flag(caps, set, 1, &(cap_value_t){ __builtin_ctzll(wanted) }, CAP_SET);
+		cap_set_flag(caps, set, 1, &(cap_value_t){ __builtin_ctzll(wanted) }, value);
 }
 
 static bool install(cap_t caps, struct error *error)
@@ -70,16 +70,17 @@ bool privileges_trim(bool counting_needs_admin, unsigned int also, struct error 
 {
 	AUTO_CAPS cap_t held = allocated(cap_get_proc());
 	AUTO_CAPS cap_t kept = allocated(cap_init());
-	/* Before Linux 5.8 there is no CAP_PERFMON, and only CAP_SYS_ADMIN opens counters. */
+	capability_set lesser = CAP(PERFMON) | (also & BIT(PRIVILEGE_HOOK) ? CAP(BPF) : 0);
+	/* Linux before 5.8, and some containers, have only CAP_SYS_ADMIN for these. */
 	bool use_admin = among(held, CAP_PERMITTED, CAP(SYS_ADMIN)) &&
-			 (counting_needs_admin || !among(held, CAP_PERMITTED, CAP(PERFMON)));
-	uint64_t useful = capabilities[PRIVILEGE_COUNT] | capabilities[PRIVILEGE_INSPECT];
+			 (counting_needs_admin || among(held, CAP_PERMITTED, lesser) != lesser);
+	capability_set useful = capabilities[PRIVILEGE_COUNT] | capabilities[PRIVILEGE_INSPECT];
 
 	for (enum privilege privilege = 0; privilege < ARRAY_SIZE(capabilities); privilege++)
 		useful |=
 			(also & BIT(privilege)) && may_use(privilege) ? capabilities[privilege] : 0;
 	useful &= use_admin ? ~(CAP(PERFMON) | CAP(BPF)) : ~CAP(SYS_ADMIN);
-	add(kept, CAP_PERMITTED, among(held, CAP_PERMITTED, useful));
+	put(kept, CAP_PERMITTED, among(held, CAP_PERMITTED, useful), CAP_SET);
 	return install(kept, error);
 }
 
@@ -94,32 +95,36 @@ void privileges_lower(void)
 bool privilege_is_held(enum privilege privilege)
 {
 	AUTO_CAPS cap_t caps = allocated(cap_get_proc());
-	uint64_t held = among(caps, CAP_PERMITTED, capabilities[privilege]);
+	capability_set held = among(caps, CAP_PERMITTED, capabilities[privilege]);
 	/* CAP_DAC_READ_SEARCH only helps with some of the files. */
-	uint64_t needed = capabilities[privilege] & ~(CAP(SYS_ADMIN) | CAP(DAC_READ_SEARCH));
+	capability_set needed = capabilities[privilege] & ~(CAP(SYS_ADMIN) | CAP(DAC_READ_SEARCH));
 
 	return (held & CAP(SYS_ADMIN)) || (held & needed) == needed;
 }
 
-bool privilege_raise(enum privilege privilege)
+capability_set privilege_raise(enum privilege privilege)
 {
 	AUTO_CAPS cap_t caps = NULL;
-	uint64_t missing;
+	capability_set missing;
 
 	if (!may_use(privilege))
-		return false;
+		return 0;
 	caps = allocated(cap_get_proc());
 	missing = among(caps, CAP_PERMITTED, capabilities[privilege]) &
 		  ~among(caps, CAP_EFFECTIVE, capabilities[privilege]);
-	add(caps, CAP_EFFECTIVE, missing);
-	return missing && cap_set_proc(caps) == 0;
+	put(caps, CAP_EFFECTIVE, missing, CAP_SET);
+	return missing && cap_set_proc(caps) == 0 ? missing : 0;
 }
 
-void privilege_lower(bool raised)
+void privilege_lower(capability_set raised)
 {
 	int saved = errno;
 
-	if (raised)
-		privileges_lower();
+	if (raised) {
+		AUTO_CAPS cap_t caps = allocated(cap_get_proc());
+
+		put(caps, CAP_EFFECTIVE, raised, CAP_CLEAR);
+		cap_set_proc(caps);
+	}
 	errno = saved;
 }

@@ -16,6 +16,8 @@ enum privilege {
 	PRIVILEGE_CONTROL, /* signal and renice, when the user says so */
 };
 
+typedef uint64_t capability_set;
+
 /* Whether they come from the executable's file, rather than from who the user is. */
 bool privileges_are_borrowed(void);
 
@@ -28,7 +30,7 @@ void privileges_lower(void);
 
 bool privilege_is_held(enum privilege privilege);
 
-/* Returns whether anything was raised, which is to be passed to privilege_lower. */
-bool privilege_raise(enum privilege privilege);
+/* Returns what was not raised already, which is to be passed to privilege_lower. So they nest. */
+capability_set privilege_raise(enum privilege privilege);
 /* Keeps errno. */
-void privilege_lower(bool raised);
+void privilege_lower(capability_set raised);

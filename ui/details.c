@@ -159,7 +159,8 @@ static void details_draw(struct dialog *dialog, struct state *state)
 	int y;
 
 	if (position == NO_INDEX) {
-		pen_text(&pen, STYLE_NOTE, "This row has gone.");
+		pen_text(&pen, STYLE_NOTE,
+			 "This row has gone, or had nothing to show in the last interval.");
 	} else {
 		y = draw_command(table, position, draw_properties(table, position));
 		y = draw_measures(details, position, y + 1) + 1;

@@ -46,7 +46,7 @@ void track_begin_adding(struct track *track, const struct rows *rows, uint8_t ma
 			if (track->timings.len)
 				track->timings.at[slot] = (struct timing){ 0 };
 		}
-		/* Nothing is ever charged to the row of unaccounted time. */
+		/* Nothing is charged to a stand-in that has no process behind it. */
 		if (type == EVENT_STATISTIC || (row->ended && (!row->exits || type == EVENT_LEVEL)))
 			reading->state = UNKNOWN_INAPPLICABLE;
 		reading->marks = marks;

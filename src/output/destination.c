@@ -81,7 +81,7 @@ static enum opening open_path(struct destination *destination, struct error *err
 enum opening destination_open(struct destination *destination, struct error *error)
 {
 	enum opening opening;
-	bool raised;
+	capability_set raised;
 
 	if (!destination->path) {
 		destination->replaces = false;
@@ -123,7 +123,7 @@ static int replace_in(const struct safe_path *place, const struct buffer *text)
 static bool replace(const struct destination *destination, const struct buffer *text,
 		    struct error *error)
 {
-	bool raised = privilege_raise(PRIVILEGE_WRITE);
+	capability_set raised = privilege_raise(PRIVILEGE_WRITE);
 	struct safe_path place;
 	bool found = safe_path_resolve(&place, destination->path, error);
 	int failure = found ? replace_in(&place, text) : 0;

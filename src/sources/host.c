@@ -1,7 +1,6 @@
 #include "sources/host.h"
 
 #include "base/text.h"
-#include "privileges.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,15 +30,15 @@ static void resolve(char path[PATH_MAX], const struct host *host, const char *fo
 		path[0] = '\0';
 }
 
-bool host_raise(const struct host *host)
+capability_set host_raise(const struct host *host)
 {
-	return host->root[0] && privilege_raise(PRIVILEGE_INSPECT);
+	return host->root[0] ? privilege_raise(PRIVILEGE_INSPECT) : 0;
 }
 
 static int read_file(const struct host *host, struct buffer *contents, const char *path,
 		     enum read_style style)
 {
-	bool raised = host_raise(host);
+	capability_set raised = host_raise(host);
 	int error = buffer_read_file(contents, AT_FDCWD, path, MAX_FILE_SIZE, style);
 
 	privilege_lower(raised);
@@ -48,7 +47,7 @@ static int read_file(const struct host *host, struct buffer *contents, const cha
 
 int host_open_directory(const struct host *host, const char *format, ...)
 {
-	bool raised = host_raise(host);
+	capability_set raised = host_raise(host);
 	char path[PATH_MAX];
 	int directory;
 
@@ -79,7 +78,7 @@ char *host_read_line(const struct host *host, const char *format, ...)
 
 void host_list(const struct host *host, strings *names, const char *format, ...)
 {
-	bool raised = host_raise(host);
+	capability_set raised = host_raise(host);
 	char path[PATH_MAX];
 
 	RESOLVE(path, host, format);
@@ -97,6 +96,17 @@ static struct perf_cpu_map *read_cpus(const struct host *host, const char *which
 struct perf_cpu_map *host_online_cpus(const struct host *host)
 {
 	return read_cpus(host, "online");
+}
+
+bool host_has_cpu_beyond(const struct host *host, const struct perf_cpu_map *cpus)
+{
+	struct perf_cpu_map *online = host_online_cpus(host);
+	bool found = false;
+
+	for (int i = 0; online && i < perf_cpu_map__nr(online); i++)
+		found |= !perf_cpu_map__has(cpus, perf_cpu_map__cpu(online, i));
+	perf_cpu_map__put(online);
+	return found;
 }
 
 struct perf_cpu_map *host_possible_cpus(const struct host *host)
@@ -117,7 +127,8 @@ bool host_read_number(const struct host *host, const char *path, long *number)
 bool host_has(const struct host *host, const char *path)
 {
 	AUTO_FREE char *full = xasprintf("%s%s", host->root, path);
-	bool raised = host_raise(host), exists = faccessat(AT_FDCWD, full, F_OK, AT_EACCESS) == 0;
+	capability_set raised = host_raise(host);
+	bool exists = faccessat(AT_FDCWD, full, F_OK, AT_EACCESS) == 0;
 
 	privilege_lower(raised);
 	return exists;

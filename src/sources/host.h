@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "metrics/value.h"
+#include "privileges.h"
 
 #include <limits.h>
 #include <perf/cpumap.h>
@@ -19,7 +20,7 @@ struct host {
 bool host_init(struct host *host, const char *root, struct error *error);
 
 /* Root may read a --root that is in another user's keeping. The result is for privilege_lower. */
-bool host_raise(const struct host *host);
+capability_set host_raise(const struct host *host);
 
 /* Paths begin with a slash, and are taken under the root at each use. */
 
@@ -34,7 +35,9 @@ char *host_read_line(const struct host *host, const char *format, ...) PRINTF_LI
 void host_list(const struct host *host, strings *names, const char *format, ...) PRINTF_LIKE(3);
 /* NULL if sysfs does not say. */
 struct perf_cpu_map *host_online_cpus(const struct host *host);
-/* The same for all CPUs that can ever be, which is the order of a BPF map's values. */
+/* Whether one is online that is not among these. */
+bool host_has_cpu_beyond(const struct host *host, const struct perf_cpu_map *cpus);
+/* All CPUs that can ever be, which is the order of a BPF map's values. */
 struct perf_cpu_map *host_possible_cpus(const struct host *host);
 #define POSSIBLE_CPUS_NOTE "cannot read each CPU's values; is /sys mounted?"
 bool host_read_number(const struct host *host, const char *path, long *number);

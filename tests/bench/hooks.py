@@ -72,9 +72,11 @@ def measure(flags: list[str], names: list[str]) -> dict[str, list[tuple[float, f
 
 
 def main() -> int:
-    met = True
+    met, wanted = True, sys.argv[1:]
     print(f"Microseconds for an operation, without and with the hook; medians of {ROUNDS} pairs")
     for hook, on_switch, flags, names in HOOKS:
+        if wanted and not any(word in hook for word in wanted):
+            continue
         for name, pairs in measure(flags, names).items():
             slowdown = median(hooked / plain for plain, hooked in pairs) - 1
             has_target = on_switch and name.startswith("pipe")

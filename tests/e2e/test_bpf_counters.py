@@ -15,6 +15,8 @@ pytestmark = needs_bpf
 EXAMPLES = TOP / "bpf/examples"
 SYSCALLS = EXAMPLES / "syscalls.bpf.c"
 GETPPID = {"x86_64": 110, "aarch64": 173}[os.uname().machine]
+IN_TASK = ("EVTOP_KERNEL_STRUCT task_struct { %s; };\nEVTOP_CPU_COUNTER(n);\n"
+           "EVTOP_ON(sched_wakeup) { evtop_add(n, evtop_read(((struct task_struct *)args[0])->%s)); }")
 
 
 @pytest.fixture
@@ -64,6 +66,13 @@ def test_a_level_is_shown_as_it_is_and_goes_with_its_process(source, log, puppet
     assert running.during(lambda: worker.do("getppid 5"))[-1]["debt_bytes"] == -15
     (entry,) = parse(run("-j", "--bpf", path, "--list", "debt_bytes").stdout)
     assert (entry["type"], entry["unit"]) == ("level", "bytes")
+
+
+@pytest.mark.parametrize("kind, flag", [("PROCESS", "--rows=process"), ("CPU", "-A")])
+def test_a_counter_that_falls_is_unknown(kind, flag, source, log, puppet):
+    path, worker = source(on_getppid(f"EVTOP_{kind}_COUNTER(n)", "evtop_add(n, -1)")), puppet()
+    found = log("--bpf", path, flag, "-e", "n,duration_time").during(lambda: worker.do("getppid 1"))
+    assert {row["n"] for row in found} == {0, None}
 
 
 def test_the_example_of_dropped_packets(log):
@@ -128,7 +137,7 @@ def test_the_configuration_names_files_and_attaches_only_those_in_use(tmp_path, 
 def test_nothing_stays_attached_after_a_kill(log):
     running = log("--bpf", SYSCALLS, "-e", "syscalls,sock_tx_bytes,runq_latency_max,cs")
     programs = attached_programs(running.process.pid)
-    assert len(programs) == 8 and all(map(program_exists, programs.values()))
+    assert len(programs) == 9 and all(map(program_exists, programs.values()))
     running.kill()
     wait_until(lambda: not any(map(program_exists, programs.values())), "the programs to go")
 
@@ -150,23 +159,27 @@ def test_a_full_map_marks_its_values(source, log, puppet):
     ("EVTOP_CPU_COUNTER(n);\nEVTOP_ON(sys_enter) { evtop_add(m, 1); }", ["mine.bpf.c:3:", "value_of_m"]),
     ("EVTOP_CPU_COUNTER(n);\nEVTOP_ON(sys_enter) {\nevtop_add(n, *(long *)args[0]);\n}",
      ["verifier refuses", "at: evtop_add(n, *(long *)args[0]);", "invalid mem access"]),
+    (IN_TASK % ("long prio", "prio"), ["another size in this kernel"]),
+    (IN_TASK % ("int prioo", "prioo"), ["task_struct.prioo", "has no such field"]),
+    ("EVTOP_CPU_COUNTER(n);\nEVTOP_ON(nothing) {}", ["raw_tp/nothing: this kernel has no such hook"]),
+    ("EVTOP_CPU_COUNTER(n);\nEVTOP_ON(sys_enter_openat) {}", ["args[1] is the call's number"]),
+    ("EVTOP_CPU_COUNTER(n);\nEVTOP_ON(sys_enter) { evtop_add(n, args[4]); }", ["more args"]),
+    ("EVTOP_CPU_COUNTER(n);", ["hooks nothing"]),
     ("EVTOP_ON(sys_enter) {}", ["defines no event"]),
     ("EVTOP_MAP(counter_n, EVTOP_PERCPU_ARRAY, 2);", ["counter_n must have", "one entry"]),
     ("EVTOP_CPU_COUNTER(cycles);", ["already an event named cycles"]),
-    ("EVTOP_CPU_COUNTER(cpu_pct);", ["already a metric named cpu_pct"]),
-    ("EVTOP_CPU_COUNTER(interval);", ["'interval' cannot name"]),
+    ("EVTOP_CPU_COUNTER(cpu_pct); EVTOP_ON(sys_enter) {}", ["already a metric named cpu_pct"]),
+    ("EVTOP_CPU_COUNTER(interval); EVTOP_ON(sys_enter) {}", ["'interval' cannot name"]),
 ])
 def test_mistakes_are_explained_in_a_few_lines(source, text, expected):
     message = run("--check", "--bpf", source(text), status=2).stderr
     assert all(part in message for part in expected) and len(message.splitlines()) < 12, message
 
 
-def test_files_that_cannot_be_used_say_why(source):
+def test_files_that_cannot_be_used_say_why():
     assert "not compiled for BPF" in run("--bpf", PUPPET, status=2).stderr
     assert "No such file" in run("--bpf", "/none.c", status=2).stderr
     assert "install clang" in run("--bpf", SYSCALLS, env={"CLANG": "/none"}, status=2).stderr
-    missing = source("EVTOP_CPU_COUNTER(n);\nEVTOP_ON(no_such_thing) { evtop_add(n, 1); }")
-    assert "raw_tp/no_such_thing: this kernel has no such hook" in run("--bpf", missing, status=1).stderr
 
 
 def test_a_source_as_windows_saves_it(tmp_path):

@@ -2,18 +2,19 @@
 
 import os
 import re
+import statistics
 import time
 from pathlib import Path
 
 import pytest
 
-from harness import (AS_NOBODY, CPUS, MIB, PUPPET, attached_programs, needs_bpf, parse, rows, run,
-                     total, wait_until)
+from harness import (AS_NOBODY, CPUS, MIB, PUPPET, attached_programs, has_pmu, needs_bpf, parse, rows,
+                     run, total, wait_until)
 from terminal import table
 
 pytestmark = needs_bpf
 
-SWITCH_HOOKS = {"evtop_latency", "evtop_counters"}
+SWITCH_HOOKS = {"evtop_latency", "evtop_counters", "evtop_tallies"}
 BUCKETS = ["1us", "4us", "16us", "66us", "262us", "1ms", "4ms", "17ms", "67ms", "268ms", "longer"]
 
 
@@ -57,6 +58,12 @@ def test_a_known_wait_is_the_longest_of_its_process_and_cpu(log, puppet):
         assert 115e6 <= longest["runq_latency_max"] < 268e6
         assert longest["runq_bucket_268ms"] >= 1
         assert longest["runq_latency_p50"] <= longest["runq_latency_p99"] <= longest["runq_latency_max"]
+
+
+def test_a_wake_up_on_an_idle_cpu_takes_time(log, puppet):
+    sleeper = puppet()
+    found = log("-p", sleeper.pid, "-e", "runq_latency_p50").during(lambda: sleeper.do("naps 50 10"))
+    assert statistics.median({row["runq_latency_p50"] for row in found} - {None}) > 256
 
 
 def test_waits_agree_with_the_kernels_own_account(log, puppet):
@@ -113,7 +120,8 @@ def test_hooks_on_the_context_switch_come_and_go_with_their_columns(terminal):
     screen = terminal("-d", 0.1)
     screen.expect("COMMAND")
     wait_until(lambda: set(attached_programs(screen.pid)) == {"evtop_census", "evtop_exit", "evtop_free"})
-    for keys, hooks in (["Tab"] * 3, {"evtop_latency"}), (["Tab"], {"evtop_counters"}), (["Tab"], set()):
+    counting = "evtop_counters" if has_pmu() else "evtop_tallies"
+    for keys, hooks in (["Tab"] * 3, {"evtop_latency"}), (["Tab"], {counting}), (["Tab"], set()):
         screen.press(*keys)
         wait_until(lambda: SWITCH_HOOKS & set(attached_programs(screen.pid)) == hooks, hooks)
     assert "evtop_send" not in attached_programs(screen.pid)

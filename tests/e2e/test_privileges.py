@@ -51,7 +51,7 @@ def test_root_keeps_only_what_it_can_use_and_none_in_effect(log, flags, kept):
 def test_file_capabilities_serve_evtops_own_programs_and_no_others(capable, public):
     assert rows("-a", "-e", "sock_rx_bytes", **capable)[0]["sock_rx_bytes"] >= 0
     source = shutil.copy(TOP / "bpf/examples/syscalls.bpf.c", public)
-    assert "does not lend" in run("--bpf", source, "-n", 1, status=1, **capable).stderr
+    assert "does not lend" in run("--bpf", source, "-n", 1, status=2, **capable).stderr
 
 
 def test_the_doctors_command_mends_what_it_says(capable, puppet, log):
@@ -65,7 +65,7 @@ def test_the_doctors_command_mends_what_it_says(capable, puppet, log):
     assert "missing  perf events" not in run("--doctor", **capable).stdout
 
 
-@pytest.mark.parametrize("flag", ["--config", "--metrics", pytest.param("--bpf", marks=needs_bpf)])
+@pytest.mark.parametrize("flag", ["--config", "--metrics"])
 def test_file_capabilities_are_not_lent_to_files(capable, public, flag):
     secret = public / "secret"
     secret.write_text("secret words\n")

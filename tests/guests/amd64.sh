@@ -127,3 +127,13 @@ end_puppet
 start_puppet "getppid 4321"
 report syscalls during run_puppet --bpf /tools/syscalls.bpf.o -p "$puppet"
 end_puppet
+
+# Group 0 is exempt from hidepid, unless another is named.
+$NOBODY puppet "name 68696464656e" "naps 1000 1000" >/dev/null </dev/null &
+mount -o remount,hidepid=2,gid=4242 /proc
+report hidepid evtop -j -n 2 -d 0.3 -e memory_resident,task_runtime --filter 'comm == "hidden"'
+cp /tools/evtop /tmp/hooks
+setcap cap_bpf,cap_perfmon=p /tmp/hooks
+puppet "short-children 1000 5" >/dev/null </dev/null &
+# shellcheck disable=SC2086
+report hidepid-hooks $NOBODY /tmp/hooks -j -n 2 -d 0.5 -e user,processes_ended

@@ -122,9 +122,15 @@ def test_the_hooks_waits_are_the_kernels_own(reports):
 
 def test_tasks_are_counted_again_on_a_cpu_that_returns(reports):
     assert reports["switches-hotplug"].total("page-faults") == pytest.approx(5000, abs=100)
-    assert any("partial" in row for row in reports["switches-hotplug"].rows) == counts_through_bpf(reports)
+    assert any("partial" in row for row in reports["switches-hotplug"].rows)
 
 
 def test_a_compiled_counter_works_with_no_compiler(reports):
     # It also writes two answers, and stops itself.
     assert 4321 <= reports["syscalls"].total("syscalls") <= 4321 + 8
+
+
+def test_hidepid_hides_nothing_from_root_and_bpf_shows_others_nothing_more(reports):
+    assert [size > 0 for size in reports["hidepid"].values("memory_resident")] == [True, True]
+    assert set(reports["hidepid-hooks"].values("user")) == {"65534"}
+    assert None not in reports["hidepid-hooks"].values("processes_ended")

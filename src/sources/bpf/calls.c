@@ -60,7 +60,7 @@ struct obstacle obstacle_to_bpf_tasks(const struct host *host)
 /* Returns the result, or -errno. */
 static int call(enum bpf_cmd command, union bpf_attr *attributes)
 {
-	bool raised = privilege_raise(PRIVILEGE_HOOK);
+	capability_set raised = privilege_raise(PRIVILEGE_HOOK);
 	int result = (int)syscall(SYS_bpf, command, attributes, sizeof(*attributes));
 
 	privilege_lower(raised);
@@ -120,14 +120,17 @@ int map_update(int fd, const void *key, const void *value)
 	return call_on_entry(BPF_MAP_UPDATE_ELEM, fd, key, value);
 }
 
-int map_delete(int fd, const void *keys, size_t count)
+void map_delete(struct map map, const void *keys, size_t count)
 {
 	BLANK_ATTRIBUTES(attributes);
 
-	attributes.batch.map_fd = fd;
-	attributes.batch.keys = (uintptr_t)keys;
-	attributes.batch.count = count;
-	return count ? -call(BPF_MAP_DELETE_BATCH, &attributes) : 0;
+	attributes.batch.map_fd = map.fd;
+	/* The kernel stops at a key that is missing, and says how many came before it. */
+	for (size_t done = 0; done < count; done += attributes.batch.count + 1) {
+		attributes.batch.keys = (uintptr_t)keys + done * map.key_size;
+		attributes.batch.count = count - done;
+		call(BPF_MAP_DELETE_BATCH, &attributes);
+	}
 }
 
 int map_describe(int fd, struct bpf_map_info *info)

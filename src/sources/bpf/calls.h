@@ -26,6 +26,8 @@ struct map {
 
 typedef void map_visitor(void *context, const void *key, const void *value);
 
+void map_delete(struct map map, const void *keys, size_t count);
+
 /* These return 0 or an errno. */
 
 int map_for_each(struct map map, map_visitor *visit, void *context);
@@ -33,7 +35,6 @@ int map_for_each(struct map map, map_visitor *visit, void *context);
 int map_drain(struct map map, map_visitor *visit, void *context);
 int map_lookup(int fd, const void *key, void *value);
 int map_update(int fd, const void *key, const void *value);
-int map_delete(int fd, const void *keys, size_t count);
 int map_describe(int fd, struct bpf_map_info *info);
 
 /* Runs a raw tracepoint's program once, interrupting whatever that CPU is doing. */

@@ -7,7 +7,7 @@
 
 static int load(const struct hook *hook, struct skeleton *skeleton, bool attach)
 {
-	bool raised = privilege_raise(PRIVILEGE_HOOK);
+	capability_set raised = privilege_raise(PRIVILEGE_HOOK);
 	int error = skeleton_load(skeleton, hook->kind, attach);
 
 	if (error && hook->kind == PROGRAM_SOCKETS &&

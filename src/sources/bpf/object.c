@@ -10,6 +10,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #define LOG_BEGINS "-- BEGIN PROG LOAD LOG --\n"
 
@@ -32,6 +33,23 @@ static int keep_warning(enum libbpf_print_level level, const char *format, va_li
 	return 0;
 }
 
+static const char *hint_for(const char *reason)
+{
+	static const char *const hints[][2] = {
+		{ "unknown#999999",
+		  "that field has another size in this kernel; declare it with the kernel's type" },
+		{ "CO-RE relocation", "this kernel's struct has no such field; check its name" },
+		{ "invalid mem access 'scalar'",
+		  "read the kernel's memory with evtop_read(pointer->field)" },
+	};
+
+	array_for_each(hint, hints) {
+		if (strstr(reason, (*hint)[0]))
+			return (*hint)[1];
+	}
+	return NULL;
+}
+
 /* The log follows the program step by step, with "; SOURCE" before each line's instructions. */
 static char *gist_of_log(const char *log)
 {
@@ -43,12 +61,15 @@ static char *gist_of_log(const char *log)
 	vec_for_each(line, &lines) {
 		if (text_after(*line, "processed ") || text_after(*line, "-- END"))
 			break;
-		source = text_after(*line, "; ") ?: source;
+		if (text_after(*line, "; ") && !strstr(*line, "@ evtop.h:"))
+			source = text_after(*line, "; ");
 		if (isdigit((unsigned char)**line) || **line == ';')
 			buffer_truncate(&reason, 0);
 		else
 			buffer_printf(&reason, "\n  %s", *line);
 	}
+	if (hint_for(buffer_text(&reason)))
+		buffer_printf(&reason, "\n  hint: %s", hint_for(reason.data));
 	return xasprintf("%s%s%s", source ? "\n  at: " : "", source ?: "", buffer_text(&reason));
 }
 
@@ -71,10 +92,13 @@ static bool read_or_compile(struct object *object, struct error *error)
 	struct buffer *contents = &object->contents;
 	int failure =
 		buffer_read_file(contents, AT_FDCWD, object->path, USER_FILE_MAX_SIZE, READ_TO_END);
+	struct stat status;
 	Elf64_Ehdr header;
 
 	if (failure)
 		return fail(error, "%s: %s", object->path, strerror(failure));
+	if (stat(object->path, &status) == 0 && !S_ISREG(status.st_mode))
+		return fail(error, "%s is not a plain file; save it as one first", object->path);
 	if (contents->len < sizeof(header) || memcmp(contents->data, ELFMAG, SELFMAG) != 0)
 		return compile_for_bpf(contents, object->path, error);
 	memcpy(&header, contents->data, sizeof(header));
@@ -106,6 +130,11 @@ struct object *object_open(const char *path, struct error *error)
 	return object;
 }
 
+bool object_has_programs(const struct object *object)
+{
+	return bpf_object__next_program(object->bpf, NULL);
+}
+
 bool object_map(const struct object *object, size_t index, struct object_map *out)
 {
 	const struct bpf_map *map;
@@ -124,7 +153,7 @@ bool object_map(const struct object *object, size_t index, struct object_map *ou
 
 int object_load(struct object *object, struct error *error)
 {
-	bool raised = privilege_raise(PRIVILEGE_HOOK);
+	capability_set raised = privilege_raise(PRIVILEGE_HOOK);
 	int failure = -bpf_object__load(object->bpf);
 
 	privilege_lower(raised);
@@ -134,10 +163,25 @@ int object_load(struct object *object, struct error *error)
 	return failure;
 }
 
+static const char *why_not_attached(const char *section, int failure)
+{
+	if (failure == ENOENT && (strstr(section, "/sys_enter_") || strstr(section, "/sys_exit_")))
+		return "all system calls share the tracepoints sys_enter, where args[1] is the "
+		       "call's "
+		       "number, and sys_exit";
+	if (failure == ENOENT)
+		return "this kernel has no such hook";
+	if (failure == EINVAL && text_after(section, "raw_tp/"))
+		return "it reads more args than that tracepoint has";
+	return failure == EOPNOTSUPP ? "evtop attaches only what its section names in full" :
+				       strerror(failure);
+}
+
 int object_attach(struct object *object, struct error *error)
 {
 	/* libbpf looks some kinds of hook up in tracefs. */
-	bool raised = privilege_raise(PRIVILEGE_HOOK) | privilege_raise(PRIVILEGE_INSPECT);
+	capability_set raised =
+		privilege_raise(PRIVILEGE_HOOK) | privilege_raise(PRIVILEGE_INSPECT);
 	struct bpf_program *program;
 	int failure = 0;
 
@@ -152,10 +196,7 @@ int object_attach(struct object *object, struct error *error)
 		failure = errno;
 		error_set(error, "%s: cannot attach to %s: %s", object->path,
 			  bpf_program__section_name(program),
-			  failure == ENOENT ? "this kernel has no such hook" :
-			  failure == EOPNOTSUPP ?
-					      "evtop attaches only what its section names in full" :
-					      strerror(failure));
+			  why_not_attached(bpf_program__section_name(program), failure));
 		object_detach(object);
 		break;
 	}

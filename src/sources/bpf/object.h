@@ -19,6 +19,7 @@ struct object_map {
 struct object *object_open(const char *path, struct error *error);
 void object_free(struct object *object);
 
+bool object_has_programs(const struct object *object);
 /* Returns false past the last one. */
 bool object_map(const struct object *object, size_t index, struct object_map *map);
 

@@ -10,6 +10,7 @@
 #include "src/sources/bpf/programs/inet.skel.inc"
 #include "src/sources/bpf/programs/latency.skel.inc"
 #include "src/sources/bpf/programs/sockets.skel.inc"
+#include "src/sources/bpf/programs/tallies.skel.inc"
 
 /* Each generated struct has a member for each of its maps, programs and links. */
 static void note_descriptors(struct skeleton *skeleton, const struct bpf_map_desc *maps,
@@ -45,6 +46,7 @@ LOADER(sockets)
 LOADER(inet)
 LOADER(latency)
 LOADER(counters)
+LOADER(tallies)
 
 int skeleton_load(struct skeleton *skeleton, enum program_kind kind, bool attach)
 {
@@ -52,6 +54,7 @@ int skeleton_load(struct skeleton *skeleton, enum program_kind kind, bool attach
 		[PROGRAM_CENSUS] = load_census,	  [PROGRAM_EXITS] = load_exits,
 		[PROGRAM_SOCKETS] = load_sockets, [PROGRAM_INET] = load_inet,
 		[PROGRAM_LATENCY] = load_latency, [PROGRAM_COUNTERS] = load_counters,
+		[PROGRAM_TALLIES] = load_tallies,
 	};
 	int error = loaders[kind](skeleton, attach);
 

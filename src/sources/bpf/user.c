@@ -1,5 +1,4 @@
 /* Users' own counters. A file's programs are attached while a column needs any of its events. */
-#include "privileges.h"
 #include "sources/bpf/bpf.h"
 #include "sources/bpf/user_map.h"
 
@@ -88,20 +87,25 @@ static struct obstacle find_obstacle(const struct user_source *user, const struc
 		if (map->spec.rows & ON_PROCESS)
 			obstacle = obstacle_to_bpf_tasks(host);
 	}
-	/* A program can read all of the kernel's memory. */
-	if (!obstacle.reason && privileges_are_borrowed())
-		return (struct obstacle){ UNKNOWN_DENIED,
-					  "evtop does not lend its file's capabilities to other "
-					  "BPF programs; run it as root" };
 	if (!obstacle.reason && !user->cpus)
 		return (struct obstacle){ UNKNOWN_UNREADABLE, POSSIBLE_CPUS_NOTE };
 	return obstacle;
 }
 
-/* A program that the verifier refuses is a mistake in the file. A refusal of all BPF is not. */
-static bool load(struct user_source *user, struct error *error)
+/* A program that cannot be loaded or attached is a mistake in the file. A refusal of all BPF is
+ * not. */
+static bool load(struct user_source *user, const char *path, struct error *error)
 {
-	int failure = user->obstacle.reason ? 0 : object_load(user->object, error);
+	int failure = 0;
+
+	if (!object_has_programs(user->object))
+		return fail(
+			error,
+			"%s hooks nothing: it needs a function such as EVTOP_ON(sys_enter) { ... }",
+			path);
+	if (!user->obstacle.reason)
+		failure = object_load(user->object, error) ?: object_attach(user->object, error);
+	object_detach(user->object);
 
 	if (failure == EPERM || failure == ENOSYS) {
 		user->obstacle = (struct obstacle){ UNKNOWN_DENIED, REFUSED_NOTE };
@@ -150,5 +154,5 @@ bool user_counters_register(struct events *events, const struct host *host, cons
 	if (!find_maps(user, path, error))
 		return false;
 	user->obstacle = find_obstacle(user, host);
-	return declare(user, events, path, names, error) && load(user, error);
+	return declare(user, events, path, names, error) && load(user, path, error);
 }

@@ -95,7 +95,10 @@ static int read_cpus(const struct tally *tally, const struct perf_cpu_map *cpus)
 	for (int i = 0; !error && i < perf_cpu_map__nr(cpus); i++) {
 		const struct row *row = rows_find(rows, perf_cpu_map__cpu(cpus, i).cpu);
 
-		if (row)
+		if (row && tally->map->spec.type == EVENT_COUNTER && (int64_t)of_cpus[i] < 0)
+			track_set_unknown(tally->tracks[ROWS_CPU], row_slot(rows, row),
+					  UNKNOWN_RESET);
+		else if (row)
 			track_set(tally->tracks[ROWS_CPU], row_slot(rows, row), of_cpus[i]);
 	}
 	return error;
@@ -105,12 +108,18 @@ static int read_cpus(const struct tally *tally, const struct perf_cpu_map *cpus)
 static void add(const struct tally *tally, enum row_kind kind, uint32_t slot, uint64_t value,
 		uint64_t *before)
 {
-	/* A counter that fell was deleted and made again. */
-	bool goes_on = tally->map->spec.type == EVENT_COUNTER && value >= *before;
+	struct reading *reading =
+		tally->tracks[kind] ? &tally->tracks[kind]->readings.at[slot] : NULL;
+	bool is_counter = tally->map->spec.type == EVENT_COUNTER;
+	int64_t amount = (int64_t)(value - (is_counter ? *before : 0));
 
-	if (tally->tracks[kind])
-		tally->tracks[kind]->readings.at[slot].raw += value - (goes_on ? *before : 0);
 	*before = value;
+	if (reading && (!is_counter || amount >= 0))
+		reading->raw += amount;
+	else if (reading && kind == ROWS_MACHINE)
+		reading->marks |= MARK_PARTIAL;
+	else if (reading)
+		reading->state = UNKNOWN_RESET;
 }
 
 /* An entry goes when its process has ended, but waits one sample for a row to be charged. */
@@ -145,14 +154,15 @@ static void take_entry(void *context, const void *key, const void *values_of_cpu
 static int read_processes(struct tally *tally, const struct perf_cpu_map *cpus)
 {
 	struct user_map *map = tally->map;
+	size_t values_in_entry =
+		map->shape.type == BPF_MAP_TYPE_PERCPU_HASH ? perf_cpu_map__nr(cpus) : 1;
+	struct map entries = { map->shape.fd, sizeof(uint32_t),
+			       values_in_entry * sizeof(uint64_t) };
 	int error;
 
-	tally->values_in_entry =
-		map->shape.type == BPF_MAP_TYPE_PERCPU_HASH ? perf_cpu_map__nr(cpus) : 1;
-	error = map_for_each((struct map){ map->shape.fd, sizeof(uint32_t),
-					   tally->values_in_entry * sizeof(uint64_t) },
-			     take_entry, tally);
-	map_delete(map->shape.fd, tally->finished.at, tally->finished.len);
+	tally->values_in_entry = values_in_entry;
+	error = map_for_each(entries, take_entry, tally);
+	map_delete(entries, tally->finished.at, tally->finished.len);
 	vec_free(&tally->finished);
 	vec_free(&map->entries);
 	idmap_free(&map->entry_by_pid);

@@ -56,7 +56,7 @@ static void close_all(struct switches *switches)
 /* libperf keeps its descriptors to itself, and the program's map needs them. */
 static int open_event(struct perf_event_attr attr, int cpu, int leader)
 {
-	bool raised = privilege_raise(PRIVILEGE_COUNT);
+	capability_set raised = privilege_raise(PRIVILEGE_COUNT);
 	int fd;
 
 	attr.pinned &= leader < 0;
@@ -114,12 +114,19 @@ static void flush_cpus(const struct switches *switches)
 static bool open_all(struct switches *switches, const struct sheet *sheet)
 {
 	const struct bank *bank = switches->bank;
+	uint32_t timed = 0;
 	int events;
 
 	tracks_for_each(track, sheet, bank->source) {
-		if (counter_of(track->spec)->failure == KNOWN)
-			vec_push(&switches->tracks, track);
+		if (counter_of(track->spec)->failure != KNOWN)
+			continue;
+		if (track->spec->flags & EVENT_SHARES_PMU)
+			timed |= BIT(switches->tracks.len % MAX_COUNTERS);
+		vec_push(&switches->tracks, track);
 	}
+	hook_free(&switches->hook);
+	switches->hook =
+		(struct hook){ bank->access->host, timed ? PROGRAM_COUNTERS : PROGRAM_TALLIES };
 	switches->cpus = host_online_cpus(bank->access->host);
 	if (switches->tracks.len > MAX_COUNTERS || !switches->cpus ||
 	    !hook_keep(&switches->hook, true))
@@ -132,28 +139,19 @@ static bool open_all(struct switches *switches, const struct sheet *sheet)
 				return false;
 		}
 	}
+	switches->hook.state->timed = timed;
 	switches->hook.state->counters = switches->tracks.len;
 	switches->read_ns = now_ns();
 	flush_cpus(switches);
+	switches->hook.state->epoch++;
 	return true;
-}
-
-static bool has_new_cpu(const struct switches *switches)
-{
-	struct perf_cpu_map *online = host_online_cpus(switches->bank->access->host);
-	bool found = false;
-
-	for (int i = 0; online && i < perf_cpu_map__nr(online); i++)
-		found |= !perf_cpu_map__has(switches->cpus, perf_cpu_map__cpu(online, i));
-	perf_cpu_map__put(online);
-	return found;
 }
 
 /* Once a CPU has been offline its events stand still for good, though reads succeed. */
 static bool counts_on_every_cpu(struct switches *switches)
 {
 	uint64_t elapsed = now_ns() - switches->read_ns;
-	bool counts = !has_new_cpu(switches);
+	bool counts = !host_has_cpu_beyond(switches->bank->access->host, switches->cpus);
 
 	vec_for_each(sentry, &switches->sentries) {
 		struct count count;
@@ -182,7 +180,7 @@ static struct switches *switches_new(struct bank *bank)
 	struct switches *switches = NEW(struct switches);
 
 	switches->bank = bank;
-	switches->hook = (struct hook){ bank->access->host, PROGRAM_COUNTERS };
+
 	switches->charges = (struct charges){ sizeof(struct counts), charge_counts, switches };
 	return switches;
 }

@@ -167,7 +167,8 @@ static void leave_uncounted(const struct round *round, const struct row *row, co
 	tracks_for_each(track, round->sheet, round->bank->source) {
 		if (counter_of(track->spec)->failure != KNOWN)
 			continue;
-		track_set_unknown(track, row_slot(&round->sheet->rows, row), UNKNOWN_NOT_COUNTED);
+		track_set_unknown(track, row_slot(&round->sheet->rows, row),
+				  row->ended ? UNKNOWN_INAPPLICABLE : UNKNOWN_NOT_COUNTED);
 		if (row->ran && !row->ended && note)
 			track_set_note(track, note);
 	}

@@ -43,7 +43,7 @@ static int open_members(const struct group *group, struct place place)
 	struct perf_thread_map *threads = allocated(perf_thread_map__new_array(1, &place.tid));
 	struct perf_cpu_map *cpus;
 	char cpu_list[16] = "";
-	bool raised;
+	capability_set raised;
 	int error = 0;
 
 	if (place.cpu != ANY_CPU)
@@ -51,7 +51,7 @@ static int open_members(const struct group *group, struct place place)
 	cpus = allocated(perf_cpu_map__new(cpu_list));
 	raised = privilege_raise(PRIVILEGE_COUNT);
 	/* Before Linux 5.9, counting another user's task also takes the right to trace it. */
-	raised |= place.tid > 0 && privilege_raise(PRIVILEGE_INSPECT);
+	raised |= place.tid > 0 ? privilege_raise(PRIVILEGE_INSPECT) : 0;
 	for (size_t i = 0; !error && i < group->count; i++)
 		error = -perf_evsel__open(group->members[i], cpus, threads);
 	privilege_lower(raised);

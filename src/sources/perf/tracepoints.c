@@ -23,7 +23,7 @@ static void open_events(struct tracepoints *tracepoints)
 {
 	const struct host *host = tracepoints->host;
 	AUTO_CLOSE int mount = -1;
-	bool raised;
+	capability_set raised;
 
 	if (tracepoints->opened)
 		return;
@@ -64,7 +64,7 @@ static bool read_id(const struct tracepoints *tracepoints, const char *system, c
 {
 	AUTO_FREE char *path = xasprintf("%s/%s/id", system, name);
 	AUTO_BUFFER struct buffer contents = { 0 };
-	bool raised;
+	capability_set raised;
 	int error;
 
 	/* The path is opened with privilege, so it must stay inside tracefs. */
@@ -89,7 +89,7 @@ static void list_matches(const struct tracepoints *tracepoints, const char *dire
 			 const char *pattern, strings *matches)
 {
 	AUTO_STRINGS strings entries = { 0 };
-	bool raised = privilege_raise(PRIVILEGE_INSPECT);
+	capability_set raised = privilege_raise(PRIVILEGE_INSPECT);
 
 	files_list(&entries, tracepoints->events, directory);
 	privilege_lower(raised);

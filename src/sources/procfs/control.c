@@ -29,7 +29,8 @@ static int open_task(const struct host *host, struct task_ref task, struct error
 static bool send_signal(const void *host, struct task_ref task, int signal, struct error *error)
 {
 	AUTO_CLOSE int directory = open_task(host, task, error);
-	bool raised, sent;
+	capability_set raised;
+	bool sent;
 
 	if (directory < 0)
 		return false;
@@ -45,7 +46,7 @@ static bool set_nice(const void *host, struct task_ref task, int nice, struct er
 	AUTO_CLOSE int directory = open_task(host, task, error);
 	pid_list threads = { 0 };
 	int failure = ESRCH;
-	bool raised;
+	capability_set raised;
 
 	if (directory < 0)
 		return false;

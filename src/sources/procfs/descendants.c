@@ -96,7 +96,7 @@ static void add_switches(struct descendants *descendants, int directory)
 
 static void add_io(struct descendants *descendants, int directory)
 {
-	bool raised = privilege_raise(PRIVILEGE_INSPECT);
+	capability_set raised = privilege_raise(PRIVILEGE_INSPECT);
 
 	if (task_read_file(&descendants->file.contents, directory, "", "io") == EACCES)
 		descendants->partial |= BIT(READ) | BIT(WRITTEN);

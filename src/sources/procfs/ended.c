@@ -8,6 +8,9 @@
 
 #include <stdio.h>
 
+/* A stand-in with nothing to show stays so long, so that it is the same row when it returns. */
+#define DORMANT_TICKS (60 * TICKS_PER_SECOND)
+
 /* What one stand-in row stands for. */
 struct namesakes {
 	uint32_t slot;
@@ -17,6 +20,7 @@ struct namesakes {
 struct harvest {
 	struct scan *scan;
 	struct sheet *processes;
+	bool missed_some;
 	bool by_user; /* each user has stand-ins of their own */
 	VEC(struct namesakes) groups;
 	struct idmap group_by_slot;
@@ -97,48 +101,51 @@ static void take_exit(void *context, const void *key_bytes, const void *value)
 	struct row *row = rows_find(&harvest->processes->rows, key->pid);
 	uint64_t birth = key->start_ns / NS_PER_TICK, clock_ns;
 	bool selected = is_selected(scan->snapshot->target, facts);
+	/* What hidepid keeps from evtop in /proc, it does not take by other means. */
+	bool is_hidden = harvest->processes->rows.incomplete && facts->uid != geteuid();
+	bool is_wanted = (selected || harvest->processes->everyone) && !is_hidden;
 	bool is_listed = row && snapshot_has(scan->snapshot, row);
 
 	if (row && row->birth == birth) {
 		if (is_listed)
 			return;
 		finish_row(scan, row, *facts);
-	} else if ((selected || harvest->processes->everyone) && scan_is_newborn(scan, birth)) {
+	} else if (is_wanted && scan_is_newborn(scan, birth)) {
 		if (!is_listed && task_read_cpu_clock(key->pid, &clock_ns))
 			return;
 		join_namesakes(harvest, key, facts, selected);
+	} else {
+		/* Another process has taken its pid, and with it the row. */
+		harvest->missed_some |= is_wanted && is_listed;
 	}
 	vec_push(&harvest->done, *key);
 }
 
-static void harvest_exits(struct scan *scan, struct harvest *harvest)
+/* Returns whether the map held them all. */
+static bool harvest_exits(struct scan *scan, struct harvest *harvest)
 {
 	struct map map = { hook_map(&scan->exits, "by_process"), sizeof(struct exit_key),
 			   sizeof(struct exit_facts) };
-	struct rows *rows = &harvest->processes->rows;
-
-	rows->lists_ended =
+	bool is_whole =
 		(map_for_each(map, take_exit, harvest) == 0) & !hook_overflowed(&scan->exits);
-	map_delete(map.fd, harvest->done.at, harvest->done.len);
+
+	map_delete(map, harvest->done.at, harvest->done.len);
 	vec_for_each(group, &harvest->groups)
-		fill(scan, &rows->slots.at[group->slot], &group->facts);
+		fill(scan, &harvest->processes->rows.slots.at[group->slot], &group->facts);
+	return is_whole;
 }
 
-void ended_read(struct scan *scan)
+static void read_exits(struct scan *scan, struct sheet *processes)
 {
-	struct sheet *processes = &scan->snapshot->sheets[ROWS_PROCESS];
 	struct harvest harvest = { scan, processes };
+	bool is_whole;
 
-	processes->rows.lists_ended = false;
-	if (!scan->exits.state) {
-		unaccounted_read(scan);
-		return;
-	}
 	tracks_for_each(track, processes, &scan->source)
 		harvest.by_user |= track->spec->part == PART_UID || track->spec->part == PART_USER;
-	harvest_exits(scan, &harvest);
+	is_whole = harvest_exits(scan, &harvest);
+	processes->rows.lists_ended = is_whole && !harvest.missed_some;
 	tracks_for_each(track, processes, &scan->source) {
-		if (processes->rows.lists_ended || track->spec->type != EVENT_COUNTER)
+		if (is_whole || track->spec->type != EVENT_COUNTER)
 			continue;
 		track_set_note(track, OVERFLOW_NOTE);
 		vec_for_each(group, &harvest.groups)
@@ -147,6 +154,26 @@ void ended_read(struct scan *scan)
 	vec_free(&harvest.groups);
 	idmap_free(&harvest.group_by_slot);
 	vec_free(&harvest.done);
+}
+
+void ended_read(struct scan *scan)
+{
+	struct sheet *processes = &scan->snapshot->sheets[ROWS_PROCESS];
+
+	processes->rows.lists_ended = false;
+	if (scan->exits.state)
+		read_exits(scan, processes);
+	else
+		unaccounted_read(scan);
+	rows_for_each(row, &processes->rows) {
+		if (!row_is_stand_in(row) || snapshot_has(scan->snapshot, row) ||
+		    scan->uptime_ticks - row->birth > DORMANT_TICKS)
+			continue;
+		snapshot_touch(scan->snapshot, row, scan->snapshot->time_ns);
+		tracks_for_each(track, processes, &scan->source)
+			track_set_unknown(track, row_slot(&processes->rows, row),
+					  UNKNOWN_INAPPLICABLE);
+	}
 }
 
 void ended_begin(struct scan *scan, struct snapshot *snapshot)

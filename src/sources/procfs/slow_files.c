@@ -96,7 +96,7 @@ static void read_run(struct job *job)
 {
 	struct read *read = (struct read *)job;
 	uint64_t start = now_ns();
-	bool raised = privilege_raise(read->file->privilege);
+	capability_set raised = privilege_raise(read->file->privilege);
 	enum value_state state = read_and_parse(read);
 
 	privilege_lower(raised);

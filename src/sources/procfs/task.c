@@ -130,7 +130,7 @@ int task_list(pid_list *ids, int directory, const char *name)
 bool task_find_process(const struct host *host, pid_t id, pid_t *pid, struct error *error)
 {
 	AUTO_BUFFER struct buffer status = { 0 };
-	bool raised = privilege_raise(PRIVILEGE_INSPECT);
+	capability_set raised = privilege_raise(PRIVILEGE_INSPECT);
 	int failure = host_read(host, &status, "/proc/%d/status", id);
 	AUTO_CLOSE int proc = host_open_directory(host, "/proc");
 	pid_list processes = { 0 };

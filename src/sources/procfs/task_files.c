@@ -219,7 +219,7 @@ static const char *cgroup_path(char *lines)
 static const struct record *read_part(struct task_files *files, const struct task *task,
 				      enum task_part part, struct record *record)
 {
-	bool raised;
+	capability_set raised;
 
 	record->state = KNOWN;
 	record->valid = FIELD(0);

@@ -271,16 +271,17 @@ static bool proc_hides_processes(const struct scan *scan)
 	return scan->host->is_procfs && faccessat(scan->proc, "1/stat", R_OK, AT_EACCESS) != 0;
 }
 
-/* Returns whether privilege was raised to see all of /proc. */
-static bool begin(struct scan *scan, struct snapshot *snapshot)
+/* Returns what was raised to see all of /proc. */
+static capability_set begin(struct scan *scan, struct snapshot *snapshot)
 {
 	scan->snapshot = snapshot;
 	scan->proc = host_open_directory(scan->host, "/proc");
-	return host_raise(scan->host) ||
-	       (proc_hides_processes(scan) && privilege_raise(PRIVILEGE_INSPECT));
+	return host_raise(scan->host)		  ?:
+		       proc_hides_processes(scan) ? privilege_raise(PRIVILEGE_INSPECT) :
+						    0;
 }
 
-static void end(struct scan *scan, bool raised)
+static void end(struct scan *scan, capability_set raised)
 {
 	privilege_lower(raised);
 	close_indirect(&scan->proc);
@@ -290,7 +291,8 @@ static void tasks_read(struct source *source, struct snapshot *snapshot)
 {
 	struct sheet *processes = &snapshot->sheets[ROWS_PROCESS];
 	struct scan *scan = scan_of(source);
-	bool raised, partial;
+	capability_set raised;
+	bool partial;
 
 	ended_begin(scan, snapshot);
 	if (!processes->wanted) {
@@ -324,7 +326,7 @@ static void tasks_read(struct source *source, struct snapshot *snapshot)
 static void tasks_freshen(struct source *source, struct snapshot *snapshot)
 {
 	struct scan *scan = scan_of(source);
-	bool raised = begin(scan, snapshot);
+	capability_set raised = begin(scan, snapshot);
 
 	for (enum row_kind kind = ROWS_PROCESS; kind <= ROWS_THREAD; kind++) {
 		rows_for_each(row, &snapshot->sheets[kind].rows) {

@@ -13,6 +13,7 @@ struct hook_state {
 	__u64 dropped; /* times that a map had no room */
 	__u32 epoch; /* moves on at each sample */
 	__u32 counters; /* how many perf events each CPU has */
+	__u32 timed; /* a bit for each of those that can be multiplexed */
 	__u32 reaper; /* evtop's pid, while it measures a command */
 };
 
@@ -31,7 +32,8 @@ struct traffic {
 #define LATENCY_BUCKETS (1 + (26 << LATENCY_STEP_BITS))
 
 struct latencies {
-	__u64 total_ns, longest_ns;
+	__u64 total_ns; /* of a CPU only */
+	__u64 longest_ns;
 	__u32 epoch; /* that longest_ns is of */
 	__u32 buckets[LATENCY_BUCKETS];
 };
