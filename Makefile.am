@@ -1,5 +1,6 @@
 AM_CPPFLAGS = -include autoconf.h -I$(srcdir)/src -DNCURSES_WIDECHAR=1 $(LIBPERF_CFLAGS) \
-	$(LIBCAP_CFLAGS) $(JANSSON_CFLAGS) $(INIH_CFLAGS) $(NCURSES_CFLAGS) $(LIBBPF_CFLAGS)
+	$(LIBCAP_CFLAGS) $(JANSSON_CFLAGS) $(INIH_CFLAGS) $(NCURSES_CFLAGS) $(LIBBPF_CFLAGS) \
+	$(LIBDW_CFLAGS)
 AM_CFLAGS = -std=gnu11 $(WARNINGS)
 ARFLAGS = cr
 
@@ -30,6 +31,7 @@ libevtop_a_SOURCES = \
 	src/base/safe_path.c src/base/safe_path.h \
 	src/base/signals.c src/base/signals.h \
 	src/base/text.c src/base/text.h \
+	src/base/thread.h \
 	src/base/vec.c src/base/vec.h \
 	src/base/worker.c src/base/worker.h \
 	src/batch.c src/batch.h \
@@ -67,6 +69,7 @@ libevtop_a_SOURCES = \
 	src/options.c src/options.h \
 	src/output/csv.c \
 	src/output/destination.c src/output/destination.h \
+	src/output/folded.c \
 	src/output/format.c src/output/format.h \
 	src/output/json.c \
 	src/output/perf_stat.c \
@@ -123,10 +126,13 @@ libevtop_a_SOURCES = \
 	src/sources/procfs/threads.c \
 	src/sources/procfs/unaccounted.c \
 	src/sources/sources.c src/sources/sources.h \
+	src/sources/stacks/allocations.c src/sources/stacks/allocations.h \
 	src/sources/topology.c src/sources/topology.h \
 	src/summary.c src/summary.h \
 	src/survey.c src/survey.h \
+	ui/allocations.c ui/allocations.h \
 	ui/browser.c ui/browser.h \
+	ui/call_tree.c ui/call_tree.h \
 	ui/cell.c ui/cell.h \
 	ui/columns.c ui/columns.h \
 	ui/details.c ui/details.h \
@@ -147,7 +153,7 @@ libevtop_a_SOURCES = \
 	ui/state.c ui/state.h \
 	ui/terminal.c ui/terminal.h
 EVTOP_LIBS = libevtop.a $(LIBPERF_LIBS) $(LIBCAP_LIBS) $(JANSSON_LIBS) $(INIH_LIBS) \
-	$(NCURSES_LIBS) $(LIBBPF_LIBS)
+	$(NCURSES_LIBS) $(LIBBPF_LIBS) $(LIBDW_LIBS)
 
 bin_PROGRAMS = evtop
 evtop_SOURCES = src/main.c
@@ -187,6 +193,18 @@ dist_examples_DATA = bpf/examples/block_io.bpf.c bpf/examples/dropped_packets.bp
 $(SKELETONS): %.skel.inc: $(srcdir)/%.bpf.c $(wildcard $(srcdir)/$(PROGRAMS_DIR)/*.h)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(CLANG) $(BPF_FLAGS) -c $< -o $@.o && \
 		$(BPFTOOL) gen skeleton -L $@.o name $(*F)_bpf >$@.new && rm $@.o && mv $@.new $@
+endif
+
+if HAVE_LIBDW
+libevtop_a_SOURCES += \
+	src/sources/stacks/modules.c src/sources/stacks/modules.h \
+	src/sources/stacks/note.c src/sources/stacks/note.h \
+	src/sources/stacks/profile.c src/sources/stacks/profile.h \
+	src/sources/stacks/rings.c src/sources/stacks/rings.h \
+	src/sources/stacks/sampler.c src/sources/stacks/sampler.h \
+	src/sources/stacks/session.c src/sources/stacks/session.h \
+	src/sources/stacks/spaces.c src/sources/stacks/spaces.h \
+	src/sources/stacks/unwind.c src/sources/stacks/unwind.h
 endif
 
 if BUILD_LIBPERF

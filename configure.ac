@@ -6,6 +6,7 @@ AC_CONFIG_HEADERS([autoconf.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects dist-xz no-dist-gzip tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+AC_CANONICAL_HOST
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
@@ -52,6 +53,15 @@ AS_IF([test "x$with_libbpf" != xno], [
 AC_DEFINE_UNQUOTED([HAVE_LIBBPF], [$have_libbpf], [Define to 1 to use BPF, or else to 0.])
 AM_CONDITIONAL([HAVE_LIBBPF], [test $have_libbpf = 1])
 
+AC_ARG_WITH([libdw], [AS_HELP_STRING([--without-libdw], [leave out the call paths of allocations])])
+have_libdw=0
+AS_IF([test "x$with_libdw" != xno], [AS_CASE([$host_cpu], [x86_64|aarch64],
+	[PKG_CHECK_MODULES([LIBDW], [libdw libelf], [have_libdw=1], [:])])])
+AS_IF([test $have_libdw = 1], [AC_SEARCH_LIBS([dlopen], [dl])], [test "x$with_libdw" = xyes],
+	[AC_MSG_ERROR([call paths need x86-64 or arm64, and libdw; on Debian, install libdw-dev])])
+AC_DEFINE_UNQUOTED([HAVE_LIBDW], [$have_libdw], [Define to 1 to unwind stacks, or else to 0.])
+AM_CONDITIONAL([HAVE_LIBDW], [test $have_libdw = 1])
+
 # libperf is the system's where there is one, and is otherwise built from the kernel's source.
 AC_ARG_WITH([linux-source],
 	[AS_HELP_STRING([--with-linux-source=PATH],
@@ -68,7 +78,6 @@ AS_IF([test "x$have_libperf" != xyes], [
 ])
 AC_SUBST([LINUX_SOURCE])
 AM_CONDITIONAL([BUILD_LIBPERF], [test -n "$LINUX_SOURCE"])
-AC_CANONICAL_HOST
 AS_CASE([$host_cpu], [aarch64*], [LINUX_ARCH=arm64], [powerpc*], [LINUX_ARCH=powerpc],
 	[riscv*], [LINUX_ARCH=riscv], [s390*], [LINUX_ARCH=s390], [arm*], [LINUX_ARCH=arm],
 	[i?86|x86_64], [LINUX_ARCH=x86], [LINUX_ARCH=$host_cpu])

@@ -43,6 +43,7 @@ static enum unit infer_unit(enum op op, const struct node *a, const struct node 
 	case OP_AVERAGE:
 		return a->unit;
 	case OP_SLOPE:
+	case OP_SUSTAINED:
 		return per_second(a->unit);
 	case OP_ADD:
 	case OP_SUBTRACT:

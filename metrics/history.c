@@ -124,6 +124,38 @@ static struct value slope(const struct history *history, struct row_id row, stru
 	return op_apply(OP_DIVIDE, rise, value_of(count * sum_tt - sum_t * sum_t));
 }
 
+/*
+ * The least by which the lows and the highs have risen from each third of the
+ * past to the next. A single step or a sawtooth leaves one of them level.
+ */
+static struct value sustained(const struct history *history, struct row_id row,
+			      struct moment present)
+{
+	double lows[3] = { INFINITY, INFINITY, INFINITY },
+	       highs[3] = { -INFINITY, -INFINITY, -INFINITY };
+	double seconds = 0;
+	struct value rise = present.value;
+	size_t known = 1, third;
+
+	while (known <= remembered(history, row) &&
+	       recall(history, row, known - 1).value.state == KNOWN)
+		known++;
+	third = known / 3;
+	if (third < (history->depth < 5 ? 1 : 2))
+		return value_unknown(UNKNOWN_YET);
+	for (size_t age = 0; age < 3 * third; age++) {
+		struct moment moment = age ? recall(history, row, age - 1) : present;
+
+		lows[age / third] = fmin(lows[age / third], moment.value.number);
+		highs[age / third] = fmax(highs[age / third], moment.value.number);
+		seconds += age < 2 * third ? moment.seconds / 2 : 0;
+		value_inherit(&rise, in_the_past(moment.value));
+	}
+	rise.number = fmax(0, fmin(fmin(lows[0] - lows[1], lows[1] - lows[2]),
+				   fmin(highs[0] - highs[1], highs[1] - highs[2])));
+	return op_apply(OP_DIVIDE, rise, value_of(seconds));
+}
+
 struct value history_evaluate(const struct history *history, struct row_id row,
 			      struct moment present)
 {
@@ -136,6 +168,8 @@ struct value history_evaluate(const struct history *history, struct row_id row,
 		return peak(history, row, present.value);
 	case OP_AVERAGE:
 		return average(history, row, present.value);
+	case OP_SUSTAINED:
+		return sustained(history, row, present);
 	default:
 		return slope(history, row, present);
 	}

@@ -24,6 +24,7 @@ enum op {
 	/* Two. */
 	OP_AVERAGE,
 	OP_SLOPE,
+	OP_SUSTAINED,
 	OP_TEXT_EQUAL,
 	OP_TEXT_UNEQUAL,
 	OP_TEXT_MATCHES,
@@ -55,7 +56,7 @@ static inline int op_operand_count(enum op op)
 
 static inline bool op_has_history(enum op op)
 {
-	return op >= OP_CHANGE && op <= OP_SLOPE;
+	return op >= OP_CHANGE && op <= OP_SUSTAINED;
 }
 
 static inline double op_arithmetic(enum op op, double a, double b)

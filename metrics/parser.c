@@ -39,6 +39,7 @@ static const struct function {
 	{ "change", OP_CHANGE, "change(x)" },
 	{ "peak", OP_PEAK, "peak(x)" },
 	{ "avg", OP_AVERAGE, "avg(x, intervals)" },
+	{ "sustained", OP_SUSTAINED, "sustained(x, intervals)" },
 	{ "slope", OP_SLOPE, "slope(x, intervals)" },
 	{ "system", OP_SYSTEM, "system(x)" },
 	{ "has_event", OP_HAS_EVENT, "has_event(name)" },

@@ -102,6 +102,7 @@ struct value program_evaluate(struct program *program, struct row_id row)
 		case OP_PEAK:
 		case OP_AVERAGE:
 		case OP_SLOPE:
+		case OP_SUSTAINED:
 			results[i] = history_evaluate(instruction->history, own,
 						      present_of(instruction, results));
 			break;

@@ -16,10 +16,9 @@ static bool metric_fits(struct engine *engine, const struct metric *metric, enum
 }
 
 /* System rows come last, so that theirs is the error that is left. */
-static const enum row_kind kinds_to_try[] = {
-	ROWS_PROCESS, ROWS_CPU,	 ROWS_INTERFACE, ROWS_THREAD,
-	ROWS_USER,    ROWS_COMM, ROWS_CGROUP,	 ROWS_SYSTEM
-};
+static const enum row_kind kinds_to_try[] = { ROWS_PROCESS, ROWS_CPU,	ROWS_INTERFACE,
+					      ROWS_THREAD,  ROWS_USER,	ROWS_COMM,
+					      ROWS_CGROUP,  ROWS_STACK, ROWS_SYSTEM };
 
 unsigned int check_metric_kinds(struct engine *engine, const struct metric *metric,
 				struct error *error)
@@ -42,7 +41,9 @@ static bool check_metric(struct engine *engine, const struct metric *metric, str
 
 static bool check_pane(struct engine *engine, const struct pane *pane, struct error *error)
 {
-	struct view_options options = { .rows = ROWS_NONE, .thresholds = true };
+	struct view_options options = { .rows = ROWS_NONE,
+					.for_screen = true,
+					.subject = getpid() };
 	struct view *view = view_new(engine, pane, &options, error);
 
 	view_free(view);

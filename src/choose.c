@@ -75,7 +75,7 @@ static bool apply_flags(choices *list, struct engine *engine, const struct optio
 }
 
 bool choose_panes(choices *out, struct engine *engine, const struct options *options,
-		  const struct defaults *defaults, bool thresholds, struct error *error)
+		  const struct defaults *defaults, bool for_screen, struct error *error)
 {
 	const struct formula *group = options->group.text ? &options->group : &defaults->group;
 	const wishes *names = options->panes.len || options->columns.len || options->group.text ||
@@ -88,7 +88,7 @@ bool choose_panes(choices *out, struct engine *engine, const struct options *opt
 		.full_commands = options->full_commands,
 		.as_tree = options->as_tree,
 		.only_ran = options->only_ran,
-		.thresholds = thresholds,
+		.for_screen = for_screen,
 		.top = options->top,
 	};
 
@@ -132,7 +132,7 @@ void choose_remaining_panes(choices *list, struct engine *engine)
 					   .full_commands = first.full_commands,
 					   .as_tree = first.as_tree,
 					   .only_ran = first.only_ran,
-					   .thresholds = first.thresholds } };
+					   .for_screen = first.for_screen } };
 		AUTO_ERROR struct error ignored = { 0 };
 
 		if (!(*pane)->hidden && !is_chosen(list, *pane) &&

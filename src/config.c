@@ -34,6 +34,7 @@ enum key {
 	KEY_COLUMNS,
 	KEY_DROP,
 	KEY_OPTIONAL,
+	KEY_GRAPH,
 	KEY_SORT,
 	KEY_FILTER,
 	KEY_TOP,
@@ -64,6 +65,7 @@ static const struct {
 	[KEY_COLUMNS] = { "pane", "columns" },
 	[KEY_DROP] = { "pane", "drop" },
 	[KEY_OPTIONAL] = { "pane", "optional" },
+	[KEY_GRAPH] = { "pane", "graph" },
 	[KEY_SORT] = { "pane", "sort" },
 	[KEY_FILTER] = { "pane", "filter" },
 	[KEY_TOP] = { "pane", "top" },
@@ -194,6 +196,9 @@ static bool set(const struct definition *in, enum key key, const struct formula 
 		break;
 	case KEY_OPTIONAL:
 		strings_split(&in->pane->optional, text, ",\n");
+		break;
+	case KEY_GRAPH:
+		set_words(&in->pane->graph, text);
 		break;
 	case KEY_SORT:
 		formula_set(&in->pane->sort, text, value->origin);

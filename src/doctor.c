@@ -172,6 +172,7 @@ static void examine_perf(const struct doctor *doctor, struct dictionary *diction
 				  "only root may read /sys/kernel/tracing");
 	else
 		report(doctor, "tracepoints", tracefs);
+	report_event(doctor, "call paths of allocations (libdw)", "touched_bytes");
 	report(doctor, "vendors' names for events (libpfm4)", vendor_problem(&dictionary->vendor));
 }
 

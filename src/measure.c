@@ -140,7 +140,7 @@ static void report_end(struct run *run)
 	uint64_t ended_ns = now_ns();
 
 	/* Its waits can be read only until it is reaped, and its exact CPU time only afterwards. */
-	if (is_measured)
+	if (is_measured && run->summary->of)
 		sample(run, false);
 	command_finish(run->command);
 	sample(run, !is_measured);

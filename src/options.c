@@ -39,7 +39,7 @@ static const struct flag {
 	{ ROOT, "root", "DIR", "read DIR/proc and DIR/sys" },
 	{ NO_BPF, "no-bpf", NULL, "load no BPF program" },
 	{ .help = "Columns" },
-	{ 'P', "pane", "PANE,...", "overview, memory, network, runqueue, counters, or your own" },
+	{ 'P', "pane", "PANE,...", "overview, memory, network, runqueue, counters, allocations, ..." },
 	{ 'g', "group", "GROUP", "counters: ipc, cache, branch, tlb, stalls, software, ..." },
 	{ 'e', "event", "EVENTS", "add events, in perf's syntax" },
 	{ 'M', "metric", "METRICS", "add metrics, or groups of them" },
@@ -57,7 +57,7 @@ static const struct flag {
 	{ 'i', "hide-idle", NULL, "keep the tasks that ran" },
 	{ .help = "Logging" },
 	{ 'b', "batch", NULL, "write a log, not a screen; implied in a pipe" },
-	{ FORMAT, "format", "FORMAT", "text, csv, json or prometheus" },
+	{ FORMAT, "format", "FORMAT", "text, csv, json, prometheus or folded" },
 	{ 'j', "json", NULL, "the same as --format json" },
 	{ 'x', "field-separator", "SEP", "perf stat's layout" },
 	{ OUTPUT, "output", "FILE", "append to this file; prometheus replaces it" },
@@ -331,7 +331,8 @@ static bool take_command(struct options *options, char **command, bool says_all,
 	options->batch = true;
 	options->measures_command =
 		!says_all && !target_is_tasks(&options->target) && !options->target.cpus;
-	if (options->measures_command && options->rows != ROWS_NONE && options->rows != ROWS_SYSTEM)
+	if (options->measures_command && options->rows != ROWS_NONE &&
+	    options->rows != ROWS_SYSTEM && options->rows != ROWS_STACK)
 		return fail(
 			error,
 			"a measured command is reported as its total, not by %s; with -u or -p, "
@@ -340,7 +341,7 @@ static bool take_command(struct options *options, char **command, bool says_all,
 	if (options->measures_command && options->panes.len > 1)
 		return fail(error, "a measured command has one summary, so it takes one pane; add "
 				   "columns with -e or -M");
-	if (options->measures_command || (options->rows == ROWS_NONE && !options->panes.len))
+	if (options->rows == ROWS_NONE && (options->measures_command || !options->panes.len))
 		options->rows = ROWS_SYSTEM;
 	return true;
 }
@@ -372,6 +373,9 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 				!apply(options, flag_with_code(code), optarg, error))
 			return false;
 	}
+	if (options->format && strcasecmp(options->format, "folded") == 0 && !options->panes.len)
+		wishes_add(&options->panes, WISH_ANY, "allocations",
+			   (struct origin){ .source = "--format" });
 	if (options->mode == MODE_CHECK)
 		forgive_absent_events(options);
 	if (options->separator && options->rows == ROWS_NONE &&

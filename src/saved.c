@@ -31,6 +31,7 @@ static void add_pane(struct buffer *out, const struct pane *pane)
 	add_setting(out, "columns", listed);
 	add_list(out, "drop", &pane->drop);
 	add_list(out, "optional", &pane->optional);
+	add_setting(out, "graph", pane->graph);
 	add_setting(out, "sort", pane->sort.text);
 	add_setting(out, "filter", pane->filter.text);
 	if (pane->top)

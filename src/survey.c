@@ -30,7 +30,8 @@ void survey_run(struct engine *engine)
 			struct wish wish = { WISH_EVENT,
 					     { (char *)event->spec->name, { .source = "" } } };
 
-			if (!is_perf_event(event) && first_measured_kind(event) == kind)
+			if (!is_perf_event(event) && kind != ROWS_STACK &&
+			    first_measured_kind(event) == kind)
 				columns_add(&list, engine, kind, &wish, &ignored);
 		}
 		surveys[kind] = table_new(engine, "survey", kind, &list);
@@ -52,6 +53,9 @@ const char *survey_problem(struct engine *engine, const struct event *event)
 
 	if (is_perf_event(event))
 		return counter_of(event->spec)->reason;
+	/* It takes a target, so it was not tried. */
+	if (first_measured_kind(event) == ROWS_STACK && !event_exists_here(event))
+		return "this takes a build with libdw, and the /proc of evtop's own pid namespace";
 	series = series_of(engine, event);
 	return series->failure == KNOWN ? NULL : series->note ?: value_state_name(series->failure);
 }

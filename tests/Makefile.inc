@@ -1,4 +1,4 @@
-check_PROGRAMS = tests/workloads/puppet
+check_PROGRAMS = tests/workloads/puppet tests/workloads/paths
 
 if HAVE_CMOCKA
 TESTS = \
@@ -24,6 +24,8 @@ LDADD = tests/unit/libsupport.a $(EVTOP_LIBS) $(CMOCKA_LIBS)
 endif
 
 tests_workloads_puppet_LDADD =
+tests_workloads_paths_LDADD =
+tests_workloads_paths_CFLAGS = $(AM_CFLAGS) -O2 -fomit-frame-pointer
 
 # Builds what the tests need, without running them.
 test-programs: all

@@ -208,7 +208,7 @@ static struct view *view_facts(struct details *details, const struct table *tabl
 
 	details->blank = (struct pane){ .name = "details", .rows = table->kind };
 	vec_for_each(column, &table->columns) {
-		if (column->metric || column->event)
+		if ((column->metric || column->event) && !column->is_graph)
 			wishes_add(&own, column->metric ? WISH_METRIC : WISH_EVENT,
 				   column->metric ? column->metric->name :
 						    column->event->spec->name,
@@ -218,7 +218,7 @@ static struct view *view_facts(struct details *details, const struct table *tabl
 			&(struct view_options){ .rows = table->kind == ROWS_THREAD ? ROWS_THREAD :
 										     ROWS_NONE,
 						.columns = &own,
-						.thresholds = true },
+						.for_screen = true },
 			error);
 	wishes_free(&own);
 	return view;
@@ -232,7 +232,7 @@ static void watch_threads(struct details *details, struct engine *engine, uint64
 
 	details->threads =
 		view_new(engine, panes_lookup(&engine->panes, "details_threads"),
-			 &(struct view_options){ ROWS_NONE, .filter = &filter, .thresholds = true },
+			 &(struct view_options){ ROWS_NONE, .filter = &filter, .for_screen = true },
 			 &ignored);
 	if (!details->threads)
 		return;

@@ -28,23 +28,42 @@ static const char *bar(double share)
 	return (terminal_has_unicode() ? blocks : plain)[lround(fmin(fmax(share, 0), 1) * 6)];
 }
 
-void graph_draw_trail(struct pen *pen, const struct trail *trail, int width, double least_top)
+static void find_range(const struct trail *trail, int width, double *bottom, double *top)
 {
-	double top = least_top, bottom = 0;
-
 	for (int age = 0; age < width; age++) {
-		top = fmax(top, recall(trail, age));
-		bottom = fmin(bottom, recall(trail, age));
+		*top = fmax(*top, recall(trail, age));
+		*bottom = fmin(*bottom, recall(trail, age));
 	}
+}
+
+static void draw_bars(struct pen *pen, const struct trail *trail, int width, double bottom,
+		      double top, double quiet)
+{
 	for (int age = width - 1; age >= 0; age--) {
 		double value = recall(trail, age);
 
 		if (isnan(value))
 			pen_text(pen, STYLE_QUIET, terminal_has_unicode() ? "·" : " ");
 		else
-			pen_text(pen, value == 0 ? STYLE_QUIET : STYLE_METER,
+			pen_text(pen, value == quiet ? STYLE_QUIET : STYLE_METER,
 				 bar(top > bottom ? (value - bottom) / (top - bottom) : 0));
 	}
+}
+
+void graph_draw_trail(struct pen *pen, const struct trail *trail, int width, double least_top)
+{
+	double top = least_top, bottom = 0;
+
+	find_range(trail, width, &bottom, &top);
+	draw_bars(pen, trail, width, bottom, top, 0);
+}
+
+void graph_draw_trend(struct pen *pen, const struct trail *trail, int width)
+{
+	double top = -INFINITY, bottom = INFINITY;
+
+	find_range(trail, width, &bottom, &top);
+	draw_bars(pen, trail, width, bottom, fmax(top, bottom + fabs(bottom) / 100), bottom);
 }
 
 void graph_draw_meter(struct pen *pen, struct value percent, int width, bool alarm)

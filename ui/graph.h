@@ -17,6 +17,8 @@ void trail_add(struct trail *trail, uint32_t serial, struct value value);
 
 /* The tallest bar is the largest value in view, or `least_top` if that is more. */
 void graph_draw_trail(struct pen *pen, const struct trail *trail, int width, double least_top);
+/* From the lowest value in view to the highest, but a change under 1% stays small. */
+void graph_draw_trend(struct pen *pen, const struct trail *trail, int width);
 void graph_draw_meter(struct pen *pen, struct value percent, int width, bool alarm);
 /* Rises from the pen's line and fills its width. Any share above 0 can be seen. */
 void graph_draw_pillar(struct pen base, int height, double share);

@@ -9,6 +9,7 @@
 #define MAX_TEXT_WIDTH 15
 #define PID_WIDTH 5
 #define WIDEST_PICTURE 41
+#define TREND_WIDTH (COLS < 140 ? 6 : 12)
 
 bool grid_takes_the_rest(const struct grid *grid, size_t index)
 {
@@ -30,8 +31,11 @@ void grid_init(struct grid *grid, struct table *table)
 
 		if (column->is_key && column->unit == UNIT_ID && row_kind_is_task(table->kind))
 			usual = PID_WIDTH;
-		if (!grid->pictured && !column->is_property &&
-		    (table->kind == ROWS_CPU || table->kind == ROWS_INTERFACE))
+		if (column->is_graph)
+			usual = TREND_WIDTH;
+		if (column->is_graph ||
+		    (!grid->pictured && !column->is_property &&
+		     (table->kind == ROWS_CPU || table->kind == ROWS_INTERFACE)))
 			grid->pictured = column;
 		grid->columns[i].width = MAX(usual, (int)text_width(column->title));
 	}
@@ -45,7 +49,7 @@ void grid_free(struct grid *grid)
 
 void grid_record(struct grid *grid)
 {
-	const struct rows *rows = &grid->table->engine->frame.rows[grid->table->kind];
+	const struct rows *rows = table_rows(grid->table);
 
 	if (!grid->pictured)
 		return;
@@ -134,7 +138,9 @@ int grid_fit_width(struct grid *grid, bool may_be_heat_map)
 	grid->blocks = count_blocks(grid, &lines);
 	spare = (COLS + BLOCK_GAP) / grid->blocks - grid->block_width - grid->gap;
 	grid->picture_width =
-		grid->pictured && spare >= NARROWEST_PICTURE ? MIN(spare, WIDEST_PICTURE) : 0;
+		grid->pictured && !grid->pictured->is_graph && spare >= NARROWEST_PICTURE ?
+			MIN(spare, WIDEST_PICTURE) :
+			0;
 	grid->block_width += grid->picture_width ? grid->picture_width + grid->gap : 0;
 
 	grid->is_heat_map = may_be_heat_map && grid->table->kind == ROWS_CPU && grid->pictured &&
@@ -191,7 +197,8 @@ bool grid_place(struct grid *grid, int y, int height)
 	table->shown_to = MIN(grid->first + grid_page_size(grid), table->order.len);
 
 	for (size_t i = 0; i < grid_column_count(grid); i++) {
-		if (!grid->columns[i].visible || grid_takes_the_rest(grid, i))
+		if (!grid->columns[i].visible || grid_takes_the_rest(grid, i) ||
+		    grid_column(grid, i)->is_graph)
 			continue;
 		for (size_t position = table->shown_from; position < table->shown_to; position++) {
 			int width = needed_width(grid, i, position);

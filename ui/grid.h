@@ -27,7 +27,8 @@ struct grid {
 	int blocks, block_width;
 	int gap; /* between columns */
 
-	/* CPUs and interfaces have pictures of their first measure beside them. */
+	/* CPUs and interfaces have pictures of their first measure beside them; others, of a graph
+	 * column. */
 	const struct column *pictured; /* may be NULL */
 	VEC(struct trail) trails; /* by slot */
 	int picture_width; /* 0 if there is no room */

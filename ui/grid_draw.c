@@ -1,5 +1,4 @@
 /* Draws a grid as it has been placed. */
-#include "engine/tree.h"
 #include "ui/cell.h"
 #include "ui/grid.h"
 #include "ui/heat_map.h"
@@ -60,11 +59,21 @@ static enum style style_of(const struct grid *grid, const struct column *column,
 	return !column->is_property && value.number == 0 ? STYLE_QUIET : STYLE_PLAIN;
 }
 
+static const struct trail *trail_of(const struct grid *grid, size_t position)
+{
+	static const struct trail empty;
+	uint32_t slot = table_slot(grid->table, position);
+
+	return slot < grid->trails.len && grid->trails.at[slot].serial ==
+						  table_row(grid->table, position)->serial ?
+		       &grid->trails.at[slot] :
+		       &empty;
+}
+
 /* A percentage gets a meter too, where there is room for both. */
 static void draw_picture(struct pen *pen, const struct grid *grid, size_t position)
 {
 	const struct column *column = grid->pictured;
-	uint32_t slot = table_slot(grid->table, position);
 	int meter = column->unit == UNIT_PERCENT && grid->picture_width > 2 * NARROWEST_PICTURE ?
 			    grid->picture_width / 2 :
 			    0;
@@ -72,11 +81,8 @@ static void draw_picture(struct pen *pen, const struct grid *grid, size_t positi
 	graph_draw_meter(pen, table_cell(grid->table, column, position), meter,
 			 table_cell_alarms(grid->table, column, position));
 	pen->x += meter > 0;
-	if (slot < grid->trails.len &&
-	    grid->trails.at[slot].serial == table_row(grid->table, position)->serial)
-		graph_draw_trail(pen, &grid->trails.at[slot],
-				 grid->picture_width - meter - (meter > 0),
-				 graph_least_top(column->unit));
+	graph_draw_trail(pen, trail_of(grid, position), grid->picture_width - meter - (meter > 0),
+			 graph_least_top(column->unit));
 }
 
 static void draw_row(struct pen pen, const struct grid *grid, size_t position, bool has_cursor)
@@ -91,6 +97,11 @@ static void draw_row(struct pen pen, const struct grid *grid, size_t position, b
 
 		if (!grid->columns[i].visible)
 			continue;
+		if (column->is_graph) {
+			graph_draw_trend(&pen, trail_of(grid, position), grid->columns[i].width);
+			pen_pad(&pen, padding, pen.x + grid->gap);
+			continue;
+		}
 		value = table_cell_to_show(grid->table, column, position, terminal_has_unicode(),
 					   &name);
 		if (column->unit != UNIT_TEXT || value.state != KNOWN)

@@ -1,6 +1,7 @@
 #include "ui/keys.h"
 
 #include "engine/tree.h"
+#include "ui/allocations.h"
 #include "ui/browser.h"
 #include "ui/columns.h"
 #include "ui/details.h"
@@ -31,11 +32,15 @@ static size_t step(size_t index, int direction, size_t count)
 	return (index + count + direction) % count;
 }
 
+static void visit_tab(struct state *state, size_t tab)
+{
+	if (state_show(state, tab, state->tabs.at[tab].choice.options))
+		allocations_open_for_pane(state);
+}
+
 static void next_tab(struct state *state, int direction)
 {
-	size_t tab = step(state->current, direction, state->tabs.len);
-
-	state_show(state, tab, state->tabs.at[tab].choice.options);
+	visit_tab(state, step(state->current, direction, state->tabs.len));
 }
 
 static void next_table(struct state *state, int unused)
@@ -104,6 +109,7 @@ static void reverse_sort(struct state *state, int unused)
 enum {
 	BY_CPU,
 	BY_MEMORY,
+	BY_LEAK,
 	BY_TIME,
 	BY_PID
 };
@@ -113,6 +119,7 @@ static void sort_by_subject(struct state *state, int subject)
 	static const char *const candidates[][3] = {
 		[BY_CPU] = { "cpu_pct", "task_runtime" },
 		[BY_MEMORY] = { "memory_rss", "memory_resident", "memory_pss" },
+		[BY_LEAK] = { "memory_leak_rate" },
 		[BY_TIME] = { "task_total_time" },
 		[BY_PID] = { "pid" },
 	};
@@ -235,6 +242,7 @@ static const struct binding {
 	{ { KEY_HOME }, move_rows, -ALL_ROWS },
 	{ { KEY_END }, move_rows, ALL_ROWS },
 	{ { '\r', '\n', KEY_ENTER }, details_open, 0, "Enter", "the row's details" },
+	{ { 'a' }, allocations_open, 0, "a", "the code paths that allocate the process's memory" },
 	{ { KEY_ESCAPE }, drop_cursor, 0, "Esc", "back to the top" },
 	{ { KEY_LEFT }, move_sideways, -1, "Left Right", "scroll to columns that do not fit" },
 	{ { KEY_RIGHT }, move_sideways, 1 },
@@ -245,6 +253,7 @@ static const struct binding {
 	{ { 'M' }, sort_by_subject, BY_MEMORY },
 	{ { 'T' }, sort_by_subject, BY_TIME },
 	{ { 'N' }, sort_by_subject, BY_PID },
+	{ { 'L' }, sort_by_subject, BY_LEAK, "L", "sort the memory pane by sustained growth" },
 	{ { '/' }, ask_search, 0, "/ F3", "search; the next match" },
 	{ { KEY_F(3) }, search_again },
 	{ { '\\', 'o', KEY_F(4) }, ask_filter, 0, "\\ o F4", "filter, by text or by a condition" },
@@ -301,7 +310,7 @@ static void handle_mouse(struct state *state)
 	}
 	tab = page_tab_at(state, click.y, click.x);
 	if (tab != NO_INDEX && (click.bstate & BUTTON1_PRESSED))
-		state_show(state, tab, state->tabs.at[tab].choice.options);
+		visit_tab(state, tab);
 }
 
 void keys_handle(struct state *state, int key)

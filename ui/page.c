@@ -130,6 +130,11 @@ static void draw_footer(const struct state *state)
 		{ "g", "group", state->view->group },
 		{ "Right", "more columns", state_grid(state)->has_more_columns },
 		{ "Enter", "details", true },
+		{ "L", "leaks",
+		  columns_find_exactly(&state->view->main->columns, "memory_leak_rate") },
+		{ "a", "allocations",
+		  state->view->main->kind == ROWS_STACK ||
+			  columns_find_exactly(&state->view->main->columns, "memory_uss") },
 		{ "/", "search", true },
 		{ "\\", "filter", true },
 		{ "e", "events", true },

@@ -185,30 +185,14 @@ static bool accept_nice(struct state *state, const struct prompt *prompt, struct
 static void ask_about_task(struct state *state, const struct question *question, const char *verb,
 			   const char *choices_text, bool whole_process)
 {
-	const struct grid *grid = state_grid(state);
-	const struct table *table = grid->table;
-	const struct column *comm = columns_find_exactly(&table->columns, "comm");
 	AUTO_FREE char *label = NULL;
-	const struct row *row;
-	struct value name;
+	struct task_ref task;
+	const char *name;
 
-	if (!row_kind_is_task(table->kind) || !grid_has_selection(grid)) {
-		state_set_message(state, "first choose a process, with the arrow keys or /");
+	if (!state_chosen_task(state, whole_process, &task, &name))
 		return;
-	}
-	row = table_row(table, grid->cursor);
-	if (row->ended) {
-		state_set_message(state, "no running process is behind this row");
-		return;
-	}
-	name = table_cell(table, comm, grid->cursor);
-	if (whole_process && table->kind == ROWS_THREAD)
-		row = &table->engine->frame.rows[ROWS_PROCESS].slots.at[row->parent];
-	label = xasprintf("%s %d (%s)? %s: ", verb, (int)row->id,
-			  name.state == KNOWN ? name.text : "-", choices_text);
-	prompt_open(state, question, label, NULL)->task =
-		(struct task_ref){ (pid_t)row->id, row->birth,
-				   table->kind == ROWS_THREAD && !whole_process };
+	label = xasprintf("%s %d (%s)? %s: ", verb, task.id, name, choices_text);
+	prompt_open(state, question, label, NULL)->task = task;
 }
 
 void ask_signal(struct state *state, int unused)

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/signals.h"
 #include "base/worker.h"
+#include "ui/allocations.h"
 #include "ui/keys.h"
 #include "ui/page.h"
 #include "ui/terminal.h"
@@ -178,6 +179,7 @@ static void run(struct loop *loop)
 	sigaddset(&handled_by_ncurses, SIGWINCH);
 	sigprocmask(SIG_BLOCK, &handled_by_ncurses, &loop->while_waiting);
 	loop->engine->snapshot.for_screen = true;
+	allocations_open_for_pane(&loop->state);
 	for (;;) {
 		uint64_t until = act(loop);
 

@@ -133,6 +133,32 @@ void state_free(struct state *state)
 	free(state->message);
 }
 
+bool state_chosen_task(struct state *state, bool whole_process, struct task_ref *task,
+		       const char **name)
+{
+	const struct grid *grid = state_grid(state);
+	const struct table *table = grid->table;
+	const struct row *row;
+	struct value comm;
+
+	if (!row_kind_is_task(table->kind) || !grid_has_selection(grid)) {
+		state_set_message(state, "first choose a process, with the arrow keys or /");
+		return false;
+	}
+	row = table_row(table, grid->cursor);
+	if (row->ended) {
+		state_set_message(state, "no running process is behind this row");
+		return false;
+	}
+	comm = table_cell(table, columns_find_exactly(&table->columns, "comm"), grid->cursor);
+	if (whole_process && table->kind == ROWS_THREAD)
+		row = &table->engine->frame.rows[ROWS_PROCESS].slots.at[row->parent];
+	*task = (struct task_ref){ (pid_t)row->id, row->birth,
+				   table->kind == ROWS_THREAD && !whole_process };
+	*name = comm.state == KNOWN ? comm.text : "-";
+	return true;
+}
+
 void state_record(struct state *state)
 {
 	header_record(&state->header);

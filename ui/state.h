@@ -64,6 +64,9 @@ static inline struct view_options state_options(const struct state *state)
 bool state_show(struct state *state, size_t tab, struct view_options options);
 /* Builds the current tab again, after a change to it or to its pane. */
 bool state_rebuild(struct state *state, struct error *error);
+/* The task that the cursor is on, or its process. If there is none, the message says so. */
+bool state_chosen_task(struct state *state, bool whole_process, struct task_ref *task,
+		       const char **name);
 /* Adds an interval to the graphs. */
 void state_record(struct state *state);
 void state_set_message(struct state *state, const char *format, ...) PRINTF_LIKE(2);

@@ -1,8 +1,7 @@
 #include "base/pool.h"
 
 #include "base/clock.h"
-
-#include <pthread.h>
+#include "base/thread.h"
 
 #define MAX_THREADS 32
 /* With no job ending for this long, those that are queued get another thread. */
@@ -84,7 +83,7 @@ static void add_thread(struct pool *pool)
 {
 	pthread_t thread;
 
-	if (pool->threads < MAX_THREADS && pthread_create(&thread, NULL, work, pool) == 0) {
+	if (pool->threads < MAX_THREADS && thread_start(&thread, work, pool) == 0) {
 		pthread_detach(thread);
 		pool->threads++;
 	}

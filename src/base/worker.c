@@ -1,9 +1,9 @@
 #include "base/worker.h"
 
+#include "base/thread.h"
+
 #include <errno.h>
-#include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 
 struct worker {
@@ -29,19 +29,6 @@ static void *work(void *argument)
 	}
 }
 
-/* Signals are for the thread that handles the terminal. */
-static int start_thread(struct worker *worker)
-{
-	sigset_t all, before;
-	int failure;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
-	failure = pthread_create(&worker->thread, NULL, work, worker);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return failure;
-}
-
 struct worker *worker_new(void (*job)(void *argument), void *argument, struct error *error)
 {
 	struct worker *worker = NEW(struct worker);
@@ -52,7 +39,7 @@ struct worker *worker_new(void (*job)(void *argument), void *argument, struct er
 	sem_init(&worker->started, 0, 0);
 	sem_init(&worker->ended, 0, 0);
 	worker->fd = eventfd(0, EFD_CLOEXEC);
-	failure = worker->fd < 0 ? errno : start_thread(worker);
+	failure = worker->fd < 0 ? errno : thread_start(&worker->thread, work, worker);
 	if (!failure)
 		return worker;
 

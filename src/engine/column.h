@@ -20,6 +20,7 @@ struct column {
 	bool is_key; /* identifies the row */
 	bool is_property; /* describes the row rather than measuring it */
 	bool keys_only; /* logged as a key, but another column stands for it in tables */
+	bool is_graph; /* drawn as its recent past */
 	bool ungrouped; /* its counters must not be scheduled as one group */
 };
 

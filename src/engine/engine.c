@@ -179,7 +179,10 @@ void engine_refresh(struct engine *engine, enum refresh refresh)
 enum target_state engine_target_state(struct engine *engine)
 {
 	const struct rows *processes = &engine->snapshot.sheets[ROWS_PROCESS].rows;
-	enum target_state state = TARGET_GONE;
+	/* Call paths have their last counts even when no process is left. */
+	enum target_state state = rows_next(&engine->snapshot.sheets[ROWS_STACK].rows, NULL) ?
+					  TARGET_ENDED :
+					  TARGET_GONE;
 	const values *zombies;
 
 	if (!engine->target.pids.len)

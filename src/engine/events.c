@@ -202,6 +202,7 @@ enum row_kind event_origin(const struct event *event, enum row_kind kind,
 		return event->on[ROWS_PROCESS].spec && spec->type != EVENT_COUNTER ? ROWS_PROCESS :
 										     ROWS_NONE;
 	case ROWS_INTERFACE:
+	case ROWS_STACK:
 		return ROWS_NONE;
 	default:
 		return strcmp(spec->name, row_kind_name(kind)) == 0 ? ROWS_PROCESS :

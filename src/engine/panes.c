@@ -7,6 +7,7 @@ static void pane_clear(struct pane *pane)
 	wishes_free(&pane->columns);
 	strings_free(&pane->drop);
 	strings_free(&pane->optional);
+	free(pane->graph);
 	formula_free(&pane->sort);
 	formula_free(&pane->filter);
 	wishes_free(&pane->stack);

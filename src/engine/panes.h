@@ -15,6 +15,7 @@ struct pane {
 	wishes columns;
 	strings drop; /* columns that give way on a narrow screen, first to last */
 	strings optional; /* patterns of columns that are left out where they can have no value */
+	char *graph; /* a column whose trend the screen draws beside it; may be NULL */
 	struct formula sort;
 	struct formula filter;
 	size_t top; /* 0 for all */

@@ -105,4 +105,5 @@ void plan_free(struct plan *plan)
 	vec_free(&plan->steps);
 	idmap_free(&plan->step_by_need);
 	plan->needs_every_level = false;
+	plan->subject = 0;
 }

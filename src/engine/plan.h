@@ -32,6 +32,7 @@ struct plan {
 	VEC(struct step) steps; /* each after those that it depends on */
 	struct idmap step_by_need;
 	bundles bundles;
+	pid_t subject; /* whose call paths are sampled; 0 for the target's */
 	/* A level is summed over tasks, so none may be passed over. */
 	bool needs_every_level;
 };

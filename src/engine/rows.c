@@ -9,6 +9,7 @@ static const struct {
 	[ROWS_INTERFACE] = { "interface", { "interface" } },
 	[ROWS_PROCESS] = { "process", { "pid", "comm" } },
 	[ROWS_THREAD] = { "thread", { "pid", "tid", "comm" } },
+	[ROWS_STACK] = { "stack", { "comm", "stack" } },
 	[ROWS_SYSTEM] = { "system", { NULL } },
 	[ROWS_USER] = { "user", { "user" } },
 	[ROWS_COMM] = { "comm", { "comm" } },

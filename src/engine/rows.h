@@ -14,6 +14,7 @@ enum row_kind {
 	ROWS_INTERFACE,
 	ROWS_PROCESS,
 	ROWS_THREAD,
+	ROWS_STACK, /* a call path */
 	/* One row: the machine, or as much of it as is the target. Measured only for a command. */
 	ROWS_SYSTEM,
 	/* These are totals of processes. */
@@ -31,6 +32,7 @@ enum row_kind {
 #define ON_INTERFACE BIT(ROWS_INTERFACE)
 #define ON_PROCESS BIT(ROWS_PROCESS)
 #define ON_THREAD BIT(ROWS_THREAD)
+#define ON_STACK BIT(ROWS_STACK)
 #define ON_SYSTEM BIT(ROWS_SYSTEM)
 #define ON_TASKS (ON_PROCESS | ON_THREAD)
 
@@ -99,7 +101,7 @@ void rows_free(struct rows *rows);
 const char *row_kind_name(enum row_kind kind);
 /* ROWS_NONE if there is no such kind. */
 enum row_kind row_kind_from_name(const char *name);
-#define ROW_KIND_NAMES "system, cpu, process, thread, interface, user, comm or cgroup"
+#define ROW_KIND_NAMES "system, cpu, process, thread, interface, user, comm, cgroup or stack"
 
 /* The events that identify a row of this kind, ending in NULL. */
 const char *const *row_kind_keys(enum row_kind kind);

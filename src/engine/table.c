@@ -24,7 +24,7 @@ static struct column *find_event_column(const columns *list, const char *name)
 	return NULL;
 }
 
-/* Missing keys go in front, but a task's name, which can be long, goes last. */
+/* Missing keys go in front, but a task's name or a call path, which can be long, goes last. */
 static void add_keys(struct table *table)
 {
 	size_t front = 0;
@@ -33,6 +33,7 @@ static void add_keys(struct table *table)
 		struct wish wish = { WISH_EVENT, { (char *)*key, built_in }, 0 };
 		struct column *column = find_event_column(&table->columns, *key);
 		bool is_task_name = row_kind_is_task(table->kind) && strcmp(*key, "comm") == 0;
+		bool goes_last = is_task_name || strcmp(*key, "stack") == 0;
 		size_t count = table->columns.len;
 		AUTO_ERROR struct error ignored = { 0 };
 
@@ -40,9 +41,9 @@ static void add_keys(struct table *table)
 			columns_add(&table->columns, table->engine, table->kind, &wish, &ignored);
 			if (table->columns.len == count)
 				continue;
-			if (!is_task_name)
+			if (!goes_last)
 				move_column(&table->columns, count, front);
-			column = &table->columns.at[is_task_name ? count : front];
+			column = &table->columns.at[goes_last ? count : front];
 			column->keys_only =
 				is_task_name && find_event_column(&table->columns, "command");
 		}
@@ -137,6 +138,7 @@ void table_plan(const struct table *table, struct plan *plan)
 	const struct column *end = table->columns.at + table->columns.len;
 	needs braced = { 0 };
 
+	plan->subject = table->subject ?: plan->subject;
 	for_each_query(table, plan_query, plan);
 	vec_for_each(column, &table->columns) {
 		if (column->query.program->missing.len)

@@ -24,6 +24,7 @@ struct table {
 	char *needle; /* keeps the rows that contain it; may be NULL */
 	struct tree *tree; /* may be NULL */
 	bool only_ran;
+	pid_t subject; /* as in the view's options */
 	size_t top; /* 0 for all */
 	size_t sort_column; /* NO_INDEX for the rows' natural order */
 	bool ascending;

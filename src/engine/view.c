@@ -252,6 +252,29 @@ static bool add_full_command(struct builder *builder, columns *list, enum row_ki
 	       columns_add(list, builder->engine, kind, &command, builder->error);
 }
 
+static void add_graph(struct builder *builder, columns *list, const char *name, enum row_kind kind)
+{
+	const struct column *of = columns_find(list, name);
+	size_t place = of ? of - list->at + 1 : 0;
+	columns own = { 0 };
+
+	if (of && of->unit != UNIT_TEXT &&
+	    columns_add(&own, builder->engine, kind,
+			&(struct wish){ WISH_ANY, { of->name, { .source = "graph" } } },
+			builder->error)) {
+		string_replace(&own.at->name, "trend");
+		string_replace(&own.at->title, "TREND");
+		own.at->description =
+			"The recent past of the column before it, from its lowest to its highest";
+		own.at->is_graph = true;
+		vec_push(list, *own.at);
+		memmove(&list->at[place + 1], &list->at[place],
+			(list->len - 1 - place) * sizeof(*of));
+		list->at[place] = own.at[--own.len];
+	}
+	columns_free(&own);
+}
+
 static void sort_by_default(struct table *table)
 {
 	if (!table->top && (table->kind == ROWS_CPU || table->kind == ROWS_INTERFACE))
@@ -267,8 +290,16 @@ static bool add_table(struct builder *builder, const struct pane *pane, enum row
 {
 	const struct view_options *options = builder->options;
 	bool as_written = pane->rows == ROWS_NONE || pane->rows == kind;
-	struct table *table = table_new(builder->engine, pane->name, kind, list);
+	const struct target *target = &builder->engine->target;
+	struct table *table;
 
+	if (kind == ROWS_STACK && !options->subject && !target->pids.len && !target->command)
+		return fail(builder->error, "call paths are sampled in chosen processes: add -p "
+					    "PID or a command, or press a on the screen");
+	if (options->for_screen && pane->graph)
+		add_graph(builder, list, pane->graph, kind);
+	table = table_new(builder->engine, pane->name, kind, list);
+	table->subject = options->subject;
 	vec_push(&builder->view->tables, table);
 	if (!table->columns.len)
 		return fail(builder->error, "none of the columns of the pane %s exists on %s rows",
@@ -287,7 +318,7 @@ static bool add_table(struct builder *builder, const struct pane *pane, enum row
 			column->drop_rank = i + 1;
 	}
 	vec_for_each(column, &table->columns) {
-		if (options->thresholds &&
+		if (options->for_screen &&
 		    !column_compile_threshold(column, builder->engine, kind, builder->error))
 			return false;
 	}
@@ -366,8 +397,8 @@ static bool fits_cpu_or_system(struct builder *builder, const struct pane *pane)
 /* Process rows if every column allows them, else the system's, else whichever will do. */
 static enum row_kind default_kind(struct builder *builder, const struct pane *pane, bool is_main)
 {
-	static const enum row_kind preferred[] = { ROWS_PROCESS, ROWS_SYSTEM, ROWS_THREAD, ROWS_CPU,
-						   ROWS_INTERFACE };
+	static const enum row_kind preferred[] = { ROWS_PROCESS, ROWS_SYSTEM, ROWS_THREAD,
+						   ROWS_STACK,	 ROWS_CPU,    ROWS_INTERFACE };
 	const struct target *target = &builder->engine->target;
 
 	array_for_each(kind, preferred) {
@@ -393,6 +424,9 @@ static bool add_part(struct builder *builder, const struct pane *pane, bool is_m
 	columns list = { 0 };
 	bool added;
 
+	/* A command is reported as its total, and these are the total's call paths. */
+	if (pane->rows == ROWS_STACK && builder->engine->target.command)
+		kind = ROWS_STACK;
 	if (asked == ROWS_CPU)
 		return fits_cpu_or_system(builder, pane) &&
 		       add_cpu_and_system_tables(builder, pane);

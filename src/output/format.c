@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 static const struct format *const formats[] = { &text_format, &csv_format, &json_format,
-						&prometheus_format };
+						&prometheus_format, &folded_format };
 
 const struct caveat caveats[] = {
 	{ MARK_PARTIAL, "partial", "Some value of the row is a sum that lacks rows" },

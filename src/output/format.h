@@ -40,7 +40,7 @@ struct format {
 };
 
 extern const struct format text_format, json_format, csv_format, perf_stat_format,
-	prometheus_format;
+	prometheus_format, folded_format;
 
 const struct format *format_find(const char *name, struct error *error);
 

@@ -1,5 +1,4 @@
 /* Aligned text. Every line carries its time, so that grep's results do too. */
-#include "engine/tree.h"
 #include "output/format.h"
 
 #define GAP 2

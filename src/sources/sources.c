@@ -2,6 +2,7 @@
 
 #include "sources/bpf/bpf.h"
 #include "sources/procfs/procfs.h"
+#include "sources/stacks/allocations.h"
 #include "sources/topology.h"
 
 struct perf_source *sources_register(struct events *events, const struct host *host,
@@ -21,6 +22,7 @@ struct perf_source *sources_register(struct events *events, const struct host *h
 	perf_register_for_tasks(events, perf);
 	sockets_register(events, host);
 	latency_register(events, host);
+	allocations_register(events, host);
 	rollup_register(events, host);
 	cmdline_register(events, host);
 	topology_register(events, host, target);

@@ -17,13 +17,15 @@ import pytest
 TOP = Path(__file__).resolve().parents[2]
 EVTOP = os.environ.get("EVTOP", str(TOP / "build/evtop"))
 PUPPET = str(TOP / "build/tests/workloads/puppet")
+PATHS = str(TOP / "build/tests/workloads/paths")
 FIXTURES = TOP / "tests/fixtures"
 PAGE = os.sysconf("SC_PAGESIZE")
 MIB = 1 << 20
 CPUS = sorted(os.sched_getaffinity(0))
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-BUILT_WITH_BPF = "HAVE_LIBBPF 1" in (Path(EVTOP).parent / "autoconf.h").read_text()
+BUILT_WITH_BPF, BUILT_WITH_LIBDW = (f"HAVE_{name} 1" in (Path(EVTOP).parent / "autoconf.h").read_text()
+                                    for name in ("LIBBPF", "LIBDW"))
 PATIENCE = 30
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")

@@ -128,6 +128,10 @@ start_puppet "getppid 4321"
 report syscalls during run_puppet --bpf /tools/syscalls.bpf.o -p "$puppet"
 end_puppet
 
+report paths evtop -j -P allocations --output /dev/stdout -- paths
+# shellcheck disable=SC2086
+report paths-refused $NOBODY evtop -P allocations -- paths
+
 # Group 0 is exempt from hidepid, unless another is named.
 $NOBODY puppet "name 68696464656e" "naps 1000 1000" >/dev/null </dev/null &
 mount -o remount,hidepid=2,gid=4242 /proc

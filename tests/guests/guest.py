@@ -34,6 +34,15 @@ class Result:
         return sum(self.values(field, **keys))
 
 
+def assert_three_paths(result):
+    """Under emulation the sampler can fall behind, so what it reports as lost is allowed for."""
+    lost = result.total("touched_bytes", stack="[lost samples]")
+    for name, mib in ("large", 64), ("medium", 32), ("small", 16):
+        found = sum(row["touched_bytes"] for row in result.rows
+                    if re.fullmatch(f"_start;.*;main;take_paths;{name}_path;touch", row.get("stack", "")))
+        assert max(0.9 * (mib << 20) - lost, 1) <= found <= 1.1 * (mib << 20)
+
+
 def install(program, system, image):
     """Copies a program or library into the image, with the libraries that it needs."""
     headers = subprocess.run(["readelf", "-ld", program], capture_output=True, text=True).stdout
@@ -80,14 +89,15 @@ def boot_amd64(kernel, directory):
     subprocess.run(["clang", "-target", "bpf", "-O2", "-g", "-I", bpf, "-c",
                     bpf / "examples/syscalls.bpf.c", "-o", counter], check=True)
     programs = [BUILD / "evtop", BUILD / "tests/workloads/puppet", shutil.which("setcap"),
-                shutil.which("setpriv"), counter]
+                shutil.which("setpriv"), counter, BUILD / "tests/workloads/paths"]
     initramfs = make_initramfs(directory, Path("/"), programs, "amd64.sh")
     return boot(["qemu-system-x86_64", "-cpu", "max"], kernel, initramfs, "ttyS0")
 
 
 def boot_arm64(shift, directory):
     """Each instruction takes 2**shift cycles."""
-    programs = [BUILD / "arm64/evtop", BUILD / "arm64/tests/workloads/puppet"]
+    programs = [BUILD / "arm64/evtop", BUILD / "arm64/tests/workloads/puppet",
+                BUILD / "arm64/tests/workloads/paths"]
     initramfs = make_initramfs(directory, CACHE / "arm64-root", programs, "arm64.sh")
     return boot(["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a72",
                  "-icount", f"shift={shift},sleep=off"], "6.1-arm64", initramfs, "ttyAMA0")

@@ -1,6 +1,6 @@
 import pytest
 
-from guest import boot_amd64
+from guest import assert_three_paths, boot_amd64
 
 GATED = ["yield", "schedule", "schedule_idle", "wake", "wake_local"]
 ALWAYS = ["runtime", "wait", "timeslices"]
@@ -134,3 +134,9 @@ def test_hidepid_hides_nothing_from_root_and_bpf_shows_others_nothing_more(repor
     assert [size > 0 for size in reports["hidepid"].values("memory_resident")] == [True, True]
     assert set(reports["hidepid-hooks"].values("user")) == {"65534"}
     assert None not in reports["hidepid-hooks"].values("processes_ended")
+
+
+def test_call_paths_for_root_and_the_reason_for_others(reports):
+    assert_three_paths(reports["paths"])
+    assert reports["paths-refused"].status == 1
+    assert "perf_event_paranoid 3" in reports["paths-refused"].stderr

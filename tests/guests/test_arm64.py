@@ -1,6 +1,6 @@
 import pytest
 
-from guest import boot_arm64
+from guest import assert_three_paths, boot_arm64
 
 LOOP = 100_000_000
 
@@ -81,3 +81,7 @@ def test_a_group_that_loses_its_room_is_split(reports):
 def test_events_that_the_processor_lacks_say_so(reports):
     assert reports["lacking"].status == 1
     assert "not supported by this processor" in reports["lacking"].stderr
+
+
+def test_call_paths_are_unwound(reports):
+    assert_three_paths(reports["paths"])

@@ -148,6 +148,36 @@ TEST(functions_over_time)
 	assert_over_time("slope(size, 2)", (double[]){ NAN, 30, 30, 10.0 / 7 });
 }
 
+/* Over nine sizes at most, a second apart. */
+static struct value sustained(const double *sizes, size_t count)
+{
+	struct history *history = history_new(OP_SUSTAINED, 8);
+	struct value result = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		struct moment present = { value_of(sizes[i]), 1 };
+
+		result = history_evaluate(history, (struct row_id){ 0, 1 }, present);
+		history_remember(history, (struct row_id){ 0, 1 }, present);
+	}
+	history_free(history);
+	return result;
+}
+
+TEST(only_lasting_growth_is_sustained)
+{
+	const double leak[] = { 0, 2, 4, 6, 8, 10, 12, 14, 16 };
+
+	assert_unknown(sustained(leak, 5), UNKNOWN_YET);
+	assert_known(sustained(leak, 6), 2);
+	assert_known(sustained(leak, 9), 2);
+	/* A leak under churn, churn alone, a single step, and a fall. */
+	assert_known(sustained((double[]){ 0, 50, 20, 6, 56, 26, 12, 62, 32 }, 9), 2);
+	assert_known(sustained((double[]){ 0, 50, 20, 10, 40, 30, 20, 90, 60 }, 9), 0);
+	assert_known(sustained((double[]){ 1, 1, 1, 1, 90, 90, 90, 90, 90 }, 9), 0);
+	assert_known(sustained((double[]){ 9, 8, 7, 6, 5, 4, 3, 2, 1 }, 9), 0);
+}
+
 TEST(texts_are_compared_and_matched)
 {
 	struct stage *stage = stage_new("");
@@ -264,6 +294,7 @@ int main(void)
 		cmocka_unit_test(rate_divides_by_measured_time_and_references_are_unscaled),
 		cmocka_unit_test(only_what_is_left_after_folding_is_read),
 		cmocka_unit_test(functions_over_time),
+		cmocka_unit_test(only_lasting_growth_is_sustained),
 		cmocka_unit_test(texts_are_compared_and_matched),
 		cmocka_unit_test(mistakes_are_placed_and_named),
 		cmocka_unit_test(limits_are_exact),

@@ -151,6 +151,39 @@ static void children(long count, long waking)
 	}
 }
 
+/* Ten times a second, one leaks 1 MiB, one dirties 2 MiB that is shared, and one churns. */
+static void work(long role, char *shared, long shared_mib)
+{
+	static const char *const names[] = { "idler", "churner", "dirtier", "leaker" };
+	char *held = NULL;
+	long held_pages = 0;
+
+	prctl(PR_SET_NAME, names[role]);
+	for (long round = 0;; round++, nap(100)) {
+		if (role == 3)
+			hold(1, 0);
+		if (role == 2)
+			memset(shared + round * 2 % shared_mib * MIB, 2, 2 * MIB);
+		if (role != 1)
+			continue;
+		if (held)
+			munmap(held, held_pages * getpagesize());
+		held_pages = (1 + round * 7 % 5 * 8) * MIB / getpagesize();
+		held = touch_pages(held_pages);
+	}
+}
+
+/* Four children that share so many MiB. */
+static void workers(long mib, long unused)
+{
+	char *shared = touch_pages(mib * MIB / getpagesize());
+
+	for (long role = 0; role < 4; role++) {
+		if (!start_child())
+			work(role, shared, mib);
+	}
+}
+
 static void zombie(long unused, long unused_too)
 {
 	pid_t child = start_child();
@@ -310,6 +343,7 @@ static const struct {
 	{ "churning-threads", churning_threads },
 	{ "children", children },
 	{ "short-children", short_children },
+	{ "workers", workers },
 	{ "zombie", zombie },
 	{ "tcp", send_tcp },
 	{ "udp", send_udp },

@@ -183,10 +183,7 @@ void access_admit(struct access *access, struct counter *counter, bool machine_h
 	if (counter->failure != KNOWN || !first)
 		return;
 	if (!access->host->is_live) {
-		counter_set_failure(
-			counter, UNKNOWN_UNSUPPORTED,
-			"perf events count only in the running kernel and evtop's own pid "
-			"namespace, which this /proc is not");
+		counter_set_failure(counter, UNKNOWN_UNSUPPORTED, NOT_LIVE_NOTE);
 		return;
 	}
 	if (!access->cpus && !first->is_uncore)

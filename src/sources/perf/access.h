@@ -30,3 +30,6 @@ enum value_state access_explain(const struct access *access, int error, bool on_
 #define USER_ONLY_NOTE                                                                           \
 	"counted for your own processes in user mode only; evtop --doctor has the commands for " \
 	"more"
+#define NOT_LIVE_NOTE                                                                             \
+	"perf events count only in the running kernel and evtop's own pid namespace, which this " \
+	"/proc is not"

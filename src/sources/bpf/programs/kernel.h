@@ -66,7 +66,7 @@ struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state; /* NOLINT(bugprone-reserved-identifier): the kernel's name */
 	unsigned int flags;
-	int on_cpu, exit_state, prio, static_prio, pid, tgid;
+	int exit_state, prio, static_prio, pid, tgid;
 	struct sched_entity se;
 	struct sched_info sched_info;
 	struct task_struct *real_parent, *group_leader;

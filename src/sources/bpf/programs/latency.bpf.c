@@ -3,7 +3,7 @@
  *
  * The total is the scheduler's, so that it agrees with /proc. But that clock
  * stands still from a wake-up to the switch that it causes, so the histograms
- * time a wake-up themselves.
+ * add that time by another clock.
  */
 #include "kernel.h"
 
@@ -11,17 +11,26 @@ SPARSE_MAP(by_task, struct task_key, struct latencies);
 VARIABLE(blank, struct latencies);
 CPU_VARIABLE(by_cpu, struct latencies);
 
-struct waiter {
-	__u64 booked_ns; /* its total wait when it last got a CPU */
-	__u64 woken_ns; /* 0 unless it has been woken since */
-};
-
+/* A task's total wait when it last got a CPU. */
 struct {
 	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
 	__type(key, int);
-	__type(value, struct waiter);
-} waiters SEC(".maps");
+	__type(value, __u64);
+} waited SEC(".maps");
+
+/* The latest wake-up onto each CPU, by the scheduler's clock and by one that keeps running. */
+struct wakeup {
+	__u64 queue_ns, real_ns;
+	char rest_of_cache_line[48];
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, MAX_COUNTED_CPUS);
+	__type(key, __u32);
+	__type(value, struct wakeup);
+} wakeups SEC(".maps");
 
 static __always_inline __u32 highest_bit(__u64 number)
 {
@@ -52,36 +61,42 @@ static __always_inline void add(struct latencies *latencies, __u64 ns, __u64 buc
 		latencies->longest_ns = ns;
 }
 
-static __always_inline struct waiter *waiter_of(struct task_struct *task)
-{
-	return bpf_task_storage_get(&waiters, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
-}
-
 /* A move to another CPU's queue books the wait so far, and starts the clock again. */
-static __always_inline __u64 booked_wait(const struct task_struct *task, struct waiter *waiter)
+static __always_inline __u64 booked_wait(struct task_struct *task, __u64 queue_ns)
 {
-	__s64 here = (__s64)(task->se.cfs_rq->rq->clock - task->sched_info.last_queued);
+	__u64 *before = bpf_task_storage_get(&waited, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	__s64 here = (__s64)(queue_ns - task->sched_info.last_queued);
 	__u64 booked = task->sched_info.run_delay, wait = here > 0 ? here : 0, elsewhere = 0;
 
-	if (waiter) {
-		elsewhere = waiter->booked_ns && booked > waiter->booked_ns ?
-				    booked - waiter->booked_ns :
-				    0;
-		waiter->booked_ns = booked + wait;
+	if (before) {
+		elsewhere = *before && booked > *before ? booked - *before : 0;
+		*before = booked + wait;
 	}
 	return wait + elsewhere;
+}
+
+static __always_inline __u64 time_stood_still(__u64 queue_ns)
+{
+	const struct wakeup *wakeup =
+		bpf_map_lookup_elem(&wakeups, &(__u32){ bpf_get_smp_processor_id() });
+	__s64 since = wakeup && wakeup->queue_ns == queue_ns ?
+			      (__s64)(bpf_ktime_get_ns() - wakeup->real_ns) :
+			      0;
+
+	return since > 0 ? since : 0;
 }
 
 SEC("tp_btf/sched_wakeup")
 int evtop_wakeup(const __u64 *arguments)
 {
-	struct task_struct *task = (void *)arguments[0];
-	/* One that had not yet left its CPU does not wait. The field's size varies. */
-	struct waiter *waiter =
-		BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ? NULL : waiter_of(task);
+	const struct task_struct *task = (void *)arguments[0];
+	struct wakeup *wakeup = bpf_map_lookup_elem(&wakeups, &(__u32){ task->thread_info.cpu });
+	__u64 queue_ns = task->se.cfs_rq->rq->clock;
 
-	if (waiter)
-		waiter->woken_ns = bpf_ktime_get_ns();
+	if (wakeup && wakeup->queue_ns != queue_ns) {
+		wakeup->queue_ns = queue_ns;
+		wakeup->real_ns = bpf_ktime_get_ns();
+	}
 	return 0;
 }
 
@@ -91,22 +106,14 @@ int evtop_latency(const __u64 *arguments)
 	struct task_struct *next = (void *)arguments[2];
 	struct latencies *cpu = variable(&by_cpu), *task;
 	const struct hook_state *shared = variable(&state);
-	struct waiter *waiter;
-	__u64 wait, bucket;
+	__u64 queue_ns, wait, bucket;
 
-	if (!next->pid || !cpu || !shared)
+	if (!next->pid || !next->sched_info.last_queued || !cpu || !shared)
 		return 0;
-	waiter = waiter_of(next);
-	wait = next->sched_info.last_queued ? booked_wait(next, waiter) : 0;
+	queue_ns = next->se.cfs_rq->rq->clock;
+	wait = booked_wait(next, queue_ns);
 	cpu->total_ns += wait;
-	if (waiter && waiter->woken_ns) {
-		__u64 timed = bpf_ktime_get_ns() - waiter->woken_ns;
-
-		wait = (__s64)timed > (__s64)wait ? timed : wait;
-		waiter->woken_ns = 0;
-	} else if (!next->sched_info.last_queued) {
-		return 0;
-	}
+	wait += time_stood_still(queue_ns);
 	bucket = latency_bucket(wait);
 	if (cpu->epoch != shared->epoch) {
 		cpu->epoch = shared->epoch;

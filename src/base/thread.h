@@ -1,0 +1,18 @@
+/* Helper threads. */
+#pragma once
+
+#include <pthread.h>
+#include <signal.h>
+
+/* Starts one with every signal blocked, since they are for the main loop. Returns 0 or an errno. */
+static inline int thread_start(pthread_t *thread, void *(*body)(void *), void *argument)
+{
+	sigset_t all, before;
+	int failure;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	failure = pthread_create(thread, NULL, body, argument);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return failure;
+}

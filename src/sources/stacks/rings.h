@@ -1,0 +1,28 @@
+/* The perf events that sample some tasks' page faults, and the ring on each CPU that they fill. */
+#pragma once
+
+#include "sources/perf/group.h"
+#include "sources/procfs/task.h"
+#include "sources/stacks/note.h"
+
+struct rings;
+
+struct rings_request {
+	const struct host *host;
+	pid_list *tids; /* those that have ended are taken out */
+	enum inheritance inheritance;
+	bool from_exec;
+	bool with_kernel; /* also the faults of system calls that fill a buffer */
+};
+
+/* Returns 0 or an errno, which is ENOMEM if no ring may be locked in memory. */
+int rings_open(struct rings **out, struct rings_request request);
+void rings_close(struct rings *rings);
+
+/* Returns false if the time ran out before a ring had much in it. */
+bool rings_wait(struct rings *rings, int milliseconds);
+/* Appends what they hold, or the oldest part of that. Returns whether it was all. */
+bool rings_drain(struct rings *rings, notes *out);
+
+/* At first every fault is sampled. Thinned, the kernel adapts the period to their rate. */
+void rings_thin(struct rings *rings, bool thinned);
