@@ -85,6 +85,22 @@ static struct cell figure(double number, uint8_t marks, enum unit unit)
 			   unit);
 }
 
+/* An offset is whole, at the cost of its file's name. */
+static void draw_name(struct pen *pen, enum style style, const char *name)
+{
+	const char *offset = strstr(name, "+0x");
+	struct pen start = *pen;
+
+	if (offset && (int)text_width(name) > pen_room(pen)) {
+		start.end -= (int)strlen(offset);
+		pen_text(&start, style, name);
+		pen->x = start.x;
+		pen_whole(pen, style, offset);
+	} else {
+		pen_text(pen, style, name);
+	}
+}
+
 static void draw_line(const struct allocations *allocations, size_t index, int y)
 {
 	const struct call_line *line = &allocations->tree.lines.at[index];
@@ -109,7 +125,7 @@ static void draw_line(const struct allocations *allocations, size_t index, int y
 		 line->folded					      ? "+ " :
 		 line->begins_branch && call->first_child != NO_INDEX ? "- " :
 									"  ");
-	pen_text(&pen, style, call->name);
+	draw_name(&pen, style, call->name);
 	pen_pad(&pen, style, COLS);
 }
 

@@ -19,6 +19,8 @@ struct profile {
 	paths paths;
 	struct idmap path_by_text;
 	bool has_losses;
+	uint64_t unplaced_bytes; /* lost since the latest fault */
+	uint32_t latest_path;
 
 	VEC(struct memory) memories;
 	VEC(struct landmark) landmarks;
@@ -30,6 +32,7 @@ struct profile *profile_new(const struct host *host)
 	struct profile *profile = NEW(struct profile);
 
 	profile->spaces.host = host;
+	profile->latest_path = NO_INDEX;
 	profile->unwinder.modules = modules_new(host);
 	return profile;
 }
@@ -150,19 +153,37 @@ static void charge(struct profile *profile, uint32_t index, uint64_t bytes, bool
 	profile->paths.at[index].estimated_bytes += is_estimate ? bytes : 0;
 }
 
+static void place_losses(struct profile *profile, uint32_t path)
+{
+	if (profile->unplaced_bytes)
+		charge(profile,
+		       path == NO_INDEX ? find_path(profile, NULL, "[lost samples]") : path,
+		       profile->unplaced_bytes, true);
+	profile->unplaced_bytes = 0;
+}
+
 void profile_take(struct profile *profile, const struct note *note)
 {
-	if (note->type == NOTE_FAULT) {
-		charge(profile, path_of(profile, note), note->faults * note->page_size,
-		       note->faults > note->samples);
-		return;
-	}
+	uint32_t path;
+
 	if (note->type == NOTE_LOSS) {
-		charge(profile, find_path(profile, NULL, "[lost samples]"),
-		       note->faults * getpagesize(), true);
+		profile->unplaced_bytes += note->faults * getpagesize();
 		profile->has_losses = true;
 	}
-	spaces_follow(&profile->spaces, note);
+	if (note->type != NOTE_FAULT) {
+		spaces_follow(&profile->spaces, note);
+		return;
+	}
+	path = path_of(profile, note);
+	/* What was lost in the middle of one path's storm is taken to be that path's. */
+	place_losses(profile, path == profile->latest_path ? path : NO_INDEX);
+	profile->latest_path = path;
+	charge(profile, path, note->faults * note->page_size, note->faults > note->samples);
+}
+
+void profile_settle(struct profile *profile)
+{
+	place_losses(profile, NO_INDEX);
 }
 
 void profile_meet(struct profile *profile, pid_t pid, pid_t tid)

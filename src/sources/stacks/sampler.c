@@ -166,7 +166,8 @@ static int compare_times(const void *first, const void *second)
 {
 	const struct note *const *a = first, *const *b = second;
 
-	return COMPARE((*a)->time_ns, (*b)->time_ns);
+	/* A loss has the time of the record that follows it. */
+	return COMPARE((*a)->time_ns, (*b)->time_ns) ?: COMPARE((*b)->type, (*a)->type);
 }
 
 /* A library can be mapped on one CPU and run on another, so notes are taken in order of time. */
@@ -224,6 +225,7 @@ void sampler_hold(struct sampler *sampler)
 		set_pace(sampler);
 	pthread_mutex_unlock(&sampler->intake_lock);
 	work_off(sampler);
+	profile_settle(sampler->profile);
 }
 
 void sampler_release(struct sampler *sampler)

@@ -7,9 +7,9 @@
 #define USER_MODE_NOTE                                                                         \
 	"faults inside system calls, as when read() fills a new buffer, are left out; run as " \
 	"root, or see evtop --doctor"
-#define LOSS_NOTE                                                                             \
-	"samples were lost; [lost samples] estimates the bytes of those that the kernel has " \
-	"counted"
+#define LOSS_NOTE                                                                              \
+	"samples were lost; their bytes are estimated, under [lost samples] if their path is " \
+	"unclear"
 #define GAP_NOTE \
 	"a thread or a CPU came while sampling was being set up or later, and may be left out"
 
