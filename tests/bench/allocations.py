@@ -7,32 +7,35 @@ from statistics import median
 
 from screens import BUILD
 
-ROUNDS = 15
+ROUNDS = 21
 TARGET = 0.10
-PAGES = (1 << 30) // 4096
+# A virtual machine's host takes free memory back, and supplying it again would drown the cost that
+# is measured. So the target frees each piece, and the kernel gives it the same pages for the next.
+PIECES = 32
+PAGES = (1 << 30) // 4096 // PIECES
 
 
 def fault_seconds(*prefix: str) -> float:
     with subprocess.Popen([*prefix, BUILD / "tests/workloads/puppet", "naps 0"], stdin=subprocess.PIPE,
-                          stdout=subprocess.PIPE, text=True) as target:
+                          stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as target:
         assert target.stdin and target.stdout
         if target.stdout.readline() != "ok\n":
             sys.exit("the target did not start")
         start = time.monotonic()
-        print(f"fault {PAGES}", file=target.stdin, flush=True)
-        target.stdout.readline()
+        print(f"fault {PAGES}\n" * PIECES, end="", file=target.stdin, flush=True)
+        for _ in range(PIECES):
+            target.stdout.readline()
         return time.monotonic() - start
 
 
 def main() -> int:
     sampled = [str(BUILD / "evtop"), "--format", "folded", "--output", "/dev/null", "--"]
-    # A virtual machine's host must first supply the memory.
-    fault_seconds()
-    pairs = [(fault_seconds(), fault_seconds(*sampled)) for _ in range(ROUNDS)]
-    slowdown = median(with_evtop / alone for alone, with_evtop in pairs) - 1
-    print(f"faulting in 1 GiB: {median(pair[0] for pair in pairs):.3f} s alone, "
-          f"{median(pair[1] for pair in pairs):.3f} s sampled; median of {ROUNDS} pairs {slowdown:+.1%} "
-          f"(target: {TARGET:.0%} at most)")
+    counted = ["perf", "stat", "-e", "minor-faults", "--"]
+    rounds = [[fault_seconds(*prefix) for prefix in ([], sampled, counted)] for _ in range(ROUNDS)]
+    slowdown, floor = (median(times[i] / times[0] for times in rounds) - 1 for i in (1, 2))
+    print(f"faulting in 1 GiB takes {median(times[0] for times in rounds):.2f} s; sampled {slowdown:+.1%} "
+          f"(target: {TARGET:.0%} at most); only counted, by perf stat, {floor:+.1%}; "
+          f"medians of {ROUNDS} rounds")
     return 0 if slowdown <= TARGET else 1
 
 

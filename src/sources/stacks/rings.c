@@ -10,7 +10,7 @@
 #include <perf/threadmap.h>
 #include <sys/resource.h>
 
-#define THINNED_SAMPLES_PER_SECOND 5000L
+#define THINNED_SAMPLES_PER_SECOND 4000L
 
 #define LARGEST_RING (4 << 20)
 #define SMALLEST_RING (64 << 10)
@@ -23,6 +23,7 @@
 struct place_in_ring {
 	const char *start; /* of the ring, which is where its first record was */
 	size_t offset;
+	uint64_t time_ns; /* of its latest note */
 	size_t backlog; /* what has been read since it was last empty */
 };
 
@@ -204,6 +205,10 @@ bool rings_drain(struct rings *rings, notes *out)
 		       (record = (void *)perf_mmap__read_event(ring))) {
 			struct note *note = note_new(make_whole(rings, place, record));
 
+			/* The kernel dates a loss after the record that follows it. */
+			if (note && note->type == NOTE_LOSS)
+				note->time_ns = place->time_ns;
+			place->time_ns = note ? note->time_ns : place->time_ns;
 			/* Touching fresh memory for each of a storm's samples would take as long as
 			 * the storm. */
 			if (note && !(out->len > first && note_absorb(*vec_last(out), note)))

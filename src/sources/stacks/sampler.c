@@ -7,11 +7,11 @@
 #include <sys/syscall.h>
 
 /* Faults are sampled one by one at this rate on average, and in bursts of this many. */
-#define EXACT_PER_SECOND 4000.0
-#define EXACT_BURST 1500.0
+#define EXACT_PER_SECOND 1000.0
+#define EXACT_BURST 1100.0
 /* Thinning ends when the faults slow to this rate, if enough of a burst has been saved up. */
 #define CALM_PER_SECOND 10000.0
-#define LEAST_SAVED 300.0
+#define LEAST_SAVED 100.0
 /* With many threads and CPUs a change of pace is slow. It may take this share of the time. */
 #define CHANGE_SHARE 0.02
 
@@ -166,8 +166,9 @@ static int compare_times(const void *first, const void *second)
 {
 	const struct note *const *a = first, *const *b = second;
 
-	/* A loss has the time of the record that follows it. */
-	return COMPARE((*a)->time_ns, (*b)->time_ns) ?: COMPARE((*b)->type, (*a)->type);
+	/* A loss has the time of the note before it. */
+	return COMPARE((*a)->time_ns, (*b)->time_ns) ?:
+		       COMPARE((*a)->type == NOTE_LOSS, (*b)->type == NOTE_LOSS);
 }
 
 /* A library can be mapped on one CPU and run on another, so notes are taken in order of time. */
