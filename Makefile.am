@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -include autoconf.h -I$(srcdir)/src -DNCURSES_WIDECHAR=1 $(LIBPERF_CFLAGS) \
 	$(LIBCAP_CFLAGS) $(JANSSON_CFLAGS) $(INIH_CFLAGS) $(NCURSES_CFLAGS) $(LIBBPF_CFLAGS) \
-	$(LIBDW_CFLAGS)
+	$(LIBDW_CFLAGS) $(LIBZSTD_CFLAGS)
 AM_CFLAGS = -std=gnu11 $(WARNINGS)
 ARFLAGS = cr
 
@@ -56,6 +56,7 @@ libevtop_a_SOURCES = \
 	src/engine/span.c src/engine/span.h \
 	src/engine/table.c src/engine/table.h \
 	src/engine/target.h \
+	src/engine/timeline.c src/engine/timeline.h \
 	src/engine/totals.c src/engine/totals.h \
 	src/engine/tree.c src/engine/tree.h \
 	src/engine/view.c src/engine/view.h \
@@ -76,6 +77,7 @@ libevtop_a_SOURCES = \
 	src/output/prometheus.c \
 	src/output/text.c \
 	src/privileges.c src/privileges.h \
+	src/recordings.c src/recordings.h \
 	src/saved.c src/saved.h \
 	src/sources/bpf/bpf.h \
 	src/sources/bpf/calls.c src/sources/bpf/calls.h \
@@ -147,13 +149,14 @@ libevtop_a_SOURCES = \
 	ui/histogram.c ui/histogram.h \
 	ui/keys.c ui/keys.h \
 	ui/page.c ui/page.h \
+	ui/playback.c ui/playback.h \
 	ui/prompt.c ui/prompt.h \
 	ui/questions.c ui/questions.h \
 	ui/screen.c ui/screen.h \
 	ui/state.c ui/state.h \
 	ui/terminal.c ui/terminal.h
 EVTOP_LIBS = libevtop.a $(LIBPERF_LIBS) $(LIBCAP_LIBS) $(JANSSON_LIBS) $(INIH_LIBS) \
-	$(NCURSES_LIBS) $(LIBBPF_LIBS) $(LIBDW_LIBS)
+	$(NCURSES_LIBS) $(LIBBPF_LIBS) $(LIBDW_LIBS) $(LIBZSTD_LIBS)
 
 bin_PROGRAMS = evtop
 evtop_SOURCES = src/main.c
@@ -207,6 +210,18 @@ libevtop_a_SOURCES += \
 	src/sources/stacks/unwind.c src/sources/stacks/unwind.h
 endif
 
+if HAVE_LIBZSTD
+libevtop_a_SOURCES += \
+	src/recording/blocks.c src/recording/blocks.h \
+	src/recording/description.c src/recording/description.h \
+	src/recording/dictionary.c src/recording/dictionary.h \
+	src/recording/image.c src/recording/image.h \
+	src/recording/reader.c src/recording/reader.h \
+	src/recording/recorder.c src/recording/recorder.h \
+	src/recording/replay.c src/recording/replay.h \
+	src/recording/wire.h
+endif
+
 if BUILD_LIBPERF
 BUILT_SOURCES += libperf/libperf.a
 
@@ -222,6 +237,7 @@ clean-local:
 endif
 
 dist_man_MANS = man/evtop.1 man/evtop.conf.5 man/evtop-metrics.7 man/evtop-bpf.7
+dist_doc_DATA = systemd/evtop-record.service
 EXTRA_DIST += docs scripts tests/bench tests/e2e tests/fixtures tests/fuzz tests/guests \
 	tests/pytest.ini
 

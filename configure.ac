@@ -62,6 +62,14 @@ AS_IF([test $have_libdw = 1], [AC_SEARCH_LIBS([dlopen], [dl])], [test "x$with_li
 AC_DEFINE_UNQUOTED([HAVE_LIBDW], [$have_libdw], [Define to 1 to unwind stacks, or else to 0.])
 AM_CONDITIONAL([HAVE_LIBDW], [test $have_libdw = 1])
 
+AC_ARG_WITH([libzstd], [AS_HELP_STRING([--without-libzstd], [leave out recordings])])
+have_libzstd=0
+AS_IF([test "x$with_libzstd" != xno], [PKG_CHECK_MODULES([LIBZSTD], [libzstd >= 1.4], [have_libzstd=1],
+	[AS_IF([test "x$with_libzstd" = xyes],
+		[AC_MSG_ERROR([libzstd was not found; on Debian, install libzstd-dev])])])])
+AC_DEFINE_UNQUOTED([HAVE_LIBZSTD], [$have_libzstd], [Define to 1 to record and replay, or else to 0.])
+AM_CONDITIONAL([HAVE_LIBZSTD], [test $have_libzstd = 1])
+
 # libperf is the system's where there is one, and is otherwise built from the kernel's source.
 AC_ARG_WITH([linux-source],
 	[AS_HELP_STRING([--with-linux-source=PATH],

@@ -37,6 +37,11 @@ void history_free(struct history *history)
 	free(history);
 }
 
+void history_forget(struct history *history)
+{
+	vec_free(&history->rows);
+}
+
 static size_t remembered(const struct history *history, struct row_id row)
 {
 	if (row.slot >= history->rows.len || history->rows.at[row.slot].serial != row.serial)

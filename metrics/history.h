@@ -25,5 +25,6 @@ void history_free(struct history *history);
 /* The function's result, given the present. Changes nothing. */
 struct value history_evaluate(const struct history *history, struct row_id row,
 			      struct moment present);
+void history_forget(struct history *history);
 /* Makes the present part of the row's past. */
 void history_remember(struct history *history, struct row_id row, struct moment present);

@@ -145,3 +145,11 @@ void program_remember_machine(struct program *program)
 {
 	remember(program, machine_row, true);
 }
+
+void program_forget(struct program *program)
+{
+	vec_for_each(instruction, &program->code) {
+		if (op_has_history(instruction->op))
+			history_forget(instruction->history);
+	}
+}

@@ -41,3 +41,5 @@ struct value program_evaluate(struct program *program, struct row_id row);
 void program_remember(struct program *program, struct row_id row);
 /* The same for those inside system(): once an interval, after the rows. */
 void program_remember_machine(struct program *program);
+/* As if no interval had gone before. */
+void program_forget(struct program *program);

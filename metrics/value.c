@@ -8,6 +8,7 @@ static const char *const state_names[] = {
 	[UNKNOWN_DENIED] = "not permitted",
 	[UNKNOWN_UNSUPPORTED] = "not supported",
 	[UNKNOWN_DISABLED] = "switched off",
+	[UNKNOWN_UNRECORDED] = "not recorded",
 	[UNKNOWN_UNREADABLE] = "unreadable",
 	[UNKNOWN_BLOCKED] = "the read is blocked",
 	[UNKNOWN_NOT_COUNTED] = "not counted",

@@ -4,12 +4,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Recordings store these numbers, and those of the marks: add new ones at the end. */
 enum value_state {
 	UNKNOWN_YET, /* first, so that zeroed memory is never a number */
 	KNOWN,
 	UNKNOWN_DENIED,
 	UNKNOWN_UNSUPPORTED,
 	UNKNOWN_DISABLED,
+	UNKNOWN_UNRECORDED,
 	UNKNOWN_UNREADABLE,
 	UNKNOWN_BLOCKED,
 	UNKNOWN_NOT_COUNTED,

@@ -7,7 +7,7 @@ PATH=$PATH:/usr/sbin:/sbin:$CACHE/unpacked/usr/bin:$CACHE/unpacked/usr/sbin
 
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake pkgconf xz-utils linux-source
 	libncurses-dev libcap-dev libjansson-dev libinih-dev libpfm4-dev libbpf-dev clang bpftool
-	libdw-dev)
+	libdw-dev libzstd-dev)
 
 say() {
 	echo "$(basename "$0"): $*" >&2

@@ -47,6 +47,8 @@ bool batch_run(struct logger *logger, uint64_t interval_ns, size_t count, struct
 		if (waking != AT_TICK)
 			return waking == TOLD_TO_STOP;
 		engine_refresh(engine, REFRESH_SAMPLE);
+		if (engine->witness_error.message)
+			return fail(error, "%s", engine->witness_error.message);
 		target = engine_target_state(engine);
 		if (target != TARGET_GONE && !logger_write_interval(logger, error))
 			return false;

@@ -110,7 +110,6 @@ static void emit(struct listing *listing, struct entry *entry)
 
 static void list_event(struct listing *listing, const char *name, bool even_if_absent)
 {
-	static const char *const types[] = { "counter", "level", "statistic", "property" };
 	struct entry entry = { .kind = "event", .name = name };
 	AUTO_ERROR struct error error = { 0 };
 	const struct event *event;
@@ -118,7 +117,7 @@ static void list_event(struct listing *listing, const char *name, bool even_if_a
 	if (events_resolve(&listing->engine->events, name, NULL, &event, &error) == LOOKUP_FOUND &&
 	    (even_if_absent || !(event->spec->flags & EVENT_MULTIPLEXED) ||
 	     counter_of(event->spec)->encodings.len)) {
-		entry.type = types[event->spec->type];
+		entry.type = event_type_name(event->spec->type);
 		entry.unit = event->spec->unit_name ?: unit_name(event->spec->unit);
 		entry.description = event->spec->description;
 		entry.problem = xstrdup(survey_problem(listing->engine, event));

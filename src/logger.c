@@ -51,13 +51,27 @@ void logger_give_notes(struct logger *logger)
 		complain("%s", logger->notes_given.at[given]);
 }
 
+void logger_watch(struct logger *logger)
+{
+	vec_for_each(logged, &logger->report.tables)
+		engine_watch(logger->engine, logged->table);
+}
+
+bool logger_can_measure(const struct logger *logger)
+{
+	vec_for_each(logged, &logger->report.tables) {
+		if (!table_has_failed(logged->table))
+			return true;
+	}
+	return !logger->report.tables.len;
+}
+
 bool logger_take_baseline(struct logger *logger, struct error *error)
 {
 	struct engine *engine = logger->engine;
-	bool measures = false;
+	bool measures;
 
-	vec_for_each(logged, &logger->report.tables)
-		engine_watch(engine, logged->table);
+	logger_watch(logger);
 	engine_refresh(engine, REFRESH_BASELINE);
 	if (engine->snapshot.started_counters)
 		engine_refresh(engine, REFRESH_BASELINE);
@@ -69,8 +83,7 @@ bool logger_take_baseline(struct logger *logger, struct error *error)
 				    "no such process");
 	logger_give_notes(logger);
 
-	vec_for_each(logged, &logger->report.tables)
-		measures |= !table_has_failed(logged->table);
+	measures = logger_can_measure(logger);
 	if (!measures && !logger->notes_given.len)
 		error_set(error, "nothing that was asked for can be measured here");
 	return measures;

@@ -32,3 +32,7 @@ void logger_give_notes(struct logger *logger);
 
 bool logger_write_interval(struct logger *logger, struct error *error);
 bool logger_write_summary(struct logger *logger, struct error *error);
+
+/* The parts of taking a baseline that a replay needs. */
+void logger_watch(struct logger *logger);
+bool logger_can_measure(const struct logger *logger);

@@ -8,6 +8,7 @@
 #include "monitor.h"
 #include "output/format.h"
 #include "privileges.h"
+#include "recordings.h"
 #include "sources/sources.h"
 
 #include <errno.h>
@@ -69,7 +70,8 @@ static bool load_definitions(struct app *app)
 	    !config_load(engine, &app->defaults, app->options.config, &app->error) ||
 	    !load_tables(app, &app->defaults.metric_paths) ||
 	    !load_tables(app, &app->options.metric_paths) ||
-	    !bpf_files_load(engine, &app->host, &app->defaults, &app->options, &app->error))
+	    (!engine->timeline &&
+	     !bpf_files_load(engine, &app->host, &app->defaults, &app->options, &app->error)))
 		return false;
 	vec_for_each(metric, &app->options.expressions)
 		catalogue_add(&engine->catalogue, *metric);
@@ -112,9 +114,18 @@ static int describe(struct app *app)
 	return print(app, &text);
 }
 
+static int add_sources(struct app *app)
+{
+	if (app->options.replay)
+		return recordings_open_replay(&app->engine, &app->options, &app->perf, &app->error);
+	app->perf = sources_register(&app->engine.events, &app->host, &app->engine.target);
+	return STATUS_OK;
+}
+
 static int run(struct app *app, int argc, char **argv)
 {
 	struct buffer text = { 0 };
+	int status;
 
 	if (!options_parse(&app->options, argc, argv, &app->error))
 		return STATUS_USAGE;
@@ -140,7 +151,9 @@ static int run(struct app *app, int argc, char **argv)
 	if (app->options.measures_command)
 		app->engine.target.command = app->command.pid;
 	app->engine.target.offspring = &app->command.offspring;
-	app->perf = sources_register(&app->engine.events, &app->host, &app->engine.target);
+	status = add_sources(app);
+	if (status != STATUS_OK)
+		return status;
 	if (!load_definitions(app))
 		return STATUS_USAGE;
 	if (app->options.mode == MODE_CHECK)

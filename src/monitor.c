@@ -5,6 +5,7 @@
 #include "check.h"
 #include "measure.h"
 #include "privileges.h"
+#include "recordings.h"
 #include "saved.h"
 #include "sources/bpf/calls.h"
 #include "sources/perf/access.h"
@@ -103,6 +104,8 @@ static int run_logger(const struct monitor *monitor, struct logger *logger, stru
 		return opening == OPEN_MISMATCH ? STATUS_USAGE : STATUS_FAILED;
 	if (!get_ready(monitor, options->output ? PRIVILEGE_WRITE : PRIVILEGE_NONE))
 		return STATUS_FAILED;
+	if (options->replay)
+		return recordings_log(monitor, logger);
 	if (!options->command)
 		return batch_run(logger, interval_of(monitor), options->count, monitor->error) ?
 			       STATUS_OK :
@@ -150,22 +153,39 @@ static int run_log(const struct monitor *monitor, const choices *list, const str
 	return status;
 }
 
+static int run_chosen(const struct monitor *monitor, choices *list, const struct format *format,
+		      bool on_screen)
+{
+	const struct options *options = monitor->options;
+	recorded_views recorded = { 0 };
+	int status = options->record ? recordings_begin(monitor, list, &recorded) : STATUS_OK;
+
+	/* A recording that nobody watches has no log, unless one was asked for. */
+	if (options->record && !on_screen && !options->batch)
+		list->len = 0;
+	if (status == STATUS_OK)
+		status = on_screen ? run_screen(monitor, list) : run_log(monitor, list, format);
+	recordings_end(&recorded);
+	return status;
+}
+
 int monitor_run(const struct monitor *monitor)
 {
-	const struct format *format = monitor_format(monitor->options, monitor->error);
-	bool on_screen = !monitor->options->batch && isatty(STDOUT_FILENO);
+	const struct options *options = monitor->options;
+	const struct format *format = monitor_format(options, monitor->error);
+	bool on_screen = !options->batch && !options->quiet && isatty(STDOUT_FILENO);
 	choices list = { 0 };
 	int status;
 
-	if (!format || !check_target(monitor) ||
+	if (!format || !(options->replay || check_target(monitor)) ||
 	    !check_definitions(monitor->engine, CHECK_USERS, monitor->error) ||
-	    !choose_panes(&list, monitor->engine, monitor->options, monitor->defaults, on_screen,
+	    !choose_panes(&list, monitor->engine, options, monitor->defaults, on_screen,
 			  monitor->error))
 		status = STATUS_USAGE;
-	else if (!find_target_processes(monitor))
+	else if (!options->replay && !find_target_processes(monitor))
 		status = STATUS_FAILED;
 	else
-		status = on_screen ? run_screen(monitor, &list) : run_log(monitor, &list, format);
+		status = run_chosen(monitor, &list, format, on_screen);
 	vec_free(&list);
 	return status;
 }

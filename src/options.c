@@ -17,6 +17,10 @@ enum {
 	BPF,
 	NO_BPF,
 	ROOT,
+	RECORD,
+	REPLAY,
+	FROM,
+	TO,
 	LIST,
 	CHECK,
 	DOCTOR
@@ -62,6 +66,12 @@ static const struct flag {
 	{ 'x', "field-separator", "SEP", "perf stat's layout" },
 	{ OUTPUT, "output", "FILE", "append to this file; prometheus replaces it" },
 	{ 'w', "width", "WIDTH", "cut lines of text at this width" },
+	{ .help = "Recordings" },
+	{ RECORD, "record", "FILE", "append raw samples to this file; silent in a pipe without -b" },
+	{ 'q', "quiet", NULL, "only record: no screen and no log" },
+	{ REPLAY, "replay", "FILE", "read a recording, in place of the kernel" },
+	{ FROM, "from", "TIME", "begin there: 03:15, '2026-12-25 03:15:20', +5m, -90s" },
+	{ TO, "to", "TIME", "end a log there" },
 	{ .help = "Definitions and help" },
 	{ CONFIG, "config", "FILE", "read this configuration, in place of the usual ones" },
 	{ METRICS, "metrics", "PATH", "load perf's JSON tables: a file, a model's folder or a tree" },
@@ -231,6 +241,22 @@ static bool apply(struct options *options, const struct flag *flag, char *argume
 	case ROOT:
 		options->root = argument;
 		return true;
+	case RECORD:
+		options->record = argument;
+		return true;
+	case REPLAY:
+		options->replay = argument;
+		return true;
+	case FROM:
+		options->from = argument;
+		return true;
+	case TO:
+		options->to = argument;
+		options->batch = true;
+		return true;
+	case 'q':
+		options->quiet = true;
+		return true;
 	case CONFIG:
 		options->config = argument;
 		return true;
@@ -346,6 +372,26 @@ static bool take_command(struct options *options, char **command, bool says_all,
 	return true;
 }
 
+static bool check_recording(const struct options *options, bool has_command, struct error *error)
+{
+	if (options->record && options->replay)
+		return fail(error, "--record and --replay were both asked for; choose one");
+	if ((options->record || options->replay) && has_command)
+		return fail(error,
+			    "a recording takes no command; record in the background while it runs");
+	if (options->replay &&
+	    (options->root || options->bpf_paths.len || options->mode == MODE_DOCTOR))
+		return fail(error, "--replay reads only the recording, so it takes no --root, "
+				   "--bpf or --doctor");
+	if ((options->from || options->to) && !options->replay)
+		return fail(error,
+			    "--from and --to choose a part of a recording; add --replay FILE");
+	if (options->quiet && (!options->record || options->batch))
+		return fail(error,
+			    "-q only records, so it takes --record FILE and no flag for a log");
+	return true;
+}
+
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)
 {
 	struct option longs[ARRAY_SIZE(flags) + 1] = { 0 }, *next = longs;
@@ -376,6 +422,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	if (options->format && strcasecmp(options->format, "folded") == 0 && !options->panes.len)
 		wishes_add(&options->panes, WISH_ANY, "allocations",
 			   (struct origin){ .source = "--format" });
+	if (!check_recording(options, optind < argc && options->mode != MODE_LIST, error))
+		return false;
 	if (options->mode == MODE_CHECK)
 		forgive_absent_events(options);
 	if (options->separator && options->rows == ROWS_NONE &&

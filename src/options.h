@@ -37,6 +37,9 @@ struct options {
 	const char *output;
 	size_t width; /* 0 for no limit */
 
+	const char *record, *replay, *from, *to; /* each may be NULL */
+	bool quiet;
+
 	const char *config;
 	strings metric_paths, bpf_paths;
 	bool no_bpf;

@@ -1,6 +1,7 @@
 #include "survey.h"
 
 #include "engine/table.h"
+#include "engine/timeline.h"
 #include "sources/perf/counter.h"
 
 static bool is_perf_event(const struct event *event)
@@ -37,7 +38,9 @@ void survey_run(struct engine *engine)
 		surveys[kind] = table_new(engine, "survey", kind, &list);
 		engine_watch(engine, surveys[kind]);
 	}
-	engine_refresh(engine, REFRESH_BASELINE);
+	if (!engine->timeline ||
+	    engine->timeline->ops->advance(engine->timeline, &(enum refresh){ 0 }))
+		engine_refresh(engine, REFRESH_BASELINE);
 	array_for_each(table, surveys)
 		table_free(*table);
 }

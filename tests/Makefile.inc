@@ -32,7 +32,10 @@ test-programs: all
 	@$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
 
 if FUZZERS
-noinst_PROGRAMS = tests/fuzz/configuration tests/fuzz/events tests/fuzz/expressions
+noinst_PROGRAMS = tests/fuzz/configuration tests/fuzz/events tests/fuzz/expressions \
+	tests/fuzz/recording
+tests_fuzz_recording_LDADD = $(EVTOP_LIBS)
+tests_fuzz_recording_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_configuration_SOURCES = tests/fuzz/configuration.c tests/unit/stage.c
 tests_fuzz_configuration_LDADD = $(EVTOP_LIBS)
 tests_fuzz_configuration_LDFLAGS = -fsanitize=fuzzer

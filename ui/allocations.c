@@ -218,7 +218,7 @@ static bool allocations_take_key(struct dialog *dialog, struct state *state, int
 		allocations->cursor = allocations->cursor_was_moved = 0;
 		rebuild(allocations);
 	} else if (key == 'Z') {
-		state->paused = !state->paused;
+		state_toggle_pause(state);
 	} else if (key == '\t' || key == KEY_BTAB ||
 		   (key == 'q' && state->view->main->kind == ROWS_STACK)) {
 		/* These are the page's. */

@@ -4,6 +4,7 @@
 #include "ui/dialog.h"
 #include "ui/graph.h"
 #include "ui/histogram.h"
+#include "ui/playback.h"
 
 #define TITLE_WIDTH 11
 #define VALUE_WIDTH 9
@@ -56,6 +57,15 @@ static void details_record(struct dialog *dialog)
 			trail_add(&details->trails[i], details->serial,
 				  table_cell(table, &table->columns.at[i], position));
 	}
+}
+
+static void details_forget(struct dialog *dialog)
+{
+	struct details *details = (struct details *)dialog;
+
+	memset(details->trails, 0, details->facts->main->columns.len * sizeof(*details->trails));
+	vec_free(&details->histogram.counts);
+	details->histogram.seconds = 0;
 }
 
 static bool is_command(const struct column *column)
@@ -181,6 +191,8 @@ static bool details_take_key(struct dialog *dialog, struct state *state, int key
 	if (details->threads &&
 	    (key == KEY_DOWN || key == KEY_NPAGE || key == KEY_UP || key == KEY_PPAGE))
 		grid_move_cursor(&details->grid, key == KEY_UP || key == KEY_PPAGE ? -rows : rows);
+	if ((key == '[' || key == ']') && state->engine->timeline)
+		playback_step(state, key == ']' ? 1 : -1);
 	return key != KEY_ESCAPE && key != 'q' && !key_is_enter(key);
 }
 
@@ -242,8 +254,10 @@ static void watch_threads(struct details *details, struct engine *engine, uint64
 
 void details_open(struct state *state, int unused)
 {
-	static const struct dialog_ops ops = { true, details_draw, details_take_key,
-					       details_release, details_record };
+	static const struct dialog_ops ops = {
+		true,		details_draw,  details_take_key, details_release,
+		details_record, details_forget
+	};
 	const struct grid *grid = state_grid(state);
 	size_t position = grid_has_selection(grid) ? grid->cursor : grid->first;
 	AUTO_ERROR struct error error = { 0 };

@@ -18,6 +18,7 @@ struct dialog_ops {
 	bool (*take_key)(struct dialog *dialog, struct state *state, int key);
 	void (*release)(struct dialog *dialog, struct state *state); /* may be NULL */
 	void (*record)(struct dialog *dialog); /* after each interval; may be NULL */
+	void (*forget)(struct dialog *dialog); /* what it has recorded; may be NULL */
 };
 
 /* `size` is that of a struct that begins with a dialog. Returns it, zeroed. */

@@ -9,6 +9,7 @@
 #include "ui/edit.h"
 #include "ui/help.h"
 #include "ui/page.h"
+#include "ui/playback.h"
 #include "ui/questions.h"
 #include "ui/terminal.h"
 
@@ -219,7 +220,7 @@ static void toggle_idle(struct state *state, int unused)
 
 static void toggle_pause(struct state *state, int unused)
 {
-	state->paused = !state->paused;
+	state_toggle_pause(state);
 }
 
 /* A binding with no label is described by the one above it. */
@@ -271,7 +272,12 @@ static const struct binding {
 	{ { 'H' }, toggle_threads, 0, "H", "threads or processes" },
 	{ { 'c' }, toggle_commands, 0, "c", "command lines or names" },
 	{ { 'i' }, toggle_idle, 0, "i", "hide or show tasks that did not run" },
-	{ { 'Z' }, toggle_pause, 0, "Z", "pause or go on" },
+	{ { 'Z' }, toggle_pause, 0, "Z", "pause or go on; play a recording" },
+	{ { '[' }, playback_step, -1, "[ ]", "step back, forward through a recording" },
+	{ { ']' }, playback_step, 1 },
+	{ { '{' }, playback_leap, -1, "{ }", "leap by a twentieth of it" },
+	{ { '}' }, playback_leap, 1 },
+	{ { 'j' }, playback_ask_time, 0, "j", "jump to a time in it" },
 	{ { 'h', '?', KEY_F(1) }, help_open, 0, "h ? F1", "this help" },
 	{ { 'q', KEY_F(10) }, quit, 0, "q F10", "quit" },
 	{ { CONTROL('L') }, redraw },
@@ -308,6 +314,9 @@ static void handle_mouse(struct state *state)
 			click_in_table(state, &click);
 		}
 	}
+	if (click.y == page_bottom(state) && click.y < LINES - 1 &&
+	    (click.bstate & BUTTON1_PRESSED))
+		playback_point(state, click.x);
 	tab = page_tab_at(state, click.y, click.x);
 	if (tab != NO_INDEX && (click.bstate & BUTTON1_PRESSED))
 		visit_tab(state, tab);

@@ -1,6 +1,8 @@
 #include "ui/page.h"
 
+#include "engine/timeline.h"
 #include "ui/dialog.h"
+#include "ui/playback.h"
 #include "ui/terminal.h"
 
 /* On a short screen the tables come first. */
@@ -11,6 +13,11 @@
 static int tabs_line(void)
 {
 	return LINES >= MIN_LINES_FOR_HEADER ? HEADER_LINES : 0;
+}
+
+int page_bottom(const struct state *state)
+{
+	return LINES - 1 - (state->engine->timeline && LINES > MIN_LINES_FOR_BARS);
 }
 
 static int note_lines(const strings *notes)
@@ -63,7 +70,8 @@ void page_arrange(struct state *state)
 	int bars = LINES >= MIN_LINES_FOR_BARS;
 
 	state_add_notes(state, &notes);
-	while (place_grids(state, tabs_line() + bars, LINES - bars - note_lines(&notes)))
+	while (place_grids(state, tabs_line() + bars,
+			   page_bottom(state) + 1 - bars - note_lines(&notes)))
 		;
 }
 
@@ -106,6 +114,9 @@ static void draw_tabs(const struct state *state, bool reading_is_slow)
 		pen_text(&pen, tab == state->current ? STYLE_CURSOR : STYLE_PLAIN, name);
 	}
 
+	if (state->engine->timeline)
+		buffer_printf(&status, "  replay: %s", state->engine->timeline->machine);
+	buffer_puts(&status, state->engine->witness ? "  recording" : "");
 	if (state_tab(state)->filter)
 		buffer_printf(&status, "  filter: %s", state_tab(state)->filter);
 	if (state_tab(state)->user)
@@ -120,12 +131,16 @@ static void draw_tabs(const struct state *state, bool reading_is_slow)
 
 static void draw_footer(const struct state *state)
 {
+	bool is_replay = state->engine->timeline;
 	const struct {
 		const char *key, *action;
 		bool applies;
 	} hints[] = {
 		{ "q", "quit", true },
 		{ "h", "help", true },
+		{ "[ ]", "step", is_replay },
+		{ "Z", state->playing ? "pause" : "play", is_replay },
+		{ "j", "jump", is_replay },
 		{ "Tab", "pane", true },
 		{ "g", "group", state->view->group },
 		{ "Right", "more columns", state_grid(state)->has_more_columns },
@@ -134,14 +149,15 @@ static void draw_footer(const struct state *state)
 		  columns_find_exactly(&state->view->main->columns, "memory_leak_rate") },
 		{ "a", "allocations",
 		  state->view->main->kind == ROWS_STACK ||
-			  columns_find_exactly(&state->view->main->columns, "memory_uss") },
+			  (!is_replay &&
+			   columns_find_exactly(&state->view->main->columns, "memory_uss")) },
 		{ "/", "search", true },
 		{ "\\", "filter", true },
 		{ "e", "events", true },
 		{ "t", "tree", state->view->main->kind == ROWS_PROCESS },
 		{ "w", "table", state->grids.len > 1 },
 		{ "< >", "sort", true },
-		{ "k", "signal", row_kind_is_task(state->view->main->kind) },
+		{ "k", "signal", !is_replay && row_kind_is_task(state->view->main->kind) },
 		{ "H", "threads", row_kind_is_task(state->view->main->kind) },
 		{ "c", "command", row_kind_is_task(state->view->main->kind) },
 	};
@@ -170,7 +186,7 @@ static void draw_notes(const struct state *state)
 	state_add_notes(state, &notes);
 	for (int i = 0; i < note_lines(&notes); i++) {
 		const char *more = "... (h)";
-		struct pen pen = pen_at_line(LINES - 1 - note_lines(&notes) + i);
+		struct pen pen = pen_at_line(page_bottom(state) - note_lines(&notes) + i);
 		bool fits = text_width(notes.at[i]) <= (size_t)COLS;
 
 		pen.end -= fits ? 0 : (int)strlen(more);
@@ -191,6 +207,8 @@ static void draw_pane(const struct state *state, bool reading_is_slow)
 	for (size_t i = 0; i < state->grids.len; i++)
 		grid_draw(&state->grids.at[i], i == state->focus);
 	draw_notes(state);
+	if (page_bottom(state) < LINES - 1)
+		playback_draw(state, page_bottom(state));
 }
 
 void page_draw(struct state *state, bool reading_is_slow)

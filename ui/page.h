@@ -10,3 +10,5 @@ void page_draw(struct state *state, bool reading_is_slow);
 
 /* The tab whose name is at a place on the screen, or NO_INDEX. */
 size_t page_tab_at(const struct state *state, int y, int x);
+/* Where a recording's timeline is. The last line if there is none, and then it is the footer's. */
+int page_bottom(const struct state *state);

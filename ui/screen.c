@@ -10,6 +10,7 @@
 #include "ui/allocations.h"
 #include "ui/keys.h"
 #include "ui/page.h"
+#include "ui/playback.h"
 #include "ui/terminal.h"
 
 #include <poll.h>
@@ -85,6 +86,8 @@ static void finish_reading(struct loop *loop)
 		loop->draw_at = 0;
 	if (engine_target_state(loop->engine) != TARGET_LIVES)
 		state_set_message(&loop->state, TARGET_ENDED_NOTE);
+	if (loop->engine->witness_error.message)
+		state_set_message(&loop->state, "%s", loop->engine->witness_error.message);
 }
 
 static bool reading_is_slow(const struct loop *loop)
@@ -124,6 +127,17 @@ static uint64_t act(struct loop *loop)
 		return MIN(loop->draw_at,
 			   loop->drew_slow_read ? NEVER : loop->read_began + SLOW_READ_NS);
 	return MIN(loop->draw_at, state->paused ? NEVER : loop->sample_at);
+}
+
+/* A recording is quick to read, so it needs no second thread. */
+static uint64_t act_on_replay(struct loop *loop)
+{
+	bool has_moved;
+	uint64_t next = playback_act(&loop->state, &has_moved);
+
+	if (has_moved || loop->draw_at != NEVER)
+		draw(loop);
+	return next;
 }
 
 static void take_keys(struct loop *loop)
@@ -178,10 +192,11 @@ static void run(struct loop *loop)
 	sigemptyset(&handled_by_ncurses);
 	sigaddset(&handled_by_ncurses, SIGWINCH);
 	sigprocmask(SIG_BLOCK, &handled_by_ncurses, &loop->while_waiting);
-	loop->engine->snapshot.for_screen = true;
+	/* A recording needs every row, not only those in view. */
+	loop->engine->snapshot.for_screen = !loop->engine->witness;
 	allocations_open_for_pane(&loop->state);
 	for (;;) {
-		uint64_t until = act(loop);
+		uint64_t until = loop->engine->timeline ? act_on_replay(loop) : act(loop);
 
 		if (loop->state.quitting)
 			break;

@@ -141,6 +141,10 @@ bool state_chosen_task(struct state *state, bool whole_process, struct task_ref 
 	const struct row *row;
 	struct value comm;
 
+	if (state->engine->timeline) {
+		state_set_message(state, "this is a recording, so there is no process to act on");
+		return false;
+	}
 	if (!row_kind_is_task(table->kind) || !grid_has_selection(grid)) {
 		state_set_message(state, "first choose a process, with the arrow keys or /");
 		return false;
@@ -168,6 +172,24 @@ void state_record(struct state *state)
 		state->dialog->ops->record(state->dialog);
 }
 
+void state_toggle_pause(struct state *state)
+{
+	if (state->engine->timeline)
+		state->playing = !state->playing;
+	else
+		state->paused = !state->paused;
+}
+
+void state_forget(struct state *state)
+{
+	engine_forget(state->engine);
+	memset(state->header.trails, 0, sizeof(state->header.trails));
+	vec_for_each(grid, &state->grids)
+		vec_free(&grid->trails);
+	if (state->dialog && state->dialog->ops->forget)
+		state->dialog->ops->forget(state->dialog);
+}
+
 void state_add_notes(const struct state *state, strings *notes)
 {
 	if (state->view->notice)
@@ -178,6 +200,9 @@ void state_add_notes(const struct state *state, strings *notes)
 	if (state->view->left_out.len) {
 		AUTO_FREE char *titles = strings_join(&state->view->left_out, ", ");
 
-		vec_push(notes, xasprintf("%s: left out here; evtop --doctor says why", titles));
+		vec_push(notes, xasprintf("%s: %s", titles,
+					  state->engine->timeline ?
+						  "not recorded" :
+						  "left out here; evtop --doctor says why"));
 	}
 }

@@ -32,6 +32,8 @@ struct state {
 	char *search; /* may be NULL */
 	bool lists_every_cpu; /* rather than drawing a heat map */
 	bool paused, quitting;
+	bool playing; /* a recording */
+	uint64_t play_at;
 	bool needs_baseline; /* other events are wanted than at the last sample */
 };
 
@@ -69,6 +71,9 @@ bool state_chosen_task(struct state *state, bool whole_process, struct task_ref 
 		       const char **name);
 /* Adds an interval to the graphs. */
 void state_record(struct state *state);
+void state_toggle_pause(struct state *state);
+/* Empties the graphs, before a jump in time. */
+void state_forget(struct state *state);
 void state_set_message(struct state *state, const char *format, ...) PRINTF_LIKE(2);
 /* The reasons why values in the current tab are missing or limited. */
 void state_add_notes(const struct state *state, strings *notes);

@@ -22,6 +22,12 @@ void buffer_truncate(struct buffer *buffer, size_t length)
 	*make_room(buffer, 0) = '\0';
 }
 
+char *buffer_resize(struct buffer *buffer, size_t length)
+{
+	buffer_truncate(buffer, length);
+	return buffer->data;
+}
+
 void buffer_add(struct buffer *buffer, const char *bytes, size_t length)
 {
 	*(char *)mempcpy(make_room(buffer, length), bytes, length) = '\0';
@@ -35,7 +41,12 @@ void buffer_puts(struct buffer *buffer, const char *text)
 
 void buffer_putc(struct buffer *buffer, char byte)
 {
-	buffer_add(buffer, &byte, 1);
+	char *end =
+		buffer->len + 1 < buffer->cap ? buffer->data + buffer->len : make_room(buffer, 1);
+
+	end[0] = byte;
+	end[1] = '\0';
+	buffer->len++;
 }
 
 void buffer_repeat(struct buffer *buffer, char byte, size_t count)

@@ -16,6 +16,8 @@ void buffer_putc(struct buffer *buffer, char byte);
 void buffer_repeat(struct buffer *buffer, char byte, size_t count);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 void buffer_truncate(struct buffer *buffer, size_t length);
+/* Sets the length, and returns the bytes for the caller to fill. */
+char *buffer_resize(struct buffer *buffer, size_t length);
 const char *buffer_text(const struct buffer *buffer);
 /* Hands the contents to the caller and leaves the buffer empty. */
 char *buffer_take(struct buffer *buffer);

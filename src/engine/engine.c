@@ -10,7 +10,11 @@ void engine_init(struct engine *engine)
 
 void engine_free(struct engine *engine)
 {
+	if (engine->witness)
+		engine->witness->ops->free(engine->witness);
+	error_clear(&engine->witness_error);
 	vec_free(&engine->watched);
+	vec_free(&engine->unseen);
 	frame_free(&engine->frame);
 	snapshot_free(&engine->snapshot);
 	plan_free(&engine->plan);
@@ -49,6 +53,8 @@ static void replan(struct engine *engine)
 	plan_free(&engine->plan);
 	vec_for_each(table, &engine->watched)
 		table_plan(*table, &engine->plan);
+	vec_for_each(table, &engine->unseen)
+		table_plan(*table, &engine->plan);
 	if (target->pids.len)
 		plan_add(&engine->plan, task_need(engine, "zombies", ROWS_PROCESS), &engine->events,
 			 target);
@@ -57,6 +63,8 @@ static void replan(struct engine *engine)
 			 target);
 	engine->frame.last_cpu = target->cpus ? events_find(&engine->events, "last_cpu") : NULL;
 	snapshot_follow(&engine->snapshot, &engine->plan);
+	if (engine->witness)
+		engine->witness->ops->replan(engine->witness, &engine->snapshot);
 	engine->watched_changed = false;
 	engine->plan_changed = true;
 }
@@ -133,9 +141,11 @@ void engine_read(struct engine *engine)
 			(*source)->ops->replan(*source, snapshot);
 		if (engine->refresh == REFRESH_SHOWN && (*source)->ops->freshen)
 			(*source)->ops->freshen(*source, snapshot);
+		if ((*source)->ops->restore)
+			(*source)->ops->restore(*source, snapshot);
 	}
 	engine->plan_changed = false;
-	if (engine->refresh == REFRESH_SHOWN)
+	if (engine->refresh == REFRESH_SHOWN || engine->timeline)
 		return;
 
 	snapshot_begin(snapshot);
@@ -144,6 +154,10 @@ void engine_read(struct engine *engine)
 			(*source)->ops->read(*source, snapshot);
 	}
 	snapshot_end(snapshot);
+	error_clear(&engine->witness_error);
+	if (engine->witness)
+		engine->witness->ops->take(engine->witness, snapshot, engine->refresh,
+					   &engine->witness_error);
 }
 
 /* Of a baseline, only the levels are worth remembering. */
@@ -174,6 +188,12 @@ void engine_refresh(struct engine *engine, enum refresh refresh)
 	engine_prepare(engine, refresh);
 	engine_read(engine);
 	engine_absorb(engine);
+}
+
+void engine_forget(struct engine *engine)
+{
+	vec_for_each(table, &engine->watched)
+		table_forget(*table);
 }
 
 enum target_state engine_target_state(struct engine *engine)

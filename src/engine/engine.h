@@ -20,6 +20,20 @@ enum refresh {
 	REFRESH_SHOWN, /* completes the rows that have come into view since */
 };
 
+/* Something that is shown every snapshot, as a recorder is. */
+struct witness {
+	const struct witness_ops *ops;
+};
+
+struct witness_ops {
+	/* The snapshot's tracks have changed. */
+	void (*replan)(struct witness *witness, const struct snapshot *snapshot);
+	/* Runs where the sources are read. */
+	bool (*take)(struct witness *witness, const struct snapshot *snapshot, enum refresh refresh,
+		     struct error *error);
+	void (*free)(struct witness *witness);
+};
+
 struct engine {
 	struct events events;
 	struct catalogue catalogue;
@@ -30,6 +44,9 @@ struct engine {
 	bool frame_is_baseline;
 	tables watched;
 	bool watched_changed;
+	tables unseen; /* their events are read, for the witness alone */
+	struct witness *witness; /* may be NULL */
+	struct timeline *timeline; /* NULL unless the source is a recording */
 	/* Samples are finer than intervals, so the caller calls table_remember itself. */
 	bool samples_within_intervals;
 
@@ -38,6 +55,7 @@ struct engine {
 	struct snapshot snapshot;
 	enum refresh refresh;
 	bool plan_changed;
+	struct error witness_error; /* of the latest sample */
 };
 
 /* Sources are then added to its events, and definitions to its catalogue and panes. */
@@ -56,6 +74,9 @@ void engine_read(struct engine *engine);
 void engine_absorb(struct engine *engine);
 /* All three. */
 void engine_refresh(struct engine *engine, enum refresh refresh);
+
+/* Before a jump in time: makes the functions over time start again. */
+void engine_forget(struct engine *engine);
 
 enum target_state {
 	TARGET_LIVES, /* or there is no -p */

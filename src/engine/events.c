@@ -145,6 +145,13 @@ void events_enumerate(const struct events *events, strings *names)
 	}
 }
 
+const char *event_type_name(enum event_type type)
+{
+	static const char *const names[] = { "counter", "level", "statistic", "property" };
+
+	return names[type];
+}
+
 bool event_exists_here(const struct event *event)
 {
 	array_for_each(measurer, event->on) {

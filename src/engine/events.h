@@ -66,6 +66,7 @@ static inline bool event_adds_up(const struct event *event)
 	return event->spec->type == EVENT_COUNTER || event->spec->type == EVENT_LEVEL;
 }
 
+const char *event_type_name(enum event_type type);
 bool event_exists_here(const struct event *event);
 
 /*

@@ -71,14 +71,23 @@ static bool find_literal(void *context, const char *name, bool whole_machine, st
 	}
 	nearest_offer(&nearest, "#target_cpu");
 	vec_for_each(source, &scope->engine->events.sources) {
-		if (!(*source)->ops->find_literal ||
-		    !(*source)->ops->find_literal(*source, &nearest, value))
-			continue;
-		/* The source knows if the CPUs are whole cores, but not if CPUs are counted. */
-		if (strcasecmp(name, "#core_wide") == 0 &&
-		    (whole_machine || !counts_cpus(scope, false)))
-			*value = value_of(whole_machine);
-		return true;
+		AUTO_STRINGS strings names = { 0 };
+
+		if ((*source)->ops->list_literals)
+			(*source)->ops->list_literals(*source, &names);
+		vec_for_each(known, &names) {
+			if (strcasecmp(*known, name) != 0) {
+				nearest_offer(&nearest, *known);
+				continue;
+			}
+			*value = (*source)->ops->literal(*source, *known);
+			/* The source knows if the CPUs are whole cores, but not if CPUs are
+			 * counted. */
+			if (strcmp(*known, "#core_wide") == 0 &&
+			    (whole_machine || !counts_cpus(scope, false)))
+				*value = value_of(whole_machine);
+			return true;
+		}
 	}
 	hint = nearest_hint(&nearest);
 	return fail(error, "unknown literal '%s'%s", name, hint);

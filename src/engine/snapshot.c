@@ -76,6 +76,13 @@ static void track_free(struct track *track)
 	free(track);
 }
 
+void sheet_grow(struct sheet *sheet, size_t slots)
+{
+	vec_grow(&sheet->rows.slots, slots);
+	vec_for_each(track, &sheet->tracks)
+		track_grow(*track, slots);
+}
+
 struct row *sheet_add_row(struct sheet *sheet, uint64_t id)
 {
 	struct row *row = rows_add(&sheet->rows, id);

@@ -96,6 +96,8 @@ void snapshot_free(struct snapshot *snapshot);
 
 /* For sources. */
 
+/* Gives it at least so many slots, for a source that fills them in itself. */
+void sheet_grow(struct sheet *sheet, size_t slots);
 struct row *sheet_add_row(struct sheet *sheet, uint64_t id);
 void sheet_remove_row(struct sheet *sheet, struct row *row);
 struct track *sheet_find_track(const struct sheet *sheet, const struct event *event);

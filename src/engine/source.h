@@ -36,6 +36,8 @@ enum event_flag {
 	EVENT_HOT_PATH = BIT(7),
 	/* One bar of a histogram, whose title is its upper bound. */
 	EVENT_BUCKET = BIT(8),
+	/* Reading it takes long, and holds its process up. */
+	EVENT_SLOW = BIT(9),
 };
 
 /* One row of a source's table of events. */
@@ -65,11 +67,13 @@ struct source {
 struct source_ops {
 	void (*free)(struct source *source);
 
-	/* These three may run on a thread of their own, never two at once. */
+	/* These four may run on a thread of their own, never two at once. */
 
 	/* The snapshot's tracks have changed. */
 	void (*replan)(struct source *source, struct snapshot *snapshot);
 	void (*read)(struct source *source, struct snapshot *snapshot);
+	/* In place of `read`, for a recording: sets all of the snapshot, its rows and times too. */
+	void (*restore)(struct source *source, struct snapshot *snapshot);
 	/* Reads the levels that `read` passed over, for the rows that are now shown. */
 	void (*freshen)(struct source *source, struct snapshot *snapshot);
 
@@ -84,8 +88,8 @@ struct source_ops {
 	void (*enumerate)(struct source *source, strings *names);
 	/* Whether this machine has the event at all, permitted or not. */
 	bool (*has_event)(struct source *source, const struct event_spec *spec);
-	/* Knows some #literals. Offers their names to `nearest`, whose `typed` is the one wanted.
-	 */
-	bool (*find_literal)(struct source *source, struct nearest *nearest, struct value *value);
+	/* Appends the #literals that it knows, and gives the value of one of them. */
+	void (*list_literals)(struct source *source, strings *names);
+	struct value (*literal)(struct source *source, const char *name);
 	bool (*cpuid_matches)(struct source *source, const char *id);
 };

@@ -173,6 +173,16 @@ void table_remember(struct table *table)
 	for_each_query(table, remember_query, NULL);
 }
 
+static void forget_query(const struct table *table, const struct query *query, void *context)
+{
+	program_forget(query->program);
+}
+
+void table_forget(struct table *table)
+{
+	for_each_query(table, forget_query, NULL);
+}
+
 bool table_row_contains(const struct table *table, uint32_t slot, const char *needle)
 {
 	vec_for_each(column, &table->columns) {

@@ -45,6 +45,7 @@ bool table_sort_by(struct table *table, const char *order);
 void table_plan(const struct table *table, struct plan *plan);
 /* Gives the functions over time their due, before the frame moves on. */
 void table_remember(struct table *table);
+void table_forget(struct table *table);
 /* Filters and sorts the frame's rows. */
 void table_update(struct table *table);
 

@@ -498,7 +498,7 @@ struct view *view_new(struct engine *engine, const struct pane *pane,
 	builder.view->pane = pane;
 	for (size_t i = 0; built && i < builder.parts.len; i++) {
 		builder.part = builder.parts.at[i];
-		engine->compiles_frugally = builder.part->frugal;
+		engine->compiles_frugally = options->frugal || builder.part->frugal;
 		built = add_part(&builder, builder.part, i == main_part);
 	}
 	engine->compiles_frugally = false;

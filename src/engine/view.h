@@ -14,6 +14,7 @@ struct view_options {
 	bool full_commands;
 	bool as_tree;
 	bool only_ran;
+	bool frugal; /* as if every pane were */
 	bool for_screen; /* with thresholds and a graph */
 	pid_t subject; /* the process whose call paths are wanted, in place of the target's */
 	size_t top;

@@ -155,24 +155,22 @@ static const struct literal {
 	{ "#nmi_watchdog", nmi_watchdog },
 };
 
-static bool topology_find_literal(struct source *source, struct nearest *nearest,
-				  struct value *value)
+static void topology_list_literals(struct source *source, strings *names)
+{
+	array_for_each(literal, literals)
+		strings_add(names, literal->name);
+}
+
+static struct value topology_literal(struct source *source, const char *name)
 {
 	struct topology *topology = (struct topology *)source;
+	size_t index = 0;
 
-	array_for_each(literal, literals) {
-		struct value *answer = &topology->answers.at[literal - literals];
-
-		if (strcasecmp(nearest->typed, literal->name) != 0)
-			continue;
-		if (answer->state == UNKNOWN_YET)
-			*answer = literal->find(topology);
-		*value = *answer;
-		return true;
-	}
-	array_for_each(literal, literals)
-		nearest_offer(nearest, literal->name);
-	return false;
+	while (strcmp(literals[index].name, name) != 0)
+		index++;
+	if (topology->answers.at[index].state == UNKNOWN_YET)
+		topology->answers.at[index] = literals[index].find(topology);
+	return topology->answers.at[index];
 }
 
 static bool topology_cpuid_matches(struct source *source, const char *id)
@@ -192,7 +190,8 @@ void topology_register(struct events *events, const struct host *host, const str
 {
 	static const struct source_ops ops = {
 		.free = topology_free,
-		.find_literal = topology_find_literal,
+		.list_literals = topology_list_literals,
+		.literal = topology_literal,
 		.cpuid_matches = topology_cpuid_matches,
 	};
 	struct topology *topology = NEW(struct topology);

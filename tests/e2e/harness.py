@@ -24,8 +24,8 @@ MIB = 1 << 20
 CPUS = sorted(os.sched_getaffinity(0))
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-BUILT_WITH_BPF, BUILT_WITH_LIBDW = (f"HAVE_{name} 1" in (Path(EVTOP).parent / "autoconf.h").read_text()
-                                    for name in ("LIBBPF", "LIBDW"))
+BUILT_WITH_BPF, BUILT_WITH_LIBDW, BUILT_WITH_LIBZSTD = (
+    f"HAVE_LIB{name} 1" in (Path(EVTOP).parent / "autoconf.h").read_text() for name in ("BPF", "DW", "ZSTD"))
 PATIENCE = 30
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")

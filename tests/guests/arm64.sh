@@ -50,6 +50,8 @@ puppet=$!
 report starved taskset 4 evtop -j -n 3 -d 0.5 -p $puppet -e "{$twelve},instructions/name=pinned/uD"
 report unswitched taskset 1 evtop -j -n 3 -d 0.5 -e instructions:u,task_runtime --filter "pid == $puppet"
 report doctor evtop --doctor
+report recorded taskset 1 evtop --record /tmp/recording -j -n 4 -P counters,overview
+report recording base64 /tmp/recording
 report pane taskset 4 evtop -j -n 1 -d 0.5 -P counters --top 1
 end_puppet
 report lacking evtop -j -n 1 -d 0.1 -e iTLB-load-misses,node-loads

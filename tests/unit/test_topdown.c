@@ -29,12 +29,16 @@ static void read_counts(struct source *source, struct snapshot *snapshot)
 		track_set(track, 0, track->spec->fields);
 }
 
-/* #smt_on is as the test says, and #core_wide holds. */
-static bool find_literal(struct source *source, struct nearest *nearest, struct value *value)
+static void list_literals(struct source *source, strings *names)
 {
-	*value = value_of(strcasecmp(nearest->typed, "#smt_on") != 0 ||
-			  ((struct processor *)source)->smt_on);
-	return true;
+	strings_add(names, "#smt_on");
+	strings_add(names, "#core_wide");
+}
+
+/* #smt_on is as the test says, and #core_wide holds. */
+static struct value literal(struct source *source, const char *name)
+{
+	return value_of(strcmp(name, "#smt_on") != 0 || ((struct processor *)source)->smt_on);
 }
 
 static void free_processor(struct source *source)
@@ -54,7 +58,8 @@ static void assert_level_1(bool smt_on, double frontend, double speculation, dou
 {
 	static const struct source_ops ops = { .free = free_processor,
 					       .read = read_counts,
-					       .find_literal = find_literal };
+					       .list_literals = list_literals,
+					       .literal = literal };
 	const char *source = getenv("LINUX_SOURCE") ?: "";
 	AUTO_FREE char *skylake = NULL;
 	struct processor *processor;

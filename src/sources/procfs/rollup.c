@@ -2,10 +2,10 @@
 #include "sources/procfs/procfs.h"
 #include "sources/procfs/slow_files.h"
 
-#define MEMORY(name, title, keys, text)                                                           \
-	{                                                                                         \
-		"memory_" name, title, EVENT_LEVEL, UNIT_BYTES, ON_PROCESS, .key = (keys),        \
-									    .description = (text) \
+#define MEMORY(name, title, keys, text)                                           \
+	{                                                                         \
+		"memory_" name, title, EVENT_LEVEL, UNIT_BYTES, ON_PROCESS,       \
+			.key = (keys), .flags = EVENT_SLOW, .description = (text) \
 	}
 
 /* clang-format off */

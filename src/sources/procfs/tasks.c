@@ -342,11 +342,14 @@ static bool tasks_has_event(struct source *source, const struct event_spec *spec
 	return spec->part != PART_EXITS || hook_loads(&scan_of(source)->exits);
 }
 
-static bool tasks_find_literal(struct source *source, struct nearest *nearest, struct value *value)
+static void tasks_list_literals(struct source *source, strings *names)
 {
-	nearest_offer(nearest, "#cpu_clocks");
-	*value = value_of(scan_of(source)->host->is_live);
-	return strcasecmp(nearest->typed, "#cpu_clocks") == 0;
+	strings_add(names, "#cpu_clocks");
+}
+
+static struct value tasks_literal(struct source *source, const char *name)
+{
+	return value_of(scan_of(source)->host->is_live);
 }
 
 static void tasks_free(struct source *source)
@@ -372,7 +375,8 @@ void tasks_register(struct events *events, const struct host *host)
 		.read = tasks_read,
 		.freshen = tasks_freshen,
 		.has_event = tasks_has_event,
-		.find_literal = tasks_find_literal,
+		.list_literals = tasks_list_literals,
+		.literal = tasks_literal,
 	};
 	struct scan *scan = NEW(struct scan);
 

@@ -1,0 +1,222 @@
+#include "recording/description.h"
+
+#include "arguments.h"
+#include "sources/cpuid.h"
+
+#include <sys/utsname.h>
+
+#define MAX_TRACKS 100000
+#define MAX_SCALE 1e30
+
+/* Those that say what a reading means. The rest concern how it is taken. */
+static const struct {
+	unsigned int flag;
+	const char *name;
+} flags[] = {
+	{ EVENT_MULTIPLEXED, "multiplexed" }, { EVENT_TOTAL_OF_TASKS, "total_of_tasks" },
+	{ EVENT_PMU_SCALE, "pmu_scale" },     { EVENT_SHARES_PMU, "shares_pmu" },
+	{ EVENT_USER_ONLY, "user_only" },
+};
+
+static const char *kind_name(enum row_kind kind)
+{
+	return kind == ROWS_MACHINE ? "machine" : row_kind_name(kind);
+}
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+	AUTO_BUFFER struct buffer valid = { 0 };
+
+	if (!text)
+		return;
+	text_valid_utf8(&valid, text);
+	json_object_set_new(object, key, json_string(buffer_text(&valid)));
+}
+
+static const char *text_of(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
+static json_t *describe_machine(const struct host *host)
+{
+	AUTO_FREE char *name = host_read_line(host, "/proc/sys/kernel/hostname"),
+		       *release = host_read_line(host, "/proc/sys/kernel/osrelease"),
+		       *cpuid = cpuid_read(host);
+	json_t *machine = json_object();
+	struct utsname own;
+
+	set_text(machine, "name", name);
+	set_text(machine, "kernel", release);
+	set_text(machine, "architecture", host->is_procfs && uname(&own) == 0 ? own.machine : NULL);
+	set_text(machine, "cpuid", cpuid);
+	return machine;
+}
+
+static json_t *describe_literals(const struct events *events)
+{
+	json_t *literals = json_object();
+
+	vec_for_each(source, &events->sources) {
+		AUTO_STRINGS strings names = { 0 };
+
+		if ((*source)->ops->list_literals)
+			(*source)->ops->list_literals(*source, &names);
+		vec_for_each(name, &names) {
+			struct value value = (*source)->ops->literal(*source, *name);
+
+			json_object_set_new(literals, *name,
+					    value.state == KNOWN ? json_real(value.number) :
+								   json_null());
+		}
+	}
+	return literals;
+}
+
+json_t *description_of_target(const struct target *target)
+{
+	AUTO_BUFFER struct buffer pids = { 0 }, cpus = { 0 };
+	json_t *described = json_object();
+
+	vec_for_each(pid, &target->pids)
+		buffer_printf(&pids, "%s%d", pids.len ? "," : "", *pid);
+	for (int i = 0; target->cpus && i < perf_cpu_map__nr(target->cpus); i++)
+		buffer_printf(&cpus, "%s%d", i ? "," : "", perf_cpu_map__cpu(target->cpus, i).cpu);
+	set_text(described, "pids", pids.data);
+	set_text(described, "cpus", cpus.data);
+	if (target->by_user)
+		json_object_set_new(described, "uid", json_integer(target->user));
+	return described;
+}
+
+void description_read_target(const json_t *description, struct target *target)
+{
+	const json_t *described = json_object_get(description, "target"),
+		     *uid = json_object_get(described, "uid");
+	AUTO_ERROR struct error ignored = { 0 };
+
+	parse_pids(target, text_of(described, "pids") ?: "", &ignored);
+	parse_cpus(target, text_of(described, "cpus") ?: "", &ignored);
+	target->by_user = uid;
+	target->user = json_integer_value(uid);
+}
+
+json_t *description_new(struct engine *engine, const struct host *host)
+{
+	return allocated(json_pack("{ss so so so s{}}", "evtop", PACKAGE_VERSION, "machine",
+				   describe_machine(host), "literals",
+				   describe_literals(&engine->events), "target",
+				   description_of_target(&engine->target), "events"));
+}
+
+const char *description_machine(const json_t *description, const char *key)
+{
+	return text_of(json_object_get(description, "machine"), key);
+}
+
+static json_t *describe_event(const struct event *event)
+{
+	const struct event_spec *spec = event->spec;
+	json_t *rows = json_object();
+	json_t *described =
+		json_pack("{ss ss so sb}", "type", event_type_name(spec->type), "unit",
+			  unit_name(spec->unit), "rows", rows, "exists", event_exists_here(event));
+
+	set_text(described, "title", spec->title);
+	set_text(described, "description", spec->description);
+	set_text(described, "unit_name", spec->unit_name);
+	if (spec->source_count)
+		json_object_set_new(described, "instances", json_integer(spec->source_count));
+	array_for_each(flag, flags) {
+		if (spec->flags & flag->flag)
+			json_object_set_new(described, flag->name, json_true());
+	}
+	for (enum row_kind kind = 0; kind < MEASURED_KINDS; kind++) {
+		if (event->on[kind].spec)
+			json_object_set_new(rows, kind_name(kind),
+					    json_real(event->on[kind].spec->scale ?: 1));
+	}
+	return described;
+}
+
+double description_read_scale(const json_t *event, enum row_kind kind)
+{
+	double scale =
+		json_number_value(json_object_get(json_object_get(event, "rows"), kind_name(kind)));
+
+	return scale > 1 / MAX_SCALE && scale < MAX_SCALE ? scale : 0;
+}
+
+struct event_spec description_read_event(const char *name, const json_t *event)
+{
+	struct event_spec spec = {
+		.name = name,
+		.title = text_of(event, "title"),
+		.description = text_of(event, "description"),
+		.unit_name = text_of(event, "unit_name"),
+		.source_count = json_integer_value(json_object_get(event, "instances")),
+	};
+
+	while (spec.type <= EVENT_PROPERTY &&
+	       strcmp(event_type_name(spec.type), text_of(event, "type") ?: "") != 0)
+		spec.type++;
+	while (spec.unit <= UNIT_PERCENT &&
+	       strcmp(unit_name(spec.unit), text_of(event, "unit") ?: "?") != 0)
+		spec.unit++;
+	if (spec.type > EVENT_PROPERTY || spec.unit > UNIT_PERCENT ||
+	    (spec.unit == UNIT_TEXT && spec.type != EVENT_PROPERTY))
+		return spec;
+	array_for_each(flag, flags)
+		spec.flags |= json_is_true(json_object_get(event, flag->name)) ? flag->flag : 0;
+	for (enum row_kind kind = 0; kind < MEASURED_KINDS; kind++)
+		spec.rows |= description_read_scale(event, kind) != 0 ? BIT(kind) : 0;
+	return spec;
+}
+
+void description_follow(json_t *description, const struct snapshot *snapshot)
+{
+	json_t *events = json_object_get(description, "events"), *tracks = json_array();
+
+	for (enum row_kind kind = 0; kind < MEASURED_KINDS; kind++) {
+		vec_for_each(each, &snapshot->sheets[kind].tracks) {
+			const struct track *track = *each;
+			AUTO_BUFFER struct buffer name = { 0 };
+
+			text_valid_utf8(&name, track->event->spec->name);
+			json_object_set_new(events, name.data, describe_event(track->event));
+			json_array_append_new(tracks, json_pack("[ssb]", kind_name(kind), name.data,
+								track->everyone));
+		}
+	}
+	json_object_set_new(description, "tracks", tracks);
+}
+
+bool description_lay_out(const json_t *description, struct image *image)
+{
+	const json_t *events = json_object_get(description, "events");
+	json_t *track;
+	size_t index;
+
+	json_array_foreach(json_object_get(description, "tracks"), index, track)
+	{
+		const char *rows, *name;
+		enum row_kind kind = 0;
+		const json_t *event;
+		int everyone;
+
+		if (index >= MAX_TRACKS ||
+		    json_unpack(track, "[ssb]", &rows, &name, &everyone) != 0)
+			return false;
+		while (kind < MEASURED_KINDS && strcmp(kind_name(kind), rows) != 0)
+			kind++;
+		if (kind == MEASURED_KINDS)
+			return false;
+		event = json_object_get(events, name);
+		vec_push(&image->tracks,
+			 (struct image_track){
+				 kind, xstrdup(name),
+				 strcmp(text_of(event, "unit") ?: "", unit_name(UNIT_TEXT)) == 0,
+				 json_is_true(json_object_get(event, "multiplexed")), everyone });
+	}
+	return true;
+}

@@ -1,0 +1,276 @@
+#include "recording/image.h"
+
+#include "base/label.h"
+#include "recording/wire.h"
+
+/* Well above pid_max's own limit. */
+#define MAX_SLOTS (1 << 24)
+/* Numbers in all. That is a thousand events for 30,000 tasks. */
+#define MAX_CELLS (1 << 25)
+
+/* These numbers are the file's. */
+_Static_assert(UNKNOWN_YET == 0 && KNOWN == 1 && UNKNOWN_UNRECORDED == 5 &&
+		       UNKNOWN_UNDEFINED == 12 && MARK_USER_ONLY == 8 && MARK_RESTARTED == 128 &&
+		       ROWS_STACK == 5 && MEASURED_KINDS == 7,
+	       "recordings would no longer open");
+
+enum {
+	SHEET_INCOMPLETE = 1 << 0,
+	SHEET_LISTS_ENDED = 1 << 1,
+};
+
+enum {
+	FLAG_SELECTED = 1 << 0,
+	FLAG_NEWBORN = 1 << 1,
+	FLAG_RAN = 1 << 2,
+	FLAG_ENDED = 1 << 3,
+	FLAG_LOST_THREADS = 1 << 4,
+	FLAG_LOST_CHILDREN = 1 << 5,
+};
+
+void image_free(struct image *image)
+{
+	array_for_each(sheet, image->sheets) {
+		array_for_each(field, sheet->fields)
+			vec_free(field);
+	}
+	vec_for_each(track, &image->tracks) {
+		free(track->event);
+		label_share(&track->note, NULL);
+		vec_for_each(text, &track->texts)
+			label_share(text, NULL);
+		vec_free(&track->texts);
+		vec_free(&track->status);
+		vec_free(&track->raw);
+		vec_free(&track->enabled);
+		vec_free(&track->running);
+	}
+	vec_free(&image->tracks);
+	*image = (struct image){ 0 };
+}
+
+static uint64_t field_of(const struct row *row, enum row_field field)
+{
+	const uint64_t fields[] = {
+		[ROW_SERIAL] = row->serial,
+		[ROW_ID] = row->id,
+		[ROW_BIRTH] = row->birth,
+		[ROW_PARENT] = row->parent,
+		[ROW_EXITS] = row->exits,
+		[ROW_FLAGS] = row->selected * FLAG_SELECTED | row->newborn * FLAG_NEWBORN |
+			      row->ran * FLAG_RAN | row->ended * FLAG_ENDED |
+			      row->lost_threads * FLAG_LOST_THREADS |
+			      row->lost_children * FLAG_LOST_CHILDREN,
+		[ROW_INTERVAL] = row->interval_ns,
+	};
+
+	return fields[field];
+}
+
+static void write_rows(struct image_sheet *sheet, const struct rows *rows, uint64_t interval_ns,
+		       struct buffer *out)
+{
+	sheet->slots = rows->slots.len;
+	put_number(out, sheet->slots);
+	put_number(out,
+		   rows->incomplete * SHEET_INCOMPLETE | rows->lists_ended * SHEET_LISTS_ENDED);
+	for (enum row_field field = 0; field < ROW_INTERVAL; field++) {
+		vec_grow(&sheet->fields[field], sheet->slots);
+		for (size_t slot = 0; slot < sheet->slots; slot++)
+			put_change(out, &sheet->fields[field].at[slot],
+				   field_of(&rows->slots.at[slot], field));
+	}
+	/* A row's interval is nearer to its neighbour's than to its own last one. */
+	vec_for_each(row, &rows->slots)
+		put_change(out, &interval_ns, row->serial ? row->interval_ns : interval_ns);
+}
+
+static void grow_track(struct image_track *track, size_t slots)
+{
+	vec_grow(&track->status, slots);
+	vec_grow(&track->texts, track->is_text ? slots : 0);
+	vec_grow(&track->raw, track->is_text ? 0 : slots);
+	vec_grow(&track->enabled, track->is_timed ? slots : 0);
+	vec_grow(&track->running, track->is_timed ? slots : 0);
+}
+
+static void write_track(struct image_track *copy, const struct track *track, struct buffer *out)
+{
+	const struct reading *readings = track->readings.at;
+
+	grow_track(copy, track->readings.len);
+	put_text_change(out, &copy->note, track->note);
+	for (size_t slot = 0; slot < copy->status.len; slot++)
+		put_change(out, &copy->status.at[slot],
+			   readings[slot].state | readings[slot].marks << 8);
+	for (size_t slot = 0; slot < copy->texts.len; slot++)
+		put_text_change(out, &copy->texts.at[slot], readings[slot].text);
+	for (size_t slot = 0; slot < copy->raw.len; slot++)
+		put_change(out, &copy->raw.at[slot], readings[slot].raw);
+	for (size_t slot = 0; slot < copy->enabled.len; slot++)
+		put_change(out, &copy->enabled.at[slot], track->timings.at[slot].enabled_ns);
+	for (size_t slot = 0; slot < copy->running.len; slot++)
+		put_change(out, &copy->running.at[slot], track->timings.at[slot].running_ns);
+}
+
+void image_write(struct image *image, const struct snapshot *snapshot, struct buffer *out)
+{
+	size_t index = 0;
+
+	put_change(out, &image->time_ns, snapshot->time_ns);
+	put_number(out, snapshot->interval_ns);
+	for (enum row_kind kind = 0; kind < MEASURED_KINDS; kind++)
+		write_rows(&image->sheets[kind], &snapshot->sheets[kind].rows,
+			   snapshot->interval_ns, out);
+	array_for_each(sheet, snapshot->sheets) {
+		vec_for_each(track, &sheet->tracks)
+			write_track(&image->tracks.at[index++], *track, out);
+	}
+}
+
+static void read_column(struct cursor *in, numbers *column)
+{
+	vec_for_each(number, column)
+		take_change(in, number);
+}
+
+static bool read_rows(struct image_sheet *sheet, uint64_t interval_ns, struct cursor *in)
+{
+	uint64_t slots = take_number(in);
+
+	if (slots < sheet->slots || slots > MIN(MAX_SLOTS, cursor_left(in) / ROW_FIELDS))
+		return false;
+	sheet->slots = slots;
+	sheet->flags = take_number(in);
+	array_for_each(field, sheet->fields)
+		vec_grow(field, sheet->slots);
+	for (enum row_field field = 0; field < ROW_INTERVAL; field++)
+		read_column(in, &sheet->fields[field]);
+	vec_for_each(interval, &sheet->fields[ROW_INTERVAL]) {
+		take_change(in, &interval_ns);
+		*interval = interval_ns;
+	}
+	return !in->failed;
+}
+
+static bool read_track(struct image_track *track, size_t slots, struct cursor *in)
+{
+	grow_track(track, slots);
+	take_text_change(in, &track->note);
+	read_column(in, &track->status);
+	vec_for_each(text, &track->texts)
+		take_text_change(in, text);
+	read_column(in, &track->raw);
+	read_column(in, &track->enabled);
+	read_column(in, &track->running);
+	for (size_t slot = 0; slot < slots; slot++) {
+		uint8_t state = track->status.at[slot];
+
+		if (state > UNKNOWN_UNDEFINED ||
+		    (track->is_text && state == KNOWN && !track->texts.at[slot]))
+			return false;
+	}
+	return !in->failed;
+}
+
+static bool is_live(const struct image_sheet *sheet, uint64_t slot)
+{
+	return slot < sheet->slots && (uint32_t)sheet->fields[ROW_SERIAL].at[slot];
+}
+
+/* What the engine takes for granted. */
+static bool rows_are_sound(const struct image *image)
+{
+	const struct image_sheet *sheets = image->sheets, *threads = &sheets[ROWS_THREAD];
+
+	for (size_t slot = 0; slot < threads->slots; slot++) {
+		if (is_live(threads, slot) &&
+		    !is_live(&sheets[ROWS_PROCESS], threads->fields[ROW_PARENT].at[slot]))
+			return false;
+	}
+	return sheets[ROWS_MACHINE].slots == 1 && is_live(&sheets[ROWS_MACHINE], 0) &&
+	       sheets[ROWS_SYSTEM].slots == 1 && is_live(&sheets[ROWS_SYSTEM], 0);
+}
+
+bool image_read(struct image *image, const char *bytes, size_t length)
+{
+	struct cursor in = { bytes, bytes + length };
+	size_t cells = 0;
+
+	take_change(&in, &image->time_ns);
+	image->interval_ns = take_number(&in);
+	array_for_each(sheet, image->sheets) {
+		if (!read_rows(sheet, image->interval_ns, &in))
+			return false;
+	}
+	vec_for_each(track, &image->tracks) {
+		size_t slots = image->sheets[track->kind].slots;
+
+		cells += slots;
+		if (cells > MAX_CELLS || !read_track(track, slots, &in))
+			return false;
+	}
+	return !cursor_left(&in) && rows_are_sound(image);
+}
+
+static struct row row_in(const struct image_sheet *sheet, size_t slot, uint32_t salt)
+{
+	const numbers *fields = sheet->fields;
+	uint64_t flags = fields[ROW_FLAGS].at[slot];
+
+	return (struct row){
+		.id = fields[ROW_ID].at[slot],
+		.birth = fields[ROW_BIRTH].at[slot],
+		.interval_ns = fields[ROW_INTERVAL].at[slot],
+		.serial = (uint32_t)(fields[ROW_SERIAL].at[slot] + salt) ?: 1,
+		.parent = fields[ROW_PARENT].at[slot],
+		.exits = fields[ROW_EXITS].at[slot],
+		.selected = !!(flags & FLAG_SELECTED),
+		.newborn = !!(flags & FLAG_NEWBORN),
+		.ran = !!(flags & FLAG_RAN),
+		.ended = !!(flags & FLAG_ENDED),
+		.lost_threads = !!(flags & FLAG_LOST_THREADS),
+		.lost_children = !!(flags & FLAG_LOST_CHILDREN),
+	};
+}
+
+void image_install_rows(const struct image *image, enum row_kind kind, uint32_t salt,
+			struct sheet *sheet)
+{
+	const struct image_sheet *recorded = &image->sheets[kind];
+	struct rows *rows = &sheet->rows;
+
+	sheet_grow(sheet, recorded->slots);
+	rows->incomplete = recorded->flags & SHEET_INCOMPLETE;
+	rows->lists_ended = recorded->flags & SHEET_LISTS_ENDED;
+	/* Only CPUs are looked up by id. */
+	idmap_free(&rows->slot_by_id);
+	for (size_t slot = 0; slot < rows->slots.len; slot++) {
+		rows->slots.at[slot] =
+			is_live(recorded, slot) ? row_in(recorded, slot, salt) : (struct row){ 0 };
+		if (kind == ROWS_CPU && rows->slots.at[slot].serial)
+			idmap_put(&rows->slot_by_id, rows->slots.at[slot].id, slot);
+	}
+}
+
+void image_install_track(const struct image_track *recorded, struct track *track)
+{
+	label_share(&track->note, recorded->note);
+	for (size_t slot = 0; slot < track->readings.len; slot++) {
+		struct reading *reading = &track->readings.at[slot];
+
+		if (slot >= recorded->status.len) {
+			track_set_unknown(track, slot, UNKNOWN_YET);
+			continue;
+		}
+		if (recorded->is_text)
+			label_share(&reading->text, recorded->texts.at[slot]);
+		else
+			reading->raw = recorded->raw.at[slot];
+		reading->state = recorded->status.at[slot];
+		reading->marks = recorded->status.at[slot] >> 8;
+		if (recorded->is_timed)
+			track->timings.at[slot] = (struct timing){ recorded->enabled.at[slot],
+								   recorded->running.at[slot] };
+	}
+}

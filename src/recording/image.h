@@ -1,0 +1,56 @@
+/*
+ * A snapshot as columns of numbers and texts, which are written as their
+ * differences from the sample before. Writer and reader keep the same image.
+ */
+#pragma once
+
+#include "engine/snapshot.h"
+
+typedef VEC(uint64_t) numbers;
+
+struct image_track {
+	/* These come from the description. */
+	enum row_kind kind;
+	char *event;
+	bool is_text, is_timed, everyone;
+
+	const char *note; /* a label */
+	numbers status, raw, enabled, running;
+	VEC(const char *) texts; /* labels */
+};
+
+enum row_field {
+	ROW_SERIAL,
+	ROW_ID,
+	ROW_BIRTH,
+	ROW_PARENT,
+	ROW_EXITS,
+	ROW_FLAGS,
+	ROW_INTERVAL,
+	ROW_FIELDS
+};
+
+struct image_sheet {
+	size_t slots;
+	uint64_t flags;
+	numbers fields[ROW_FIELDS];
+};
+
+/* A zeroed one is what a key block differs from, once it has been given its tracks. */
+struct image {
+	uint64_t time_ns, interval_ns;
+	struct image_sheet sheets[MEASURED_KINDS];
+	VEC(struct image_track) tracks; /* by kind, and then as in the snapshot */
+};
+
+void image_free(struct image *image);
+
+/* The image must have the snapshot's tracks. */
+void image_write(struct image *image, const struct snapshot *snapshot, struct buffer *out);
+/* Returns false for bytes that no writer could have made. The image is then useless. */
+bool image_read(struct image *image, const char *bytes, size_t length);
+
+/* Serial numbers are moved on by `salt`, so that two sessions' rows are never taken for one. */
+void image_install_rows(const struct image *image, enum row_kind kind, uint32_t salt,
+			struct sheet *sheet);
+void image_install_track(const struct image_track *recorded, struct track *track);

@@ -1,0 +1,29 @@
+/* Goes through a recording sample by sample, past any damage, and finds places in it by time. */
+#pragma once
+
+#include "engine/timeline.h"
+#include "recording/blocks.h"
+#include "recording/description.h"
+
+struct reader {
+	struct timeline timeline;
+	struct blocks blocks;
+	struct buffer payload;
+	off_t next;
+	off_t reported_until; /* damage before this has been told of */
+
+	/* The latest sample. */
+	struct block block;
+	json_t *description;
+	struct image image;
+	bool has_image, has_jumped;
+	bool continues; /* it follows on from the one before */
+	uint64_t layouts; /* moves on whenever the image has other tracks */
+};
+
+/* Takes the descriptor. */
+bool reader_open(struct reader *reader, int fd, const char *path, struct error *error);
+void reader_close(struct reader *reader);
+
+/* The latest description from before a time, or else the first. NULL if there is none. */
+json_t *reader_describe(struct reader *reader, uint64_t wall_ns);

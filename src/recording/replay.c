@@ -1,0 +1,270 @@
+#include "recording/replay.h"
+
+#include "recording/dictionary.h"
+#include "recording/reader.h"
+#include "sources/cpuid.h"
+
+#include <fnmatch.h>
+
+struct replay {
+	struct source source;
+	struct reader reader;
+	struct recorded_events events;
+	json_t *description; /* the one whose machine, literals and target stand for all */
+	bool had_target; /* of tasks */
+	bool narrows; /* the target is the replay's own */
+	struct idmap track_by_name;
+	uint64_t layouts; /* that those are of */
+};
+
+static struct replay *replay_of(struct source *source)
+{
+	return (struct replay *)source;
+}
+
+static const struct image_track *find_track(struct replay *replay, enum row_kind kind,
+					    const char *name)
+{
+	const struct image *image = &replay->reader.image;
+	uint32_t index;
+
+	if (replay->layouts != replay->reader.layouts) {
+		replay->layouts = replay->reader.layouts;
+		idmap_free(&replay->track_by_name);
+		vec_for_each(track, &image->tracks)
+			idmap_put(&replay->track_by_name, id_of_text(track->event) + track->kind,
+				  track - image->tracks.at);
+	}
+	index = idmap_get(&replay->track_by_name, id_of_text(name) + kind);
+	return index != NO_INDEX && image->tracks.at[index].kind == kind ?
+		       &image->tracks.at[index] :
+		       NULL;
+}
+
+/* A later session can have come from another machine, and mean something else by a name. */
+static bool fits(const struct replay *replay, const struct image_track *recorded,
+		 const struct track *track)
+{
+	const struct event_spec *spec = track->spec;
+	const json_t *described = json_object_get(
+		json_object_get(replay->reader.description, "events"), recorded->event);
+
+	if (recorded->is_text != (spec->unit == UNIT_TEXT) ||
+	    recorded->is_timed != !!(spec->flags & EVENT_MULTIPLEXED) ||
+	    description_read_scale(described, recorded->kind) != spec->scale)
+		return false;
+	/* Neither can a part give the whole, nor a statistic of the whole give a part's. */
+	if (recorded->kind == ROWS_SYSTEM)
+		return !replay->narrows;
+	return !track->everyone || recorded->everyone ||
+	       !(row_kind_is_task(recorded->kind) && replay->had_target);
+}
+
+static bool is_named(const struct target *target, const struct row *row)
+{
+	vec_for_each(pid, &target->pids) {
+		if ((uint64_t)*pid == row->id)
+			return true;
+	}
+	return !target->pids.len;
+}
+
+static bool is_users(const struct target *target, const struct image_track *uids, size_t slot)
+{
+	return !target->by_user ||
+	       (uids && !uids->is_text && (uint8_t)uids->status.at[slot] == KNOWN &&
+		uids->raw.at[slot] == target->user);
+}
+
+static void narrow(struct replay *replay, struct snapshot *snapshot)
+{
+	const struct rows *processes = &snapshot->sheets[ROWS_PROCESS].rows;
+	const struct image_track *uids = find_track(replay, ROWS_PROCESS, "uid");
+	const struct target *target = snapshot->target;
+
+	rows_for_each(cpu, &snapshot->sheets[ROWS_CPU].rows)
+		cpu->selected &= cpu->id <= INT16_MAX && target_has_cpu(target, cpu->id);
+	rows_for_each(process, processes)
+		process->selected &= is_named(target, process) &&
+				     is_users(target, uids, row_slot(processes, process));
+	rows_for_each(thread, &snapshot->sheets[ROWS_THREAD].rows)
+		thread->selected &= processes->slots.at[thread->parent].selected;
+}
+
+static void install(struct replay *replay, enum row_kind kind, struct track *track, bool restarts)
+{
+	const struct image_track *recorded = find_track(replay, kind, track->event->spec->name);
+
+	if (!recorded || !fits(replay, recorded, track)) {
+		track_clear(track, UNKNOWN_UNRECORDED);
+		track_set_note(track, UNRECORDED_NOTE);
+		return;
+	}
+	image_install_track(recorded, track);
+	for (size_t slot = 0;
+	     restarts && track->spec->type == EVENT_COUNTER && slot < track->readings.len; slot++)
+		track->readings.at[slot].marks |= MARK_RESTARTED;
+}
+
+static void replay_restore(struct source *source, struct snapshot *snapshot)
+{
+	struct replay *replay = replay_of(source);
+	const struct reader *reader = &replay->reader;
+
+	snapshot->number++;
+	snapshot->time_ns = reader->image.time_ns;
+	snapshot->interval_ns = reader->image.interval_ns;
+	snapshot->wall_time_ns = reader->block.wall_ns;
+	for (enum row_kind kind = 0; kind < MEASURED_KINDS; kind++) {
+		/* Serials also break ties in a sort, so they must not wrap. */
+		image_install_rows(&reader->image, kind, reader->block.session / 2,
+				   &snapshot->sheets[kind]);
+		vec_for_each(track, &snapshot->sheets[kind].tracks)
+			install(replay, kind, *track, !reader->continues);
+	}
+	if (replay->narrows)
+		narrow(replay, snapshot);
+}
+
+static enum lookup replay_resolve(struct source *source, struct events *events, const char *name,
+				  struct error *error)
+{
+	return recorded_events_resolve(&replay_of(source)->events, events, name, error);
+}
+
+static void replay_enumerate(struct source *source, strings *names)
+{
+	const char *name;
+	json_t *event;
+
+	json_object_foreach(replay_of(source)->events.described, name, event)
+	{
+		if (json_is_true(json_object_get(event, "multiplexed")))
+			strings_add(names, name);
+	}
+}
+
+static void replay_expand(struct source *source, const char *pattern, strings *names)
+{
+	AUTO_STRINGS strings all = { 0 };
+
+	replay_enumerate(source, &all);
+	vec_for_each(name, &all) {
+		if (strchr(pattern, '*') && fnmatch(pattern, *name, 0) == 0)
+			strings_add(names, *name);
+	}
+}
+
+static bool replay_has_event(struct source *source, const struct event_spec *spec)
+{
+	return recorded_events_have(&replay_of(source)->events, spec->name);
+}
+
+static void replay_list_literals(struct source *source, strings *names)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach(json_object_get(replay_of(source)->description, "literals"), name,
+			    value) strings_add(names, name);
+}
+
+static struct value replay_literal(struct source *source, const char *name)
+{
+	const json_t *value =
+		json_object_get(json_object_get(replay_of(source)->description, "literals"), name);
+
+	return json_is_number(value) ? value_of(json_number_value(value)) :
+				       value_unknown(UNKNOWN_UNSUPPORTED);
+}
+
+static bool replay_cpuid_matches(struct source *source, const char *id)
+{
+	const char *own = description_machine(replay_of(source)->description, "cpuid");
+
+	return own && cpuid_matches(own, id);
+}
+
+static void replay_free(struct source *source)
+{
+	struct replay *replay = replay_of(source);
+
+	reader_close(&replay->reader);
+	recorded_events_free(&replay->events);
+	json_decref(replay->description);
+	idmap_free(&replay->track_by_name);
+	free(replay);
+}
+
+static bool is_same_target(const struct target *a, const struct target *b)
+{
+	json_t *first = description_of_target(a), *second = description_of_target(b);
+	bool same = json_equal(first, second);
+
+	json_decref(first);
+	json_decref(second);
+	return same;
+}
+
+static void settle_target(struct replay *replay, struct target *own)
+{
+	struct target recorded = { .offspring = own->offspring };
+
+	description_read_target(replay->description, &recorded);
+	replay->had_target = target_is_tasks(&recorded);
+	replay->narrows = (target_is_tasks(own) || own->cpus) && !is_same_target(own, &recorded);
+	target_free(replay->narrows ? &recorded : own);
+	*own = replay->narrows ? *own : recorded;
+}
+
+/* A session's last description has all of its events. Reading more would take ever longer. */
+static json_t *gather_events(struct replay *replay)
+{
+	json_t *last = reader_describe(&replay->reader, UINT64_MAX), *events = json_object();
+
+	json_object_update(events, json_object_get(last, "events"));
+	json_object_update(events, json_object_get(replay->description, "events"));
+	json_decref(last);
+	return events;
+}
+
+struct perf_source *replay_register(struct engine *engine, int fd, const char *path,
+				    const char *from, struct error *error)
+{
+	static const struct source_ops ops = {
+		.free = replay_free,
+		.restore = replay_restore,
+		.resolve = replay_resolve,
+		.expand = replay_expand,
+		.enumerate = replay_enumerate,
+		.has_event = replay_has_event,
+		.list_literals = replay_list_literals,
+		.literal = replay_literal,
+		.cpuid_matches = replay_cpuid_matches,
+	};
+	struct replay *replay = NEW(struct replay);
+	struct timeline *timeline = &replay->reader.timeline;
+	uint64_t from_ns = 0;
+
+	replay->source.ops = &ops;
+	events_add_source(&engine->events, &replay->source);
+	if (!reader_open(&replay->reader, fd, path, error))
+		return NULL;
+	if (from && !timeline_parse_time(timeline, from, timeline->first_ns, timeline->last_ns,
+					 &from_ns, error)) {
+		error_set(error, "--from: %s", error->message);
+		return NULL;
+	}
+	replay->description = reader_describe(&replay->reader, from_ns);
+	if (!replay->description) {
+		error_set(error, "%s is damaged throughout", path);
+		return NULL;
+	}
+	timeline->start_ns = from_ns;
+	timeline->machine = description_machine(replay->description, "name") ?: "a machine";
+	settle_target(replay, &engine->target);
+	recorded_events_init(&replay->events, &engine->events, &replay->source,
+			     gather_events(replay));
+	engine->timeline = timeline;
+	return replay->events.perf;
+}

@@ -1,0 +1,226 @@
+#include "recordings.h"
+
+#include "base/clock.h"
+#include "privileges.h"
+#include "recording/recorder.h"
+#include "recording/replay.h"
+#include "ui/header.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+
+#define DEFAULT_PANE "recording"
+#define WITHOUT_ZSTD "this evtop was built without libzstd, which recordings take"
+
+static bool is_costly(struct need need)
+{
+	unsigned int flags = need.event->spec->flags;
+
+	return (flags & (EVENT_SLOW | EVENT_HOT_PATH)) ||
+	       ((flags & EVENT_MULTIPLEXED) && row_kind_is_task(need.kind));
+}
+
+/* Adds the names of its costly events. */
+static bool costs_much(const struct query *query, strings *names)
+{
+	bool any = false;
+
+	vec_for_each(need, &query->needs) {
+		if (is_costly(*need))
+			strings_add_once(names, need->event->spec->name);
+		any |= is_costly(*need);
+	}
+	return any;
+}
+
+static void leave_out_costly(struct table *table, strings *names)
+{
+	size_t kept = 0;
+
+	vec_for_each(column, &table->columns) {
+		if (costs_much(&column->query, names))
+			column_free(column);
+		else
+			table->columns.at[kept++] = *column;
+	}
+	table->columns.len = kept;
+	kept = 0;
+	vec_for_each(filter, &table->filters) {
+		if (costs_much(filter, names))
+			query_free(filter);
+		else
+			table->filters.at[kept++] = *filter;
+	}
+	table->filters.len = kept;
+}
+
+static void say_what_is_left_out(const struct engine *engine, const strings *names)
+{
+	AUTO_STRINGS strings really = { 0 };
+	AUTO_FREE char *list = NULL;
+
+	vec_for_each(name, names) {
+		if (event_exists_here(events_find(&engine->events, *name)))
+			strings_add(&really, *name);
+	}
+	list = strings_join(&really, ", ");
+	complain("recording the standard views, without these costly events of processes: %s. To "
+		 "record those too, name their panes with -P",
+		 list);
+}
+
+static struct view *default_view(struct engine *engine, const struct choice *first,
+				 struct error *error)
+{
+	struct view_options options = { ROWS_NONE, first->options.group, .frugal = true };
+	struct view *view =
+		view_new(engine, panes_lookup(&engine->panes, DEFAULT_PANE), &options, error);
+	AUTO_STRINGS strings names = { 0 };
+
+	if (!view)
+		return NULL;
+	vec_for_each(table, &view->tables)
+		leave_out_costly(*table, &names);
+	say_what_is_left_out(engine, &names);
+	return view;
+}
+
+/* A replay's screen needs the header, whatever was shown or logged. */
+static struct view *header_view(struct engine *engine, struct error *error)
+{
+	struct view *view = NEW(struct view);
+
+	vec_push(&view->tables, header_table_new(engine, error));
+	return view;
+}
+
+static int attach_recorder(const struct monitor *monitor)
+{
+#if HAVE_LIBZSTD
+	enum recorder_opening opening = recorder_attach(monitor->engine, monitor->host,
+							monitor->options->record, monitor->error);
+
+	return opening == RECORDER_OPENED  ? STATUS_OK :
+	       opening == RECORDER_REFUSED ? STATUS_USAGE :
+					     STATUS_FAILED;
+#else
+	error_set(monitor->error, WITHOUT_ZSTD);
+	return STATUS_USAGE;
+#endif
+}
+
+int recordings_begin(const struct monitor *monitor, const choices *list, recorded_views *views)
+{
+	const struct options *options = monitor->options;
+	struct engine *engine = monitor->engine;
+	int status;
+
+	/* The write itself then reports that a file has reached its limit. */
+	signal(SIGXFSZ, SIG_IGN);
+	status = attach_recorder(monitor);
+	if (status != STATUS_OK)
+		return status;
+	vec_push(views, header_view(engine, monitor->error));
+	vec_push(views, view_new(engine, panes_lookup(&engine->panes, "recording_always"),
+				 &(struct view_options){ ROWS_NONE }, monitor->error));
+	vec_for_each(choice, list)
+		vec_push(views, view_new(engine, choice->pane, &choice->options, monitor->error));
+	if (!options->panes.len && !options->columns.len && !options->group.text)
+		vec_push(views, default_view(engine, list->at, monitor->error));
+	vec_for_each(view, views) {
+		if (!*view)
+			return STATUS_USAGE;
+		vec_for_each(table, &(*view)->tables)
+			vec_push(&engine->unseen, *table);
+	}
+	return STATUS_OK;
+}
+
+void recordings_end(recorded_views *views)
+{
+	vec_for_each(view, views)
+		view_free(*view);
+	vec_free(views);
+}
+
+int recordings_open_replay(struct engine *engine, const struct options *options,
+			   struct perf_source **perf, struct error *error)
+{
+#if HAVE_LIBZSTD
+	int fd = open(options->replay, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+	if (fd < 0) {
+		error_set(error, "%s: %s", options->replay, strerror(errno));
+		return STATUS_USAGE;
+	}
+	if (!privileges_drop_all(error))
+		return STATUS_FAILED;
+	*perf = replay_register(engine, fd, options->replay, options->from, error);
+	return *perf ? STATUS_OK : STATUS_USAGE;
+#else
+	error_set(error, WITHOUT_ZSTD);
+	return STATUS_USAGE;
+#endif
+}
+
+static bool advance(struct timeline *timeline, enum refresh *refresh)
+{
+	bool found = timeline->ops->advance(timeline, refresh);
+
+	vec_for_each(trouble, &timeline->troubles)
+		complain("%s", *trouble);
+	strings_free(&timeline->troubles);
+	return found;
+}
+
+static int refuse_range(const struct timeline *timeline, const char *what, struct error *error)
+{
+	AUTO_FREE char *first = timeline_format_time(timeline->first_ns),
+		       *last = timeline_format_time(timeline->last_ns);
+
+	error_set(error, "%s; the recording runs from %s to %s", what, first, last);
+	return STATUS_FAILED;
+}
+
+int recordings_log(const struct monitor *monitor, struct logger *logger)
+{
+	const struct options *options = monitor->options;
+	struct engine *engine = monitor->engine;
+	struct timeline *timeline = engine->timeline;
+	bool measures = false, in_range = false;
+	uint64_t to_ns = UINT64_MAX - NS_PER_MS;
+	enum refresh refresh;
+
+	if (options->to &&
+	    !timeline_parse_time(timeline, options->to, MAX(timeline->start_ns, timeline->first_ns),
+				 timeline->last_ns, &to_ns, monitor->error)) {
+		error_set(monitor->error, "--to: %s", monitor->error->message);
+		return STATUS_USAGE;
+	}
+	signal(SIGPIPE, SIG_IGN);
+	logger_watch(logger);
+	if (options->from && !timeline->ops->seek(timeline, timeline->start_ns, LAND_FROM, 1))
+		return refuse_range(timeline, "no interval ends after --from", monitor->error);
+	while ((!options->count || logger->report.number < options->count) &&
+	       !logger->destination.reader_left && advance(timeline, &refresh)) {
+		engine_refresh(engine, refresh);
+		if (engine->snapshot.wall_time_ns >= to_ns + NS_PER_MS)
+			break;
+		if (refresh == REFRESH_BASELINE)
+			logger->start_ns = engine->snapshot.time_ns;
+		in_range |= refresh == REFRESH_SAMPLE;
+		if (refresh == REFRESH_BASELINE || engine_target_state(engine) == TARGET_GONE)
+			continue;
+		logger_give_notes(logger);
+		measures = measures || logger_can_measure(logger);
+		if (measures && !logger_write_interval(logger, monitor->error))
+			return STATUS_FAILED;
+	}
+	if (measures)
+		return STATUS_OK;
+	return refuse_range(timeline,
+			    in_range ? "none of what was asked for was recorded" :
+				       "no interval is in that range",
+			    monitor->error);
+}

@@ -1,0 +1,251 @@
+"""Recordings: what they give back, and what becomes of them."""
+
+import configparser
+import os
+import re
+import shutil
+import struct
+import subprocess
+from datetime import datetime, timedelta, timezone
+
+import pytest
+
+from harness import (AS_NOBODY, BUILT_WITH_LIBZSTD, EVTOP, FIXTURES, MIB, TOP, needs_root, parse, parse_time,
+                     run, total, wait_until)
+from terminal import table
+
+pytestmark = pytest.mark.skipif(not BUILT_WITH_LIBZSTD, reason="needs a build with libzstd")
+
+SAMPLE = FIXTURES / "recordings/version-1.rec"
+VIEWS = "overview,memory,network,runqueue,counters"
+SMALL = ["-d", 0.01, "-p", os.getpid(), "-e", "task_runtime"]
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "test.rec"
+
+
+@pytest.fixture
+def bustle(puppet):
+    puppet("churning-threads 1", "children 20 20").start("short-children 100000 2")
+
+
+def replay(file, *flags, **options):
+    return run("--replay", file, "-j", *flags, **options)
+
+
+def times(text):
+    return list(dict.fromkeys(row["time"] for row in parse(text)))
+
+
+def block_offsets(data):
+    """By docs/recording.md alone. The last is the file's end."""
+    offsets = [32]
+    while offsets[-1] < len(data):
+        offsets.append(offsets[-1] + 44 + struct.unpack_from("<I", data, offsets[-1] + 36)[0])
+    return offsets
+
+
+@pytest.mark.parametrize("flags", [
+    [], ["-P", VIEWS], ["-P", VIEWS, "--no-bpf"], ["-H", "-c"], ["-t"], ["-u", "root", "-a", "-M", "usage"],
+    ["--rows", "comm", "-e", "cs,memory_pss", "-E", "mean=avg(cpu_pct, 3)"], ["-C", "0", "-P", "runqueue"],
+    ["-p", os.getpid(), "-E", "share=task_runtime/system(task_runtime)/#num_cpus"]], ids=str)
+def test_a_replay_is_the_log_byte_for_byte(file, bustle, flags):
+    live = run("--record", file, "-j", "-n", 6, "-d", 0.05, *flags).stdout
+    assert len(times(live)) == 6 and replay(file, *flags).stdout == live
+
+
+@pytest.mark.parametrize("format_", [["-b"], ["--format", "prometheus"], ["-x", ",", "--rows", "process"]], ids=str)
+def test_other_formats_too_across_key_blocks(file, format_):
+    live = run("--record", file, "-n", 130, *SMALL, *format_).stdout
+    assert live and run("--replay", file, "-e", "task_runtime", *format_).stdout == live
+
+
+def test_a_new_expression_over_a_silent_recording(file, puppet):
+    worker = puppet()
+    with subprocess.Popen([EVTOP, "--record", file, "-d", "0.05"], stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE, text=True) as recorder:
+        wait_until(lambda: subprocess.run([EVTOP, "--replay", file], capture_output=True).returncode == 0)
+        worker.do("fault 5000", "hold 8", "naps 3 100")
+        recorder.terminate()
+        output, said = recorder.communicate()
+    assert (recorder.returncode, output, file.stat().st_mode & 0o777) == (0, "", 0o600)
+    assert "costly" in said and "memory_pss" in said
+    found = parse(replay(file, "-p", worker.pid, "-E", "mib=task_faults_minor*4096/1MiB",
+                         "-E", "grew=change(memory_resident)").stdout)
+    assert total(found, "mib") == pytest.approx(5000 / 256 + 8, abs=0.2)
+    assert total(found, "grew") == pytest.approx(8 * MIB, rel=0.05)
+
+    every_view = replay(file, "-P", VIEWS, "-n", 1)
+    assert {row["pane"] for row in parse(every_view.stdout)} == set(VIEWS.split(","))
+    assert all(row["memory_pss"] is None for row in parse(every_view.stdout) if row["pane"] == "memory")
+    assert re.search(r"memory_pss.*: not recorded", every_view.stderr)
+    assert "not recorded" in replay(file, "-e", "branch-misses", status=1).stderr
+    assert "unknown event" in replay(file, "-e", "no_such_thing", status=2).stderr
+
+
+def test_the_version_1_sample_from_arm64_opens_whole():
+    expected = parse(SAMPLE.with_suffix(".json").read_text())
+    found = parse(replay(SAMPLE, "-P", "counters,overview").stdout)
+    assert len(found) == len(expected)
+    for row, wanted in zip(found, expected):
+        assert {key: row[key] for key in wanted} == wanted
+    assert {round(row["ipc"], 2) for row in found if row.get("comm") == "puppet" and "ipc" in row} >= {0.5}
+    assert parse(replay(SAMPLE, "-n", 1, "-a", "-E", "n=#num_cpus").stdout)[0]["n"] == 4
+
+
+@needs_root
+def test_a_replay_needs_no_privilege_and_holds_none(public, terminal):
+    sample = shutil.copy(SAMPLE, public)
+    assert replay(sample, prefix=AS_NOBODY, program=public / "evtop").stdout == replay(SAMPLE).stdout
+    screen = terminal("--replay", SAMPLE)
+    screen.expect("paused")
+    assert "CapPrm:\t0000000000000000" in open(f"/proc/{screen.pid}/status").read()
+
+
+def test_a_cut_at_any_byte_loses_only_the_incomplete_interval(file, tmp_path):
+    lines = run("--record", file, "-j", "-n", 5, *SMALL).stdout.splitlines(keepends=True)
+    data, cut = file.read_bytes(), tmp_path / "cut.rec"
+    *_, start, middle, end = block_offsets(data)
+    for length in range(start, end + 1):
+        cut.write_bytes(data[:length])
+        result = replay(cut, "-e", "task_runtime")
+        assert (result.stdout, result.stderr) == ("".join(lines[:3 + (length >= middle) + (length == end)]), "")
+
+
+@pytest.mark.parametrize("lost", [1, 20, 60, "all but 5"])
+def test_recording_goes_on_in_a_file_that_was_cut(file, lost):
+    first = run("--record", file, "-j", "-n", 3, *SMALL).stdout.splitlines(keepends=True)
+    os.truncate(file, file.stat().st_size - lost if isinstance(lost, int) else 5)
+    second = run("--record", file, "-j", "-n", 2, *SMALL).stdout
+    result = replay(file, "-e", "task_runtime")
+    assert (result.stdout, result.stderr) == ("".join(first[:2] if isinstance(lost, int) else []) + second, "")
+
+
+def test_after_a_kill_every_logged_interval_is_there(file, log):
+    running = log("--record", file, *SMALL[2:], interval=0.01)
+    found = running.drain()
+    running.kill()
+    running.process.wait()
+    assert parse(replay(file, "-e", "task_runtime").stdout)[1:len(found) + 1] == found
+
+
+@needs_root
+def test_a_full_disk_leaves_a_recording_that_can_go_on(tmp_path):
+    flags = " ".join(map(str, SMALL))
+    script = f"""mount -t tmpfs -o size=16k none . && cd $PWD
+        {EVTOP} --record r -j {flags}; echo "status $?" >&2
+        mount -o remount,size=1m . && {EVTOP} --record r -j -n 2 {flags}
+        echo replay; {EVTOP} --replay r -j -e task_runtime"""
+    result = subprocess.run(["unshare", "--mount", "sh", "-c", script], cwd=tmp_path, capture_output=True,
+                            text=True, timeout=60)
+    live, replayed = result.stdout.split("replay\n")
+    assert live == replayed and len(times(live)) > 10
+    assert re.fullmatch("evtop: cannot write to r: No space left.*intact\nstatus 1\n", result.stderr)
+
+
+@pytest.mark.parametrize("place", [3, 12, 36, 50], ids=["frame", "marker", "length", "payload"])
+def test_damage_is_reported_and_skipped(file, place):
+    lines = run("--record", file, "-j", "-n", 70, *SMALL).stdout.splitlines()
+    data = bytearray(file.read_bytes())
+    data[block_offsets(data)[10] + place] ^= 0x40
+    file.write_bytes(data)
+    result = replay(file, "-e", "task_runtime")
+    assert result.stdout.splitlines() == lines[:9] + lines[60:]
+    assert result.stderr.count("is damaged") == 1
+
+
+@pytest.mark.parametrize("contents, cause", [
+    (b"my notes\n" * 10, "is not a recording"), (b"x", "is not a recording"),
+    (SAMPLE.read_bytes()[:16] + b"\2" + SAMPLE.read_bytes()[17:] if SAMPLE.exists() else b"", "format version 2")],
+    ids=["text", "one byte", "newer"])
+def test_a_foreign_or_newer_file_is_refused_and_left_alone(file, contents, cause):
+    file.write_bytes(contents)
+    assert cause in run("--replay", file, status=2).stderr
+    assert cause in run("--record", file, "-n", 1, status=2).stderr
+    assert file.read_bytes() == contents
+
+
+@pytest.mark.parametrize("flags, cause", [
+    ("--replay /none", "No such file"), ("--replay /", "plain file"), ("--from 10:00", "add --replay"),
+    ("--record x -- true", "takes no command"), ("-q", "takes --record"), ("--record x --replay y", "choose one"),
+    (f"--replay {SAMPLE} --from noon", "is not a time"), (f"--replay {SAMPLE} --to 25:00", "is not a time")])
+def test_wrong_flags(flags, cause):
+    assert cause in run(*flags.split(), status=2).stderr
+
+
+def test_two_recorders_do_not_share_a_file(file, log):
+    log("--record", file, *SMALL[2:])
+    assert "another evtop is recording" in run("--record", file, "-n", 1, status=1).stderr
+
+
+def test_a_range_of_time(file):
+    lines = run("--record", file, "-j", "-n", 150, *SMALL).stdout.splitlines()
+    stamps = times("\n".join(lines))
+
+    def between(*flags, **options):
+        return replay(file, "-e", "task_runtime", *flags, **options).stdout.splitlines()
+
+    for first, last in (0, 3), (58, 61), (59, 59), (119, 149):
+        assert between("--from", stamps[first], "--to", stamps[last]) == lines[first:last + 1]
+    there = datetime.fromtimestamp(parse_time(stamps[70]), timezone(timedelta(hours=-7)))
+    for written in (there.strftime("%F %T.%f"), there.strftime(" %T.%f"), there.isoformat(),
+                    stamps[70].lower(), f"@{parse_time(stamps[70])}"):
+        assert between("--from", written, "-n", 1, env={"TZ": "MST7"}) == [lines[70]], written
+    assert between("--from", "-0.001") == lines[-1:] and between("--to", "+1h") == lines
+    assert "the recording runs from" in replay(file, "--from", "+1h", status=1).stderr
+
+
+def shown_time(text):
+    return re.search(r"(?:paused |playing) (\S+ \S+)", text)[1] if re.search("paused |playing", text) else None
+
+
+def test_the_screen_steps_jumps_and_plays(sized):
+    stamps = [stamp[:19].replace("T", " ") for stamp in times(replay(SAMPLE).stdout)]
+    screen = sized("--replay", SAMPLE, "-d", 0.05, prefix=["env", "TZ=UTC"])
+
+    def after(keys, index):
+        screen.press(*keys)
+        return screen.expect(lambda text: shown_time(text) == stamps[index] and table(text, "PID"))
+
+    after(["C-l"], 0)
+    second = table(after(["]"], 1), "PID")
+    after(["]"], 2)
+    assert table(after(["["], 1), "PID") == second
+    assert "IPC" in after(["BTab"], 1)
+    after(["j", stamps[3][11:], "Enter"], 3)
+    after(["j", "-1h", "Enter"], 0)
+    screen.press("[")
+    screen.expect("the recording begins here")
+    assert "playing" in after(["Z"], -1)
+    for key in "kra":
+        screen.press("Down", key)
+        screen.expect("there is no process to act on")
+
+
+def test_recording_from_the_screen_keeps_what_was_looked_at(file, terminal, puppet):
+    holder = puppet("hold 7")
+    screen = terminal("--record", file, "-d", 0.1)
+    screen.expect(lambda text: "recording" in text and "COMMAND" in text)
+    screen.press("Tab")
+    screen.expect(lambda text: re.search(r"\d+ +\S+M +7\.\d+M", text))
+    screen.press("q")
+    assert screen.exit_status() == 0
+    sizes = [row["memory_pss"] for row in parse(replay(file, "-p", holder.pid, "-e", "memory_pss,cpu_pct").stdout)]
+    assert sizes[-1] > 7 * MIB
+
+
+def test_the_commands_of_the_service(tmp_path):
+    unit = configparser.ConfigParser(interpolation=None)
+    unit.read(TOP / "systemd/evtop-record.service")
+    for number in range(100):
+        (tmp_path / f"2020-01-01T{number:03}.rec").touch()
+    (tmp_path / "notes").touch()
+    for key in "ExecStartPre", "ExecStart":
+        command = unit["Service"][key].replace("$$", "$").replace("%%", "%").replace("3600", "1 -d 0.01")
+        subprocess.run(command, shell=True, check=True, cwd=tmp_path,
+                       env={**os.environ, "PATH": f"{os.path.dirname(EVTOP)}:{os.environ['PATH']}"})
+    *kept, newest = sorted(tmp_path.glob("*.rec"))
+    assert [path.name for path in kept] == [f"2020-01-01T{number:03}.rec" for number in range(29, 100)]
+    assert replay(newest).stdout and (tmp_path / "notes").exists()

@@ -1,0 +1,125 @@
+/*
+ * Replays the sample recording with changes made to it. Random bytes would not get past a
+ * checksum, so the input is a list of edits: to the file, or to its payloads before they are
+ * packed.
+ */
+#include "config.h"
+#include "engine/view.h"
+#include "metrics/builtin.h"
+#include "recording/blocks.h"
+#include "recording/replay.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#define MAX_BLOCKS 8
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Each edit is 3 bytes of position, one of length and kind, and what is put there. */
+static void edit(struct buffer *bytes, const uint8_t *edits, size_t size)
+{
+	while (size >= 4 && bytes->len) {
+		size_t at = (edits[0] | edits[1] << 8 | edits[2] << 16) % bytes->len;
+		size_t added = MIN(edits[3] & 15U, size - 4);
+		size_t removed = MIN(edits[3] & 128 ? added : edits[3] >> 4U, bytes->len - at);
+		struct buffer edited = { 0 };
+
+		buffer_add(&edited, bytes->data, at);
+		buffer_add(&edited, (const char *)edits + 4, added);
+		buffer_add(&edited, bytes->data + at + removed, bytes->len - at - removed);
+		buffer_free(bytes);
+		*bytes = edited;
+		edits += 4 + added;
+		size -= 4 + added;
+	}
+}
+
+static void repack(const char *sample, int fd, size_t edited, const uint8_t *edits, size_t size)
+{
+	AUTO_ERROR struct error error = { 0 };
+	AUTO_BUFFER struct buffer payload = { 0 };
+	struct block block = { 0 };
+	struct blocks in, out;
+
+	if (!blocks_open(&in, open(sample, O_RDONLY), sample, &error) ||
+	    !blocks_open_to_append(&out, dup(fd), "copy", &error))
+		abort();
+	for (size_t i = 0; i < MAX_BLOCKS && blocks_find_from(&in, block.end, &block); i++) {
+		blocks_read(&in, &block, &payload);
+		edit(&payload, edits, i == edited ? size : 0);
+		blocks_append(&out, block, &payload);
+	}
+	blocks_close(&in);
+	blocks_close(&out);
+}
+
+static void show_everything(struct engine *engine, const struct view *view)
+{
+	enum refresh refresh;
+
+	while (engine->timeline->ops->advance(engine->timeline, &refresh)) {
+		engine_refresh(engine, refresh);
+		vec_for_each(table, &view->tables) {
+			for (size_t position = 0; position < (*table)->order.len; position++) {
+				vec_for_each(column, &(*table)->columns) {
+					AUTO_BUFFER struct buffer name = { 0 };
+					struct value value = table_cell_to_show(
+						*table, column, position, false, &name);
+
+					if (column->unit == UNIT_TEXT && value.state == KNOWN)
+						text_width(value.text);
+				}
+			}
+		}
+	}
+}
+
+static void replay(int fd)
+{
+	AUTO_ERROR struct error error = { 0 };
+	struct defaults defaults = { 0 };
+	struct view *view = NULL;
+	struct engine engine;
+
+	engine_init(&engine);
+	if (replay_register(&engine, fd, "copy", NULL, &error) &&
+	    builtin_add_metrics(&engine.catalogue, &error) &&
+	    config_apply(&engine, &defaults, builtin_panes_name, builtin_panes, &error) &&
+	    config_apply(&engine, &defaults, "fuzz",
+			 "[pane names]\nrows = comm\ncolumns = cpu_pct, memory_resident\n"
+			 "[pane all]\nstack = recording, details_threads, names\n",
+			 &error))
+		view = view_new(&engine, panes_lookup(&engine.panes, "all"),
+				&(struct view_options){ ROWS_NONE, .as_tree = true }, &error);
+	if (view) {
+		view_watch(view);
+		show_everything(&engine, view);
+		engine.timeline->ops->seek(engine.timeline, engine.timeline->last_ns, LAND_BEFORE,
+					   1);
+		show_everything(&engine, view);
+	}
+	view_free(view);
+	defaults_free(&defaults);
+	engine_free(&engine);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const char *sample = getenv("FUZZ_RECORDING");
+	AUTO_BUFFER struct buffer file = { 0 };
+	int fd;
+
+	if (!size || !sample)
+		return 0;
+	fd = memfd_create("recording", 0);
+	if (data[0] & 128) {
+		buffer_read_file(&file, AT_FDCWD, sample, SIZE_MAX, READ_TO_END);
+		edit(&file, data + 1, size - 1);
+		buffer_write(&file, fd);
+	} else {
+		repack(sample, fd, data[0] & 64 ? 0 : data[0] % MAX_BLOCKS, data + 1, size - 1);
+	}
+	replay(fd);
+	return 0;
+}
