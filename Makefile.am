@@ -237,7 +237,7 @@ clean-local:
 endif
 
 dist_man_MANS = man/evtop.1 man/evtop.conf.5 man/evtop-metrics.7 man/evtop-bpf.7
-dist_doc_DATA = systemd/evtop-record.service
+dist_doc_DATA = docs/recording.md systemd/evtop-record.service
 EXTRA_DIST += docs scripts tests/bench tests/e2e tests/fixtures tests/fuzz tests/guests \
 	tests/pytest.ini
 

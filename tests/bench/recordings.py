@@ -73,14 +73,14 @@ def opening_ms(path: Path, second: int) -> float:
 def compare_openings(directory: Path) -> bool:
     running = sum(name.isdigit() for name in os.listdir("/proc"))
     with load(f"children {max(300 - running, 0)} 100"):
-        subprocess.run([EVTOP, "-q", "-d", "0.01", "-n", str(HOUR), "--record", directory / "fast"], check=True,
-                       stderr=subprocess.DEVNULL)
+        subprocess.run([EVTOP, "-q", "-d", "0.01", "-n", str(HOUR), "--record", directory / "fast"],
+                       check=True, stderr=subprocess.DEVNULL)
     hours = {"hour": 1, "day": 24}
     for name, copies in hours.items():
         stretch((directory / "fast").read_bytes(), directory / name, copies)
     chance = random.Random(1)
-    rounds = [[opening_ms(directory / name, chance.randrange(copies * HOUR - 1)) for name, copies in hours.items()]
-              for _ in range(OPENINGS)]
+    rounds = [[opening_ms(directory / name, chance.randrange(copies * HOUR - 1))
+               for name, copies in hours.items()] for _ in range(OPENINGS)]
     hour, day = (median(times) for times in zip(*rounds))
     print(f"opening at a random time, 300 processes: an hour {hour:.1f} ms, a day "
           f"({(directory / 'day').stat().st_size / 2**20:.0f} MiB) {day:.1f} ms; ratio {day / hour:.2f} "

@@ -103,7 +103,8 @@ def test_a_stripped_program_has_offsets_and_no_server_is_asked(tmp_path):
     subprocess.run(["strip", "-o", tmp_path / "bare", PATHS], check=True)
     with socket.create_server(("127.0.0.1", 0)) as server:
         url = "http://%s:%d" % server.getsockname()
-        top = max(profile(tmp_path / "bare", env={"DEBUGINFOD_URLS": url}), key=lambda row: row["touched_bytes"])
+        top = max(profile(tmp_path / "bare", env={"DEBUGINFOD_URLS": url}),
+                  key=lambda row: row["touched_bytes"])
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
@@ -197,8 +198,8 @@ def test_the_key_a_opens_a_tree_that_folds_and_turns_over(sized):
         screen.expect("paths")
         screen.press("Down", "a")
         assert "includes what was freed later" in screen.expect("no page fault yet")
-        wait_until(lambda: any("perf_event" in os.readlink(fd) for fd in Path(f"/proc/{screen.pid}/fd").iterdir()
-                               if fd.exists()))
+        wait_until(lambda: any("perf_event" in os.readlink(fd)
+                               for fd in Path(f"/proc/{screen.pid}/fd").iterdir() if fd.exists()))
         work()
         text = screen.expect(lambda text: re.search(r"~1[567]\.\dM +0 +~1[345]\.\d +- small_path", text))
         assert f"first touched by paths ({pid})" in text

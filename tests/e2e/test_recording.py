@@ -56,7 +56,8 @@ def test_a_replay_is_the_log_byte_for_byte(file, bustle, flags):
     assert len(times(live)) == 6 and replay(file, *flags).stdout == live
 
 
-@pytest.mark.parametrize("format_", [["-b"], ["--format", "prometheus"], ["-x", ",", "--rows", "process"]], ids=str)
+@pytest.mark.parametrize("format_", [["-b"], ["--format", "prometheus"], ["-x", ",", "--rows", "process"]],
+                         ids=str)
 def test_other_formats_too_across_key_blocks(file, format_):
     live = run("--record", file, "-n", 130, *SMALL, *format_).stdout
     assert live and run("--replay", file, "-e", "task_runtime", *format_).stdout == live
@@ -111,7 +112,8 @@ def test_a_cut_at_any_byte_loses_only_the_incomplete_interval(file, tmp_path):
     for length in range(start, end + 1):
         cut.write_bytes(data[:length])
         result = replay(cut, "-e", "task_runtime")
-        assert (result.stdout, result.stderr) == ("".join(lines[:3 + (length >= middle) + (length == end)]), "")
+        whole = 3 + (length >= middle) + (length == end)
+        assert (result.stdout, result.stderr) == ("".join(lines[:whole]), "")
 
 
 @pytest.mark.parametrize("lost", [1, 20, 60, "all but 5"])
@@ -120,7 +122,8 @@ def test_recording_goes_on_in_a_file_that_was_cut(file, lost):
     os.truncate(file, file.stat().st_size - lost if isinstance(lost, int) else 5)
     second = run("--record", file, "-j", "-n", 2, *SMALL).stdout
     result = replay(file, "-e", "task_runtime")
-    assert (result.stdout, result.stderr) == ("".join(first[:2] if isinstance(lost, int) else []) + second, "")
+    kept = first[:2] if isinstance(lost, int) else []
+    assert (result.stdout, result.stderr) == ("".join(kept) + second, "")
 
 
 def test_after_a_kill_every_logged_interval_is_there(file, log):
@@ -158,7 +161,7 @@ def test_damage_is_reported_and_skipped(file, place):
 
 @pytest.mark.parametrize("contents, cause", [
     (b"my notes\n" * 10, "is not a recording"), (b"x", "is not a recording"),
-    (SAMPLE.read_bytes()[:16] + b"\2" + SAMPLE.read_bytes()[17:] if SAMPLE.exists() else b"", "format version 2")],
+    (SAMPLE.read_bytes()[:16] + b"\2" + SAMPLE.read_bytes()[17:], "format version 2")],
     ids=["text", "one byte", "newer"])
 def test_a_foreign_or_newer_file_is_refused_and_left_alone(file, contents, cause):
     file.write_bytes(contents)
@@ -169,7 +172,8 @@ def test_a_foreign_or_newer_file_is_refused_and_left_alone(file, contents, cause
 
 @pytest.mark.parametrize("flags, cause", [
     ("--replay /none", "No such file"), ("--replay /", "plain file"), ("--from 10:00", "add --replay"),
-    ("--record x -- true", "takes no command"), ("-q", "takes --record"), ("--record x --replay y", "choose one"),
+    ("--record x -- true", "takes no command"), ("-q", "takes --record"),
+    ("--record x --replay y", "choose one"),
     (f"--replay {SAMPLE} --from noon", "is not a time"), (f"--replay {SAMPLE} --to 25:00", "is not a time")])
 def test_wrong_flags(flags, cause):
     assert cause in run(*flags.split(), status=2).stderr
@@ -198,7 +202,8 @@ def test_a_range_of_time(file):
 
 
 def shown_time(text):
-    return re.search(r"(?:paused |playing) (\S+ \S+)", text)[1] if re.search("paused |playing", text) else None
+    found = re.search(r"(?:paused |playing) (\S+ \S+)", text)
+    return found and found[1]
 
 
 def test_the_screen_steps_jumps_and_plays(sized):
@@ -232,7 +237,8 @@ def test_recording_from_the_screen_keeps_what_was_looked_at(file, terminal, pupp
     screen.expect(lambda text: re.search(r"\d+ +\S+M +7\.\d+M", text))
     screen.press("q")
     assert screen.exit_status() == 0
-    sizes = [row["memory_pss"] for row in parse(replay(file, "-p", holder.pid, "-e", "memory_pss,cpu_pct").stdout)]
+    rows = parse(replay(file, "-p", holder.pid, "-e", "memory_pss,cpu_pct").stdout)
+    sizes = [row["memory_pss"] for row in rows]
     assert sizes[-1] > 7 * MIB
 
 

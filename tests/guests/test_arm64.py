@@ -92,8 +92,8 @@ def test_call_paths_are_unwound(reports):
 
 def test_a_recording_replays_on_the_host_with_its_ipc(reports, shift, tmp_path):
     (tmp_path / "guest.rec").write_bytes(base64.b64decode(reports["recording"].stdout))
-    replayed = subprocess.run([BUILD / "evtop", "--replay", tmp_path / "guest.rec", "-j", "-P", "counters,overview"],
-                              capture_output=True, text=True, check=True).stdout
+    replayed = subprocess.run([BUILD / "evtop", "--replay", tmp_path / "guest.rec", "-j",
+                               "-P", "counters,overview"], capture_output=True, text=True, check=True).stdout
     assert replayed == reports["recorded"].stdout
     assert reports["recorded"].values("ipc", pane="counters", comm="puppet") == \
         [pytest.approx(1 / 2**shift, rel=0.01)] * 4
