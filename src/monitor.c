@@ -163,6 +163,8 @@ static int run_chosen(const struct monitor *monitor, choices *list, const struct
 	/* A recording that nobody watches has no log, unless one was asked for. */
 	if (options->record && !on_screen && !options->batch)
 		list->len = 0;
+	if (status == STATUS_OK && !recordings_check_output(options, monitor->error))
+		status = STATUS_USAGE;
 	if (status == STATUS_OK)
 		status = on_screen ? run_screen(monitor, list) : run_log(monitor, list, format);
 	recordings_end(&recorded);

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/stat.h>
 
 #define DEFAULT_PANE "recording"
 #define WITHOUT_ZSTD "this evtop was built without libzstd, which recordings take"
@@ -144,6 +145,19 @@ void recordings_end(recorded_views *views)
 	vec_free(views);
 }
 
+bool recordings_check_output(const struct options *options, struct error *error)
+{
+	const char *path = options->record ?: options->replay;
+	struct stat recording, log;
+
+	if (!path || stat(path, &recording) != 0 ||
+	    (options->output ? stat(options->output, &log) : fstat(STDOUT_FILENO, &log)) != 0)
+		return true;
+	return log.st_dev != recording.st_dev || log.st_ino != recording.st_ino ||
+	       fail(error, "the log would be written over the recording %s; send it elsewhere",
+		    path);
+}
+
 int recordings_open_replay(struct engine *engine, const struct options *options,
 			   struct perf_source **perf, struct error *error)
 {
@@ -200,17 +214,21 @@ int recordings_log(const struct monitor *monitor, struct logger *logger)
 	}
 	signal(SIGPIPE, SIG_IGN);
 	logger_watch(logger);
-	if (options->from && !timeline->ops->seek(timeline, timeline->start_ns, LAND_FROM, 1))
+	if (options->from &&
+	    !timeline->ops->seek(timeline, timeline->start_ns, LAND_FROM, TIMELINE_LEAD))
 		return refuse_range(timeline, "no interval ends after --from", monitor->error);
 	while ((!options->count || logger->report.number < options->count) &&
 	       !logger->destination.reader_left && advance(timeline, &refresh)) {
 		engine_refresh(engine, refresh);
 		if (engine->snapshot.wall_time_ns >= to_ns + NS_PER_MS)
 			break;
-		if (refresh == REFRESH_BASELINE)
+		if (refresh == REFRESH_BASELINE ||
+		    engine->snapshot.wall_time_ns < timeline->start_ns) {
 			logger->start_ns = engine->snapshot.time_ns;
-		in_range |= refresh == REFRESH_SAMPLE;
-		if (refresh == REFRESH_BASELINE || engine_target_state(engine) == TARGET_GONE)
+			continue;
+		}
+		in_range = true;
+		if (engine_target_state(engine) == TARGET_GONE)
 			continue;
 		logger_give_notes(logger);
 		measures = measures || logger_can_measure(logger);

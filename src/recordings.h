@@ -16,3 +16,6 @@ void recordings_end(recorded_views *views);
 int recordings_open_replay(struct engine *engine, const struct options *options,
 			   struct perf_source **perf, struct error *error);
 int recordings_log(const struct monitor *monitor, struct logger *logger);
+
+/* Refuses a log that would go into the recording itself. */
+bool recordings_check_output(const struct options *options, struct error *error);

@@ -4,8 +4,6 @@
 #include "engine/timeline.h"
 #include "ui/prompt.h"
 
-/* So many samples are run through before the one wanted, for graphs and functions over time. */
-#define LEAD 31
 #define LEAPS 20
 #define STATUS_WIDTH ((int)sizeof("playing 2026-12-25 11:00:00 "))
 
@@ -39,7 +37,8 @@ static bool next_interval(struct state *state)
 static bool jump(struct state *state, uint64_t wall_ns, enum landing landing)
 {
 	struct engine *engine = state->engine;
-	size_t steps = engine->timeline->ops->seek(engine->timeline, wall_ns, landing, LEAD);
+	size_t steps =
+		engine->timeline->ops->seek(engine->timeline, wall_ns, landing, TIMELINE_LEAD);
 	enum refresh refresh = REFRESH_BASELINE;
 
 	if (!steps)

@@ -176,6 +176,9 @@ void state_toggle_pause(struct state *state)
 {
 	if (state->engine->timeline)
 		state->playing = !state->playing;
+	else if (state->engine->witness)
+		state_set_message(state,
+				  "a pause would stop the recording; use --replay on it meanwhile");
 	else
 		state->paused = !state->paused;
 }

@@ -69,7 +69,7 @@ struct rows {
 	VEC(uint32_t) free_slots;
 	struct idmap slot_by_id;
 	uint32_t last_serial;
-	bool incomplete; /* there are rows that evtop may not see */
+	const char *incomplete; /* why some rows are missing; NULL if none is */
 	bool lists_ended; /* every process that ended during the interval is in some row */
 };
 

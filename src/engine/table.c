@@ -249,13 +249,34 @@ static int compare_rows(const void *first, const void *second, void *context)
 	const struct table *table = context;
 	int order = COMPARE(b->key.state == KNOWN, a->key.state == KNOWN);
 
-	if (!order && a->key.state == KNOWN) {
-		order = table->columns.at[table->sort_column].unit == UNIT_TEXT ?
+	if (!order && table->sort_column != NO_INDEX) {
+		order = table->columns.at[table->sort_column].unit == UNIT_TEXT &&
+					a->key.state == KNOWN ?
 				strverscmp(a->key.text, b->key.text) :
 				COMPARE(a->key.number, b->key.number);
 		order = table->ascending ? order : -order;
 	}
 	return order ?: COMPARE(a->tiebreak, b->tiebreak);
+}
+
+/* An unknown size borrows the number of the next that is known, as PSS does from RES. */
+static struct value sort_key(const struct table *table, uint32_t slot)
+{
+	const struct column *column = &table->columns.at[table->sort_column];
+	struct value key = table_evaluate(table, column, slot);
+
+	if (key.state == KNOWN)
+		return key;
+	key.number = 0;
+	for (const struct column *next = column + 1;
+	     column->unit == UNIT_BYTES && next <= vec_last(&table->columns); next++) {
+		struct value size =
+			next->unit == UNIT_BYTES ? table_evaluate(table, next, slot) : key;
+
+		if (size.state == KNOWN)
+			return (struct value){ .number = size.number, .state = key.state };
+	}
+	return key;
 }
 
 void table_update(struct table *table)
@@ -273,8 +294,7 @@ void table_update(struct table *table)
 		if (!passes_filters(table, row))
 			continue;
 		if (table->sort_column != NO_INDEX)
-			ranked.key = table_evaluate(table, &table->columns.at[table->sort_column],
-						    ranked.slot);
+			ranked.key = sort_key(table, ranked.slot);
 		vec_push(&table->order, ranked);
 	}
 	if (table->order.len)
@@ -384,7 +404,7 @@ void table_add_notes(const struct table *table, bool use_titles, strings *notes)
 		strings_free(&all.subjects.at[i]);
 	}
 	if (table_rows(table)->incomplete)
-		strings_add_once(notes, INCOMPLETE_NOTE);
+		strings_add_once(notes, table_rows(table)->incomplete);
 	strings_free(&all.reasons);
 	vec_free(&all.subjects);
 }

@@ -3,6 +3,9 @@
 
 #include "engine/engine.h"
 
+/* So many samples are run through before the one wanted, for graphs and functions over time. */
+#define TIMELINE_LEAD 31
+
 enum landing {
 	LAND_FROM, /* on the first interval that ends at a time or later */
 	LAND_BEFORE, /* on the last one that ends earlier */

@@ -294,8 +294,10 @@ static bool add_table(struct builder *builder, const struct pane *pane, enum row
 	struct table *table;
 
 	if (kind == ROWS_STACK && !options->subject && !target->pids.len && !target->command)
-		return fail(builder->error, "call paths are sampled in chosen processes: add -p "
-					    "PID or a command, or press a on the screen");
+		return fail(builder->error, "call paths are sampled in chosen processes: %s",
+			    builder->engine->timeline ?
+				    "record them with -P allocations -p PID" :
+				    "add -p PID or a command, or press a on the screen");
 	if (options->for_screen && pane->graph)
 		add_graph(builder, list, pane->graph, kind);
 	table = table_new(builder->engine, pane->name, kind, list);

@@ -10,8 +10,7 @@
 #define COMPRESSION_LEVEL 3
 #define SEARCH_SIZE 4096
 
-/* Both headers are frames that zstd skips, so `zstd -d` gives the payloads. All is little-endian.
- */
+/* Both headers are little-endian, and are frames that zstd skips. */
 struct __attribute__((packed)) file_header {
 	uint32_t skippable, size;
 	char magic[8];
@@ -59,6 +58,18 @@ void blocks_update_size(struct blocks *blocks)
 		blocks->size = status.st_size;
 }
 
+/* Every block has it too. */
+static void recover_marker(struct blocks *blocks)
+{
+	struct block block;
+
+	blocks->takes_any_marker = true;
+	if (blocks_find_from(blocks, blocks->first, &block))
+		(void)!pread(blocks->fd, &blocks->marker, sizeof(blocks->marker),
+			     block.offset + (off_t)offsetof(struct block_header, marker));
+	blocks->takes_any_marker = false;
+}
+
 /* Afterwards `first` is 0 if the file holds no more than a part of a header. */
 static bool read_file_header(struct blocks *blocks, int fd, const char *path, struct error *error)
 {
@@ -85,10 +96,8 @@ static bool read_file_header(struct blocks *blocks, int fd, const char *path, st
 		return true;
 	blocks->marker = header.marker;
 	blocks->first = sizeof(header);
-	/* The first block has the marker too. */
 	if (header.check != check_of(&header, sizeof(header)))
-		(void)!pread(fd, &blocks->marker, sizeof(blocks->marker),
-			     blocks->first + offsetof(struct block_header, marker));
+		recover_marker(blocks);
 	return true;
 }
 
@@ -176,18 +185,16 @@ int blocks_append(struct blocks *blocks, struct block block, const struct buffer
 static bool parse_header(const struct blocks *blocks, const char *bytes, off_t offset,
 			 struct block *block)
 {
-	struct block_header header;
+	const struct block_header *header = (const void *)bytes;
 
-	if (memcmp(bytes + offsetof(struct block_header, marker), &blocks->marker,
-		   sizeof(blocks->marker)) != 0)
+	if (header->skippable != htole32(ZSTD_MAGIC_SKIPPABLE_START) ||
+	    (header->marker != blocks->marker && !blocks->takes_any_marker) ||
+	    header->check != check_of(header, sizeof(*header)))
 		return false;
-	memcpy(&header, bytes, sizeof(header));
-	if (header.check != check_of(&header, sizeof(header)))
-		return false;
-	*block = (struct block){ le64toh(header.wall_ns), le32toh(header.session),
-				 le32toh(header.number),  le32toh(header.flags),
-				 le32toh(header.length),  offset };
-	block->end = offset + (off_t)sizeof(header) + block->length;
+	*block = (struct block){ le64toh(header->wall_ns), le32toh(header->session),
+				 le32toh(header->number),  le32toh(header->flags),
+				 le32toh(header->length),  offset };
+	block->end = offset + (off_t)sizeof(*header) + block->length;
 	return true;
 }
 

@@ -28,6 +28,7 @@ struct blocks {
 	int fd;
 	const char *path;
 	uint64_t marker; /* random, so that no recorded text can pass for a block */
+	bool takes_any_marker;
 	off_t first, size;
 	struct buffer scratch;
 	void *compressor, *decompressor;

@@ -73,7 +73,7 @@ static void write_rows(struct image_sheet *sheet, const struct rows *rows, uint6
 	sheet->slots = rows->slots.len;
 	put_number(out, sheet->slots);
 	put_number(out,
-		   rows->incomplete * SHEET_INCOMPLETE | rows->lists_ended * SHEET_LISTS_ENDED);
+		   !!rows->incomplete * SHEET_INCOMPLETE | rows->lists_ended * SHEET_LISTS_ENDED);
 	for (enum row_field field = 0; field < ROW_INTERVAL; field++) {
 		vec_grow(&sheet->fields[field], sheet->slots);
 		for (size_t slot = 0; slot < sheet->slots; slot++)
@@ -241,7 +241,7 @@ void image_install_rows(const struct image *image, enum row_kind kind, uint32_t 
 	struct rows *rows = &sheet->rows;
 
 	sheet_grow(sheet, recorded->slots);
-	rows->incomplete = recorded->flags & SHEET_INCOMPLETE;
+	rows->incomplete = recorded->flags & SHEET_INCOMPLETE ? INCOMPLETE_NOTE : NULL;
 	rows->lists_ended = recorded->flags & SHEET_LISTS_ENDED;
 	/* Only CPUs are looked up by id. */
 	idmap_free(&rows->slot_by_id);

@@ -140,24 +140,26 @@ static size_t reader_seek(struct timeline *timeline, uint64_t wall_ns, enum land
 	return steps;
 }
 
-json_t *reader_describe(struct reader *reader, uint64_t wall_ns)
+static json_t *description_in(struct blocks *blocks, const struct block *block)
+{
+	AUTO_BUFFER struct buffer payload = { 0 };
+
+	return (block->flags & BLOCK_KEY) && blocks_read(blocks, block, &payload) ?
+		       parse_description(&payload) :
+		       NULL;
+}
+
+json_t *reader_describe(struct blocks *blocks, uint64_t wall_ns)
 {
 	struct block block;
 	json_t *description = NULL;
 
-	for (bool found = blocks_find_earlier(&reader->blocks, wall_ns, &block);
-	     found && !description;
-	     found = blocks_find_before(&reader->blocks, block.offset, &block)) {
-		if ((block.flags & BLOCK_KEY) &&
-		    blocks_read(&reader->blocks, &block, &reader->payload))
-			description = parse_description(&reader->payload);
-	}
-	for (off_t from = reader->blocks.first; !description && find_whole(reader, from, &block);
-	     from = block.offset + 1) {
-		if ((block.flags & BLOCK_KEY) &&
-		    blocks_read(&reader->blocks, &block, &reader->payload))
-			description = parse_description(&reader->payload);
-	}
+	for (bool found = blocks_find_earlier(blocks, wall_ns, &block); found && !description;
+	     found = blocks_find_before(blocks, block.offset, &block))
+		description = description_in(blocks, &block);
+	for (off_t from = blocks->first; !description && blocks_find_from(blocks, from, &block);
+	     from = block.offset + 1)
+		description = description_in(blocks, &block);
 	return description;
 }
 

@@ -26,4 +26,4 @@ bool reader_open(struct reader *reader, int fd, const char *path, struct error *
 void reader_close(struct reader *reader);
 
 /* The latest description from before a time, or else the first. NULL if there is none. */
-json_t *reader_describe(struct reader *reader, uint64_t wall_ns);
+json_t *reader_describe(struct blocks *blocks, uint64_t wall_ns);

@@ -1,8 +1,7 @@
 #include "recording/recorder.h"
 
 #include "base/safe_path.h"
-#include "recording/blocks.h"
-#include "recording/description.h"
+#include "recording/reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -41,8 +40,7 @@ static void begin_key_block(struct recorder *recorder)
 	recorder->until_key = KEY_EVERY;
 }
 
-/* A later baseline, as at a change of pane, is kept as a short interval so that no count is lost.
- */
+/* A later baseline, as at a change of pane, is kept as a short interval: no count is lost. */
 static bool recorder_take(struct witness *witness, const struct snapshot *snapshot,
 			  enum refresh refresh, struct error *error)
 {
@@ -96,6 +94,16 @@ static int open_file(const char *path, struct error *error)
 	return -1;
 }
 
+/* So the last description names every event in the file, and a replay need read no other. */
+static void inherit_events(struct recorder *recorder)
+{
+	json_t *last = reader_describe(&recorder->blocks, UINT64_MAX);
+
+	json_object_update(json_object_get(recorder->description, "events"),
+			   json_object_get(last, "events"));
+	json_decref(last);
+}
+
 enum recorder_opening recorder_attach(struct engine *engine, const struct host *host,
 				      const char *path, struct error *error)
 {
@@ -111,6 +119,7 @@ enum recorder_opening recorder_attach(struct engine *engine, const struct host *
 	if (!blocks_open_to_append(&recorder->blocks, fd, path, error))
 		return recorder->blocks.first ? RECORDER_FAILED : RECORDER_REFUSED;
 	recorder->description = description_new(engine, host);
+	inherit_events(recorder);
 	(void)!getrandom(&recorder->last.session, sizeof(recorder->last.session), 0);
 	return RECORDER_OPENED;
 }

@@ -6,15 +6,20 @@
 
 #include <fnmatch.h>
 
+#define FEWER_TASKS_NOTE "this view is partial: only chosen processes were recorded"
+#define FEWER_CPUS_NOTE "this view is partial: only chosen CPUs were recorded"
+
 struct replay {
 	struct source source;
 	struct reader reader;
 	struct recorded_events events;
-	json_t *description; /* the one whose machine, literals and target stand for all */
-	bool had_target; /* of tasks */
-	bool narrows; /* the target is the replay's own */
+	json_t *description; /* the one whose machine and literals stand for all */
+
+	/* These are of the latest key block. */
+	uint64_t layouts;
 	struct idmap track_by_name;
-	uint64_t layouts; /* that those are of */
+	struct target recorded;
+	bool narrows; /* the replay's target is another */
 };
 
 static struct replay *replay_of(struct source *source)
@@ -22,20 +27,38 @@ static struct replay *replay_of(struct source *source)
 	return (struct replay *)source;
 }
 
-static const struct image_track *find_track(struct replay *replay, enum row_kind kind,
+static bool is_same_target(const struct target *a, const struct target *b)
+{
+	json_t *first = description_of_target(a), *second = description_of_target(b);
+	bool same = json_equal(first, second);
+
+	json_decref(first);
+	json_decref(second);
+	return same;
+}
+
+static void follow_layout(struct replay *replay, const struct target *own)
+{
+	const struct image *image = &replay->reader.image;
+
+	if (replay->layouts == replay->reader.layouts)
+		return;
+	replay->layouts = replay->reader.layouts;
+	idmap_free(&replay->track_by_name);
+	vec_for_each(track, &image->tracks)
+		idmap_put(&replay->track_by_name, id_of_text(track->event) + track->kind,
+			  track - image->tracks.at);
+	target_free(&replay->recorded);
+	description_read_target(replay->reader.description, &replay->recorded);
+	replay->narrows = !is_same_target(own, &replay->recorded);
+}
+
+static const struct image_track *find_track(const struct replay *replay, enum row_kind kind,
 					    const char *name)
 {
 	const struct image *image = &replay->reader.image;
-	uint32_t index;
+	uint32_t index = idmap_get(&replay->track_by_name, id_of_text(name) + kind);
 
-	if (replay->layouts != replay->reader.layouts) {
-		replay->layouts = replay->reader.layouts;
-		idmap_free(&replay->track_by_name);
-		vec_for_each(track, &image->tracks)
-			idmap_put(&replay->track_by_name, id_of_text(track->event) + track->kind,
-				  track - image->tracks.at);
-	}
-	index = idmap_get(&replay->track_by_name, id_of_text(name) + kind);
 	return index != NO_INDEX && image->tracks.at[index].kind == kind ?
 		       &image->tracks.at[index] :
 		       NULL;
@@ -54,16 +77,16 @@ static bool fits(const struct replay *replay, const struct image_track *recorded
 	    description_read_scale(described, recorded->kind) != spec->scale)
 		return false;
 	/* Neither can a part give the whole, nor a statistic of the whole give a part's. */
-	if (recorded->kind == ROWS_SYSTEM)
+	if (recorded->kind == ROWS_SYSTEM || recorded->kind == ROWS_STACK)
 		return !replay->narrows;
 	return !track->everyone || recorded->everyone ||
-	       !(row_kind_is_task(recorded->kind) && replay->had_target);
+	       !(row_kind_is_task(recorded->kind) && target_is_tasks(&replay->recorded));
 }
 
-static bool is_named(const struct target *target, const struct row *row)
+static bool is_named(const struct target *target, uint64_t id)
 {
 	vec_for_each(pid, &target->pids) {
-		if ((uint64_t)*pid == row->id)
+		if ((uint64_t)*pid == id)
 			return true;
 	}
 	return !target->pids.len;
@@ -76,16 +99,38 @@ static bool is_users(const struct target *target, const struct image_track *uids
 		uids->raw.at[slot] == target->user);
 }
 
+static bool has_tasks_of(const struct target *recorded, const struct target *own)
+{
+	vec_for_each(pid, &own->pids) {
+		if (!is_named(recorded, *pid))
+			return false;
+	}
+	return (!recorded->pids.len || own->pids.len) &&
+	       (!recorded->by_user || (own->by_user && own->user == recorded->user));
+}
+
 static void narrow(struct replay *replay, struct snapshot *snapshot)
 {
 	const struct rows *processes = &snapshot->sheets[ROWS_PROCESS].rows;
 	const struct image_track *uids = find_track(replay, ROWS_PROCESS, "uid");
 	const struct target *target = snapshot->target;
+	struct rows *cpus = &snapshot->sheets[ROWS_CPU].rows;
 
-	rows_for_each(cpu, &snapshot->sheets[ROWS_CPU].rows)
-		cpu->selected &= cpu->id <= INT16_MAX && target_has_cpu(target, cpu->id);
+	if (!has_tasks_of(&replay->recorded, target)) {
+		snapshot->sheets[ROWS_PROCESS].rows.incomplete = FEWER_TASKS_NOTE;
+		snapshot->sheets[ROWS_THREAD].rows.incomplete = FEWER_TASKS_NOTE;
+	}
+	rows_for_each(cpu, cpus) {
+		bool wanted = cpu->id <= INT16_MAX && target_has_cpu(target, cpu->id);
+
+		if (wanted && !cpu->selected)
+			cpus->incomplete = FEWER_CPUS_NOTE;
+		cpu->selected &= wanted;
+	}
+	rows_for_each(stack, &snapshot->sheets[ROWS_STACK].rows)
+		stack->selected = false;
 	rows_for_each(process, processes)
-		process->selected &= is_named(target, process) &&
+		process->selected &= is_named(target, process->id) &&
 				     is_users(target, uids, row_slot(processes, process));
 	rows_for_each(thread, &snapshot->sheets[ROWS_THREAD].rows)
 		thread->selected &= processes->slots.at[thread->parent].selected;
@@ -111,6 +156,7 @@ static void replay_restore(struct source *source, struct snapshot *snapshot)
 	struct replay *replay = replay_of(source);
 	const struct reader *reader = &replay->reader;
 
+	follow_layout(replay, snapshot->target);
 	snapshot->number++;
 	snapshot->time_ns = reader->image.time_ns;
 	snapshot->interval_ns = reader->image.interval_ns;
@@ -193,38 +239,24 @@ static void replay_free(struct source *source)
 	recorded_events_free(&replay->events);
 	json_decref(replay->description);
 	idmap_free(&replay->track_by_name);
+	target_free(&replay->recorded);
 	free(replay);
 }
 
-static bool is_same_target(const struct target *a, const struct target *b)
+/* Without a target of its own, a replay has the recording's, unless that changes. */
+static void settle_target(const json_t *description, const json_t *last, struct target *own)
 {
-	json_t *first = description_of_target(a), *second = description_of_target(b);
-	bool same = json_equal(first, second);
-
-	json_decref(first);
-	json_decref(second);
-	return same;
+	if (!target_is_tasks(own) && !own->cpus &&
+	    json_equal(json_object_get(description, "target"), json_object_get(last, "target")))
+		description_read_target(description, own);
 }
 
-static void settle_target(struct replay *replay, struct target *own)
+static json_t *gather_events(const json_t *description, const json_t *last)
 {
-	struct target recorded = { .offspring = own->offspring };
-
-	description_read_target(replay->description, &recorded);
-	replay->had_target = target_is_tasks(&recorded);
-	replay->narrows = (target_is_tasks(own) || own->cpus) && !is_same_target(own, &recorded);
-	target_free(replay->narrows ? &recorded : own);
-	*own = replay->narrows ? *own : recorded;
-}
-
-/* A session's last description has all of its events. Reading more would take ever longer. */
-static json_t *gather_events(struct replay *replay)
-{
-	json_t *last = reader_describe(&replay->reader, UINT64_MAX), *events = json_object();
+	json_t *events = json_object();
 
 	json_object_update(events, json_object_get(last, "events"));
-	json_object_update(events, json_object_get(replay->description, "events"));
-	json_decref(last);
+	json_object_update(events, json_object_get(description, "events"));
 	return events;
 }
 
@@ -245,6 +277,7 @@ struct perf_source *replay_register(struct engine *engine, int fd, const char *p
 	struct replay *replay = NEW(struct replay);
 	struct timeline *timeline = &replay->reader.timeline;
 	uint64_t from_ns = 0;
+	json_t *last;
 
 	replay->source.ops = &ops;
 	events_add_source(&engine->events, &replay->source);
@@ -255,16 +288,18 @@ struct perf_source *replay_register(struct engine *engine, int fd, const char *p
 		error_set(error, "--from: %s", error->message);
 		return NULL;
 	}
-	replay->description = reader_describe(&replay->reader, from_ns);
+	replay->description = reader_describe(&replay->reader.blocks, from_ns);
 	if (!replay->description) {
 		error_set(error, "%s is damaged throughout", path);
 		return NULL;
 	}
 	timeline->start_ns = from_ns;
 	timeline->machine = description_machine(replay->description, "name") ?: "a machine";
-	settle_target(replay, &engine->target);
+	last = reader_describe(&replay->reader.blocks, UINT64_MAX);
+	settle_target(replay->description, last, &engine->target);
 	recorded_events_init(&replay->events, &engine->events, &replay->source,
-			     gather_events(replay));
+			     gather_events(replay->description, last));
+	json_decref(last);
 	engine->timeline = timeline;
 	return replay->events.perf;
 }

@@ -86,6 +86,12 @@ def test_a_new_expression_over_a_silent_recording(file, puppet):
     assert "unknown event" in replay(file, "-e", "no_such_thing", status=2).stderr
 
 
+def test_without_pss_the_memory_pane_is_in_the_order_of_resident_memory():
+    rows = parse(replay(SAMPLE, "-n", 1, "-P", "memory").stdout)
+    sizes = [row["memory_resident"] for row in rows if row["memory_pss"] is None and row["pid"]]
+    assert sizes == sorted(sizes, reverse=True) and sizes[0] > sizes[-1]
+
+
 def test_the_version_1_sample_from_arm64_opens_whole():
     expected = parse(SAMPLE.with_suffix(".json").read_text())
     found = parse(replay(SAMPLE, "-P", "counters,overview").stdout)
@@ -179,6 +185,65 @@ def test_wrong_flags(flags, cause):
     assert cause in run(*flags.split(), status=2).stderr
 
 
+@pytest.mark.parametrize("flags", [["--replay"], ["--format", "prometheus", "--replay"], ["--record"]],
+                         ids=str)
+def test_a_log_never_goes_into_the_recording(file, flags):
+    shutil.copy(SAMPLE, file)
+    result = run(*flags, file, "-n", 1, "--output", f"{file.parent}/./{file.name}", status=2)
+    assert "over the recording" in result.stderr and file.read_bytes() == SAMPLE.read_bytes()
+
+
+def test_damage_to_the_first_marker_and_blocks(file):
+    lines = run("--record", file, "-j", "-n", 70, *SMALL).stdout.splitlines()
+    data = file.read_bytes()
+    file.write_bytes(data[:20] + bytes(500) + data[520:])
+    assert replay(file, "-e", "task_runtime").stdout.splitlines() == lines[60:]
+
+
+def test_a_range_has_the_past_that_its_functions_need(file):
+    mean = ["-E", "mean=avg(duration_time, 20)"]
+    lines = run("--record", file, "-j", "-n", 50, *SMALL, *mean).stdout.splitlines()
+    start = times(lines[40])[0]
+    assert replay(file, "-e", "task_runtime", *mean, "--from", start).stdout.splitlines() == lines[40:]
+
+
+def test_the_events_of_a_middle_run_are_found(file):
+    for event in "task_runtime", "io_read_bytes", "task_runtime":
+        run("--record", file, "-d", 0.01, "-n", 1, "-p", os.getpid(), "-e", event)
+    assert parse(replay(file, "-e", "io_read_bytes").stdout)[0]["io_read_bytes"] is not None
+
+
+def test_runs_with_different_targets(file, puppet):
+    other = puppet("naps 0")
+    for target in ["-p", os.getpid()], [], ["-p", other.pid]:
+        run("--record", file, "-d", 0.01, "-n", 1, *target, "-e", "threads")
+    own = parse(replay(file, "-p", os.getpid(), "-e", "threads").stdout)
+    assert [row["pid"] for row in own] == [os.getpid()] * 2
+    totals = parse(replay(file, "-a", "-e", "threads").stdout)
+    assert [row.get("partial", False) for row in totals] == [True, False, True]
+
+
+def test_a_total_of_more_cpus_than_were_recorded_is_partial(file):
+    cpus = sorted(os.sched_getaffinity(0))[:2]
+    if len(cpus) < 2:
+        pytest.skip("needs two CPUs")
+    flags = ["-a", "-e", "cpu_idle_time"]
+    run("--record", file, "-d", 0.01, "-n", 1, "-C", cpus[0], *flags)
+    assert "partial" not in parse(replay(file, *flags).stdout)[0]
+    assert parse(replay(file, "-C", f"{cpus[0]},{cpus[1]}", *flags).stdout)[0]["partial"]
+
+
+@needs_root
+def test_call_paths_belong_to_the_recorded_process_alone(file, puppet):
+    target = puppet("naps 0")
+    target.start("short-children 100000 2")
+    flags = ["-P", "allocations", "-p"]
+    logged = run("--record", file, "-j", "-n", 2, "-d", 0.2, *flags, target.pid).stdout
+    assert logged and replay(file, *flags, target.pid).stdout == logged
+    assert "record them with" in replay(SAMPLE, "-P", "allocations", status=2).stderr
+    assert subprocess.run([EVTOP, "--replay", file, "-j", *flags, "1"], capture_output=True).stdout == b""
+
+
 def test_two_recorders_do_not_share_a_file(file, log):
     log("--record", file, *SMALL[2:])
     assert "another evtop is recording" in run("--record", file, "-n", 1, status=1).stderr
@@ -233,6 +298,8 @@ def test_recording_from_the_screen_keeps_what_was_looked_at(file, terminal, pupp
     holder = puppet("hold 7")
     screen = terminal("--record", file, "-d", 0.1)
     screen.expect(lambda text: "recording" in text and "COMMAND" in text)
+    screen.press("Z")
+    screen.expect(lambda text: "would stop the recording" in text)
     screen.press("Tab")
     screen.expect(lambda text: re.search(r"\d+ +\S+M +7\.\d+M", text))
     screen.press("q")

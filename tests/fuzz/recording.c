@@ -13,6 +13,8 @@
 #include <sys/mman.h>
 
 #define MAX_BLOCKS 8
+/* Every row is filtered and sorted, but only so many are shown. */
+#define SHOWN_ROWS 6
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -61,7 +63,8 @@ static void show_everything(struct engine *engine, const struct view *view)
 	while (engine->timeline->ops->advance(engine->timeline, &refresh)) {
 		engine_refresh(engine, refresh);
 		vec_for_each(table, &view->tables) {
-			for (size_t position = 0; position < (*table)->order.len; position++) {
+			for (size_t position = 0; position < MIN((*table)->order.len, SHOWN_ROWS);
+			     position++) {
 				vec_for_each(column, &(*table)->columns) {
 					AUTO_BUFFER struct buffer name = { 0 };
 					struct value value = table_cell_to_show(

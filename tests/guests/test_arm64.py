@@ -1,21 +1,30 @@
 import base64
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from guest import BUILD, assert_three_paths, boot_arm64
 
 LOOP = 100_000_000
+SHIFTS = [1, 2]
 
 
-@pytest.fixture(scope="module", params=[1, 2])
+@pytest.fixture(scope="module", params=SHIFTS)
 def shift(request):
     return request.param
 
 
 @pytest.fixture(scope="module")
-def reports(shift, tmp_path_factory):
-    return boot_arm64(shift, tmp_path_factory.mktemp("guest"))
+def guests(tmp_path_factory):
+    """They run at once: their clocks count instructions, so the host's load changes nothing."""
+    with ThreadPoolExecutor() as pool:
+        return {shift: pool.submit(boot_arm64, shift, tmp_path_factory.mktemp("guest")) for shift in SHIFTS}
+
+
+@pytest.fixture(scope="module")
+def reports(guests, shift):
+    return guests[shift].result()
 
 
 def test_a_loop_is_counted_for_its_process_and_thread(reports, shift):

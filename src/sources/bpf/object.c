@@ -69,7 +69,7 @@ static char *gist_of_log(const char *log)
 			buffer_printf(&reason, "\n  %s", *line);
 	}
 	if (hint_for(buffer_text(&reason)))
-		buffer_printf(&reason, "\n  hint: %s", hint_for(reason.data));
+		buffer_printf(&reason, "\n  hint: %s", hint_for(buffer_text(&reason)));
 	return xasprintf("%s%s%s", source ? "\n  at: " : "", source ?: "", buffer_text(&reason));
 }
 

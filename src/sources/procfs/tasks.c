@@ -307,7 +307,7 @@ static void tasks_read(struct source *source, struct snapshot *snapshot)
 	for (enum row_kind kind = ROWS_PROCESS; kind <= ROWS_THREAD; kind++) {
 		struct sheet *sheet = &snapshot->sheets[kind];
 
-		sheet->rows.incomplete = partial;
+		sheet->rows.incomplete = partial ? INCOMPLETE_NOTE : NULL;
 		advance_rota(&scan->rotas[kind], sheet->rows.slots.len, snapshot->interval_ns);
 		scan->needs_files |= task_files_outgrow_census(&scan->files, sheet);
 		scan->drifts[kind] = false;
