@@ -99,14 +99,14 @@ void totals_accumulate(struct value *sum, struct value part)
 /* What is true of a step's sums whatever went into them. */
 static uint8_t marks_of(const struct totals *totals, const struct step *step)
 {
-	const char *why_incomplete = totals->frame->rows[step->origin].incomplete;
+	bool hides_rows = totals->frame->rows[step->origin].incomplete;
 	uint8_t marks = step->kind == ROWS_CPU ? MARK_ESTIMATE : 0;
 
 	if (step->kind == ROWS_PROCESS || step->kind == ROWS_USER ||
 	    (step->kind >= ROWS_SYSTEM &&
 	     (totals->snapshot->target->pids.len || totals->snapshot->target->command)))
 		return marks;
-	return marks | (why_incomplete ? MARK_PARTIAL : 0);
+	return marks | (hides_rows ? MARK_PARTIAL : 0);
 }
 
 /* Whether a sum should have the counts of its rows' children that ended unseen, and lacks them. */
@@ -153,7 +153,7 @@ static void fill_sums(const struct totals *totals, const struct step *step, stru
 	uint8_t marks = marks_of(totals, step);
 
 	if ((marks & MARK_PARTIAL) && !series->note)
-		label_set(&series->note, why_incomplete);
+		label_set(&series->note, totals->frame->rows[step->origin].incomplete);
 	vec_for_each(sum, &series->values)
 		*sum = value_unknown(parts->failure == KNOWN ? UNKNOWN_GONE : parts->failure);
 	series->times.len = 0;
