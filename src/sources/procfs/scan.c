@@ -108,7 +108,7 @@ void scan_read_levels(struct scan *scan, enum row_kind kind, struct row *row,
 	uint64_t pid = kind == ROWS_THREAD ? processes->slots.at[row->parent].id : row->id;
 	AUTO_CLOSE int directory = -1;
 	char prefix[TASK_PREFIX_SIZE] = "";
-	struct task_stat stat;
+	struct task_stat stat = { 0 };
 
 	if (kind == ROWS_THREAD)
 		task_thread_prefix(prefix, (pid_t)row->id);
