@@ -131,7 +131,7 @@ static bool load_entry(struct loader *loader, struct json_file *file, json_t *en
 	}
 	loader->loaded += metric || alias.name;
 	if (alias.name)
-		vec_push(&loader->pmus->table_aliases, alias);
+		pmus_add_table_alias(loader->pmus, alias);
 	else
 		alias_free(&alias);
 	return true;

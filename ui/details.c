@@ -10,7 +10,8 @@
 #define VALUE_WIDTH 9
 #define NARROWEST_GRAPH 16
 #define MAX_COMMAND_LINES 3
-#define MIN_THREAD_LINES 3
+/* So many threads come before the histogram, on a short screen. */
+#define FIRST_THREADS 5
 
 struct details {
 	struct dialog dialog;
@@ -152,6 +153,12 @@ static int draw_measures(const struct details *details, size_t position, int y)
 	return y + lines;
 }
 
+static int lines_kept_for_threads(const struct details *details)
+{
+	return details->threads ? 1 + (int)MIN(details->threads->main->order.len, FIRST_THREADS) :
+				  0;
+}
+
 static void draw_threads(struct grid *grid, int y)
 {
 	do
@@ -175,7 +182,7 @@ static void details_draw(struct dialog *dialog, struct state *state)
 		y = draw_command(table, position, draw_properties(table, position));
 		y = draw_measures(details, position, y + 1) + 1;
 		y = histogram_draw(&details->histogram, table, y,
-				   LINES - 1 - y - (details->threads ? MIN_THREAD_LINES : 0));
+				   LINES - 1 - y - lines_kept_for_threads(details));
 		if (details->threads)
 			draw_threads(&details->grid, y);
 	}

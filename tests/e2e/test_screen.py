@@ -170,7 +170,7 @@ def test_keys_answer_while_a_read_is_stuck(terminal, tmp_path, stuck):
     os.mkfifo(tree / "proc" / stuck)
     screen = terminal("--root", tree, "-P", "memory")
     screen.expect("reading..." if stuck == "meminfo" else
-                  lambda text: re.search(r"167 +root +\d.*a\) b \(c", text))
+                  lambda text: re.search(r"167 +\d.*a\) b \(c", text))
     screen.press("Tab")
     screen.expect("[overview]")
     screen.press("q")

@@ -257,7 +257,7 @@ static void define(struct machine *machine, const char *json)
 	struct alias alias;
 
 	json_entry_to_alias(entry, &alias);
-	vec_push(&machine->dictionary.pmus.table_aliases, alias);
+	pmus_add_table_alias(&machine->dictionary.pmus, alias);
 	json_decref(entry);
 }
 

@@ -64,6 +64,15 @@ static int fold(char letter, bool ignore_case)
 	return ignore_case ? tolower((unsigned char)letter) : letter;
 }
 
+uint32_t event_name_hash(const char *name)
+{
+	uint32_t hash = 0;
+
+	for (; *name; name++)
+		hash = hash * 31 + (uint32_t)fold(*name, true);
+	return hash;
+}
+
 bool event_names_match(const char *a, const char *b, bool ignore_case)
 {
 	while (*a && fold(*a, ignore_case) == fold(*b, ignore_case)) {

@@ -45,3 +45,5 @@ void counter_set_failure(struct counter *counter, enum value_state failure, cons
 
 /* Compares names as users type them: hyphens and underscores are alike. */
 bool event_names_match(const char *a, const char *b, bool ignore_case);
+/* The same for names that match. */
+uint32_t event_name_hash(const char *name);

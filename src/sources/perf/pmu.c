@@ -173,15 +173,23 @@ static bool read_alias(const struct pmus *pmus, const struct pmu *pmu, const cha
 	return true;
 }
 
+void pmus_add_table_alias(struct pmus *pmus, struct alias alias)
+{
+	alias.name_hash = event_name_hash(alias.name);
+	vec_push(&pmus->table_aliases, alias);
+}
+
 bool pmu_find_alias(const struct pmus *pmus, const struct pmu *pmu, const char *name,
 		    struct alias *alias)
 {
+	uint32_t hash = event_name_hash(name);
+
 	vec_for_each(known, &pmu->aliases) {
 		if (event_names_match(*known, name, true))
 			return read_alias(pmus, pmu, *known, alias);
 	}
 	vec_for_each(known, &pmus->table_aliases) {
-		if (!event_names_match(known->name, name, true) ||
+		if (known->name_hash != hash || !event_names_match(known->name, name, true) ||
 		    !table_alias_belongs(pmus, known, pmu))
 			continue;
 		*alias = (struct alias){

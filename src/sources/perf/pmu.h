@@ -21,6 +21,7 @@ struct alias {
 	double scale; /* 0 for none */
 	bool per_package, is_level;
 	/* From perf's tables only. */
+	uint32_t name_hash; /* a model has thousands, with long names that begin alike */
 	char *pmu; /* NULL for the core */
 	char *compatible; /* a pattern for the PMU's identifier */
 };
@@ -46,6 +47,8 @@ bool pmus_have_owner(const struct pmus *pmus, const struct alias *alias);
 /* Letter case does not matter. The caller frees what it gets. */
 bool pmu_find_alias(const struct pmus *pmus, const struct pmu *pmu, const char *name,
 		    struct alias *alias);
+/* Takes its strings. */
+void pmus_add_table_alias(struct pmus *pmus, struct alias alias);
 void alias_free(struct alias *alias);
 /* Appends the names of all PMUs' aliases. */
 void pmus_enumerate(const struct pmus *pmus, strings *names);
