@@ -37,7 +37,7 @@ def compare_sizes(directory: Path) -> bool:
     for name, size in sizes.items():
         print(f"{name:16}{size:9.0f} bytes an interval, 1/{sizes['atop'] / size:.1f} of atop's")
     print("(5,000 processes; target: 1/5 at most)", flush=True)
-    return sizes["evtop"] <= sizes["atop"] / 5
+    return max(sizes["evtop"], sizes["evtop --no-bpf"]) <= sizes["atop"] / 5
 
 
 def check_of(header: bytes) -> bytes:
@@ -91,7 +91,7 @@ def compare_openings(directory: Path) -> bool:
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as directory:
-        return 0 if compare_sizes(Path(directory)) & compare_openings(Path(directory)) else 1
+        return 0 if compare_openings(Path(directory)) & compare_sizes(Path(directory)) else 1
 
 
 if __name__ == "__main__":

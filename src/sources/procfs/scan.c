@@ -1,5 +1,7 @@
 #include "sources/procfs/scan.h"
 
+#include "base/clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -84,6 +86,11 @@ enum value_state scan_read_stat(struct scan *scan, uint64_t pid, const char *pre
 		return task_read_stat(stat, &scan->files.contents, *directory, prefix);
 	sighting_stat(seen, stat);
 	return KNOWN;
+}
+
+uint64_t scan_time_ns(const struct sighting *seen)
+{
+	return seen ? seen->time_ns : roundup(now_ns(), 1000);
 }
 
 static void age(struct scan *scan, enum row_kind kind, struct row *row)

@@ -98,3 +98,6 @@ void ended_begin(struct scan *scan, struct snapshot *snapshot);
 void ended_read(struct scan *scan);
 void unaccounted_begin(struct scan *scan);
 void unaccounted_read(struct scan *scan);
+
+/* When a task is read. Finer digits than microseconds would be noise that fills recordings. */
+uint64_t scan_time_ns(const struct sighting *seen);

@@ -166,7 +166,7 @@ static void visit(struct scan *scan, pid_t pid, struct row *row, const struct si
 	/* This fails for an unused id and for a thread's, as well as for a process that is gone. */
 	if (!seen && scan->host->is_live && !task_read_cpu_clock(pid, &clock_ns))
 		return;
-	time_ns = seen ? seen->time_ns : now_ns();
+	time_ns = scan_time_ns(seen);
 	if (!row || !scan->host->is_live || scan->read_everything ||
 	    clock_ns != scan_memo(scan, ROWS_PROCESS, row)->progress) {
 		read_process(scan, pid,

@@ -22,7 +22,7 @@ static bool read_thread(struct scan *scan, const struct task *process, pid_t tid
 	struct sheet *threads = &scan->snapshot->sheets[ROWS_THREAD];
 	uint32_t parent = row_slot(&process->sheet->rows, process->row);
 	struct row *row = rows_find(&threads->rows, tid);
-	uint64_t time_ns = seen ? seen->time_ns : now_ns(), progress, before = 0;
+	uint64_t time_ns = scan_time_ns(seen), progress, before = 0;
 	struct record schedstat;
 	struct task_stat own_stat;
 	const struct task_stat *stat = known_stat ?: &own_stat;

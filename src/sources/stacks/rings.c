@@ -10,7 +10,7 @@
 #include <perf/threadmap.h>
 #include <sys/resource.h>
 
-#define THINNED_SAMPLES_PER_SECOND 3000L
+#define THINNED_SAMPLES_PER_SECOND 2000L
 
 #define LARGEST_RING (4 << 20)
 #define SMALLEST_RING (64 << 10)
