@@ -10,6 +10,7 @@
 #define VALUE_WIDTH 9
 #define NARROWEST_GRAPH 16
 #define MAX_COMMAND_LINES 3
+#define ROOMY_LINES 30
 /* So many threads come before the histogram, on a short screen. */
 #define FIRST_THREADS 5
 
@@ -180,7 +181,7 @@ static void details_draw(struct dialog *dialog, struct state *state)
 			 "This row has gone, or had nothing to show in the last interval.");
 	} else {
 		y = draw_command(table, position, draw_properties(table, position));
-		y = draw_measures(details, position, y + 1) + 1;
+		y = draw_measures(details, position, y + (LINES >= ROOMY_LINES)) + 1;
 		y = histogram_draw(&details->histogram, table, y,
 				   LINES - 1 - y - lines_kept_for_threads(details));
 		if (details->threads)
