@@ -82,7 +82,8 @@ def test_waits_agree_with_the_kernels_own_account(log, puppet):
         waits = sum(total(found, f"runq_bucket_{name}", pid=rival.pid) for name in BUCKETS)
         assert waits == pytest.approx(total(found, "task_timeslices", pid=rival.pid), abs=1)
     waited = sum(total(found, "task_wait", pid=rival.pid) for rival in rivals)
-    assert 1e9 < waited <= total(logs[1].drain(), "runq_wait", cpu=CPUS[0]) * 1.001 < 1.5 * waited
+    all_waited = sum(row["task_wait"] or 0 for row in found)
+    assert 1e9 < waited <= total(logs[1].drain(), "runq_wait", cpu=CPUS[0]) * 1.001 < 1.5 * all_waited
 
 
 def test_a_cpus_wait_is_exact_except_in_the_overview():

@@ -10,6 +10,14 @@
 #include <perf/threadmap.h>
 #include <sys/resource.h>
 
+/* libperf never lets go of the maps that it gives an evlist's events. That is a few bytes. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#define LEAKED_BY_LIBPERF(map) __lsan_ignore_object(map)
+#else
+#define LEAKED_BY_LIBPERF(map) (void)(map)
+#endif
+
 #define THINNED_SAMPLES_PER_SECOND 2000L
 
 #define LARGEST_RING (4 << 20)
@@ -96,6 +104,8 @@ static int try_open(struct rings *rings, struct rings_request request, struct pe
 	rings->list = allocated(perf_evlist__new());
 	add_events(rings, request, ring_size);
 	perf_evlist__set_maps(rings->list, cpus, threads);
+	LEAKED_BY_LIBPERF(cpus);
+	LEAKED_BY_LIBPERF(threads);
 	perf_thread_map__put(threads);
 	error = -perf_evlist__open(rings->list);
 	if (!error && perf_evlist__mmap(rings->list, (int)ring_size / getpagesize()) != 0)
