@@ -63,7 +63,7 @@ def test_each_permission_gives_data_or_advice(reports, level, capability, allowe
     else:
         assert own.status == 1 and "perf_event_paranoid 3" in own.stderr
     if "cpus" in allowed:
-        assert cpus.total("cs") > 0
+        assert any(cpus.values("cs"))
     else:
         assert cpus.status == 1 and "sysctl kernel.perf_event_paranoid=0" in cpus.stderr
     if "other" in allowed:
