@@ -38,9 +38,13 @@ need_packages() {
 	done
 	[ ${#missing[@]} -gt 0 ] || return 0
 	say "installing ${missing[*]}"
-	as_root apt-get update -qq >&2 </dev/null
-	as_root env DEBIAN_FRONTEND=noninteractive \
-		apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+	{
+		# Two of the scripts can run at once, and two apts cannot.
+		flock 9
+		as_root apt-get update -qq
+		as_root env DEBIAN_FRONTEND=noninteractive \
+			apt-get install -y -qq --no-install-recommends "${missing[@]}"
+	} >&2 </dev/null 9<"${BASH_SOURCE[0]}"
 }
 
 # Runs a command, and shows its output only if it fails.
