@@ -102,7 +102,8 @@ build_evtop() {
 
 # Also the workloads and the unit tests, which need cmocka to be there for configure.
 build_for_tests() {
-	need_packages "${BUILD_PACKAGES[@]}" libcmocka-dev python3 python3-pytest "$@"
+	need_packages "${BUILD_PACKAGES[@]}" libcmocka-dev python3 python3-pytest \
+		python3-pytest-timeout "$@"
 	if grep -qs '^CMOCKA_LIBS = *$' "$TOP/build/Makefile"; then
 		rm "$TOP/build/Makefile"
 	fi

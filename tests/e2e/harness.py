@@ -52,6 +52,17 @@ def run(*arguments, status=0, prefix=(), program=EVTOP, env=None):
     return result
 
 
+@contextlib.contextmanager
+def started(*command, **options):
+    """Unlike Popen's own `with`, it does not wait for ever once the test has failed."""
+    with subprocess.Popen(*command, **options) as process:
+        try:
+            yield process
+        except BaseException:
+            process.kill()
+            raise
+
+
 def parse(text):
     return [json.loads(line) for line in text.splitlines()]
 

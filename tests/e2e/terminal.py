@@ -1,6 +1,8 @@
 """evtop's screen, in a tmux server of its own."""
 
+import os
 import shlex
+import signal
 import subprocess
 import tempfile
 import time
@@ -15,12 +17,13 @@ class Terminal:
         self.tmux("new-session", "-d", "-x", size[0], "-y", size[1], f"exec {command}", ";",
                   "set", "remain-on-exit", "on", ";", "set", "status", "off", ";",
                   "set", "escape-time", "0")
-        self.pid = int(self.tmux("display", "-p", "#{pane_pid}"))
+        self.pid, self.server = map(int, self.tmux("display", "-p", "#{pane_pid} #{pid}").split())
 
     def tmux(self, *arguments):
         return subprocess.run(
             ["tmux", "-u", "-f", "/dev/null", "-S", f"{self.directory.name}/socket",
-             *map(str, arguments)], check=True, capture_output=True, encoding="utf-8").stdout
+             *map(str, arguments)], check=True, capture_output=True, encoding="utf-8",
+            timeout=PATIENCE).stdout
 
     def press(self, *keys):
         self.tmux("send-keys", *keys)
@@ -33,18 +36,19 @@ class Terminal:
 
     def expect(self, condition):
         """Waits for a text to appear, or for a function of the screen to hold."""
+        holds = condition if callable(condition) else lambda text: condition in text
         deadline = time.monotonic() + PATIENCE
         while True:
-            text = self.text()
-            if condition(text) if callable(condition) else condition in text:
+            # The first sight can be of a screen that is half drawn.
+            if holds(text := self.text()) and holds(text := self.text()):
                 return text
             assert time.monotonic() < deadline, f"expected {condition} in:\n{text}"
             time.sleep(0.02)
 
     def exit_status(self):
         def report():
-            # tmux can miss a SIGCHLD as a pane closes; the end of a job gives it another.
-            self.tmux("run-shell", "true")
+            # tmux can miss a SIGCHLD as a pane closes.
+            os.kill(self.server, signal.SIGCHLD)
             return self.tmux("display", "-p", "#{pane_dead_status}").strip()
         return int(wait_until(report, "evtop's exit"))
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (AS_NOBODY, BUILT_WITH_LIBDW, CPUS, MIB, PARANOID, PATHS, PUPPET, TOP, needs_root,
-                     parse, rows, run, total, wait_until)
+from harness import (AS_NOBODY, BUILT_WITH_LIBDW, CPUS, MIB, PARANOID, PATHS, PUPPET, TOP, needs_root, parse,
+                     rows, run, started, total, wait_until)
 from terminal import table
 
 needs_libdw = pytest.mark.skipif(
@@ -37,8 +37,8 @@ def assert_three_paths(found, root="^_start;__libc_start_main;.*;main;", within=
 @contextlib.contextmanager
 def waiting(*command):
     """Gives the workload's pid, and a function that lets it do its work."""
-    with subprocess.Popen([*map(str, command), "wait"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                          text=True) as process:
+    with started([*map(str, command), "wait"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                 text=True) as process:
         def work():
             print(file=process.stdin, flush=True)
             assert process.stdout.readline() == "done\n"

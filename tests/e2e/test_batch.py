@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from harness import EVTOP, one_row, parse, parse_time, rows, run
+from harness import EVTOP, one_row, parse, parse_time, rows, run, started
 
 ODD_NAMES = [b"a) b (c", b"new\nline", b"\x1b[2J\x1b]0;x\x07", b'"\\', b"\xff\xc3", "日本語".encode(),
              b"\xc2\x9b31m"]
@@ -108,8 +108,8 @@ def test_odd_names_stay_text(puppet, name):
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, "closed pipe"])
 def test_an_ordinary_end_is_quiet(ending):
-    with subprocess.Popen([EVTOP, "-j", "-d", "0.01", "-e", "threads"], stdout=subprocess.PIPE,
-                          stderr=subprocess.PIPE) as process:
+    with started([EVTOP, "-j", "-d", "0.01", "-e", "threads"], stdout=subprocess.PIPE,
+                 stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         if ending == "closed pipe":
             process.stdout.close()

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from harness import (AS_NOBODY, CPUS, EVTOP, MIB, PARANOID, PUPPET, TOP, has_pmu, needs_root, parse, run,
-                     total, wait_until)
+                     started, total, wait_until)
 
 
 def shell(script):
@@ -153,9 +153,9 @@ def test_the_command_finds_things_as_they_were(tmp_path):
 
 
 def test_a_signal_goes_to_the_command_and_the_report_follows():
-    with subprocess.Popen([EVTOP, "-j", "-e", "threads", "--", PUPPET, "naps 0"], text=True,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                          stderr=subprocess.PIPE) as process:
+    with started([EVTOP, "-j", "-e", "threads", "--", PUPPET, "naps 0"], text=True,
+                 stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                 stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         process.terminate()
         assert parse(process.stderr.read())[0]["exit_status"] == 128 + signal.SIGTERM

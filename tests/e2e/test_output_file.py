@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from harness import EVTOP, needs_root, parse, run, state_of, wait_until
+from harness import EVTOP, needs_root, parse, run, started, state_of, wait_until
 
 CSV = ["--format", "csv", "-d", "0.01", "-e", "load_1"]
 HEADER = "time,interval,pane,load_1"
@@ -20,7 +20,7 @@ def lines_of(path):
 
 @contextlib.contextmanager
 def logging_to(path, *flags):
-    with subprocess.Popen([EVTOP, *flags, "--output", path]) as process:
+    with started([EVTOP, *flags, "--output", path]) as process:
         try:
             wait_until(lambda: len(lines_of(path)) > 1)
             yield process
@@ -109,8 +109,8 @@ def test_a_full_disk_leaves_only_whole_intervals(tmp_path):
 
 
 def test_a_reader_that_takes_nothing_cannot_keep_evtop_alive():
-    with subprocess.Popen([EVTOP, "-j", "-d", "0.01", "-P", "memory"], stdout=subprocess.PIPE,
-                          stderr=subprocess.DEVNULL) as process:
+    with started([EVTOP, "-j", "-d", "0.01", "-P", "memory"], stdout=subprocess.PIPE,
+                 stderr=subprocess.DEVNULL) as process:
         fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, 4096)
         first = process.stdout.peek()
         process.terminate()

@@ -11,7 +11,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from harness import (AS_NOBODY, BUILT_WITH_LIBZSTD, EVTOP, FIXTURES, MIB, TOP, needs_root, parse, parse_time,
-                     run, total, wait_until)
+                     run, started, total, wait_until)
 from terminal import table
 
 pytestmark = pytest.mark.skipif(not BUILT_WITH_LIBZSTD, reason="needs a build with libzstd")
@@ -65,8 +65,8 @@ def test_other_formats_too_across_key_blocks(file, format_):
 
 def test_a_new_expression_over_a_silent_recording(file, puppet):
     worker = puppet()
-    with subprocess.Popen([EVTOP, "--record", file, "-d", "0.05"], stdout=subprocess.PIPE,
-                          stderr=subprocess.PIPE, text=True) as recorder:
+    with started([EVTOP, "--record", file, "-d", "0.05"], stdout=subprocess.PIPE,
+                 stderr=subprocess.PIPE, text=True) as recorder:
         wait_until(lambda: subprocess.run([EVTOP, "--replay", file], capture_output=True).returncode == 0)
         worker.do("fault 5000", "hold 8", "naps 3 100")
         recorder.terminate()

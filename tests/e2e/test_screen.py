@@ -2,11 +2,10 @@ import os
 import pty
 import re
 import shutil
-import subprocess
 
 import pytest
 
-from harness import AS_NOBODY, EVTOP, FIXTURES, PUPPET, has_pmu, needs_root, wait_until
+from harness import AS_NOBODY, EVTOP, FIXTURES, PUPPET, has_pmu, needs_root, started
 from terminal import table
 from test_batch import ODD_NAMES
 
@@ -73,7 +72,7 @@ def test_each_table_of_a_pane_can_be_sorted(sized):
 def test_rows_scroll(sized, puppet):
     family = sorted(puppet("children 100").children())
     screen = sized("-P", "memory", "-o", "-pid", "-p", ",".join(map(str, family)))
-    page = len(pids_on(screen.expect(pids_on)))
+    page = len(pids_on(screen.expect(lambda text: has_rates(text) and pids_on(text))))
     for keys, first in [(["NPage"], page), (["PPage"], 0), (["End"], 100 - page), (["Home"], 0),
                         (["Down"] * page, 1), (["Up"] * page, 0), (["End", "Escape"], 0)]:
         screen.press(*keys)
@@ -193,10 +192,12 @@ def test_an_unknown_terminal_and_a_plain_locale(terminal):
 
 def test_a_lost_terminal_ends_the_program_with_no_signal():
     ours, theirs = pty.openpty()
-    with subprocess.Popen([EVTOP], stdin=theirs, stdout=theirs, start_new_session=True,
-                          env={**os.environ, "TERM": "xterm"}) as process:
+    with started([EVTOP], stdin=theirs, stdout=theirs, start_new_session=True,
+                 env={**os.environ, "TERM": "xterm"}) as process:
         os.close(theirs)
-        wait_until(lambda: b"COMMAND" in os.read(ours, 65536))
+        drawn = b""
+        while b"COMMAND" not in drawn:
+            drawn += os.read(ours, 65536)
         os.close(ours)
         assert process.wait(30) == 0
 

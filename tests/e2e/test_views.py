@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from harness import CPUS, EVTOP, PUPPET, needs_root, rows, run, state_of, wait_until, write_tree
+from harness import CPUS, EVTOP, PUPPET, needs_root, rows, run, started, state_of, wait_until, write_tree
 from test_dialogs import answer, titles
 from test_screen import has_rates, pids_on
 
@@ -135,11 +135,11 @@ def test_evtop_ends_when_its_ssh_client_is_killed(tmp_path, network):
     # Its account and its directory exist only in this mount namespace, and its port in `network`.
     setup = (f"mount --bind {tmp_path}/passwd /etc/passwd && mount -t tmpfs -o mode=755 none /run && "
              f"mkdir /run/sshd && exec {shutil.which('sshd')} -D -e -f {tmp_path}/sshd_config")
-    with subprocess.Popen([*network, "unshare", "--mount", "sh", "-c", setup],
-                          stderr=subprocess.PIPE) as server:
+    with started([*network, "unshare", "--mount", "sh", "-c", setup],
+                 stderr=subprocess.PIPE) as server:
         try:
             assert b"Server listening" in server.stderr.readline()
-            with subprocess.Popen(
+            with started(
                     [*network, "ssh", "-tt", "-F", "none", "-i", tmp_path / "user", "-o", "BatchMode=yes",
                      "-o", f"UserKnownHostsFile={tmp_path}/known", "root@127.0.0.1",
                      f"echo $$; TERM=not-on-this-server exec {EVTOP}"],
