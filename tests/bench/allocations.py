@@ -7,7 +7,8 @@ from statistics import median
 
 from screens import BUILD
 
-ROUNDS = 21
+# One round is off by as much as the cost that is measured.
+ROUNDS = 61
 TARGET = 0.10
 # A virtual machine's host takes free memory back, and supplying it again would drown the cost that
 # is measured. So the target frees each piece, and the kernel gives it the same pages for the next.

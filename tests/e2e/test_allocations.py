@@ -165,9 +165,11 @@ def test_lost_samples_are_reported(log, puppet, capfd):
     with running.frozen():
         worker.do("fault 3000")
     wait_until(lambda: "samples were lost" in capfd.readouterr().err)
-    found = [row for row in running.during(lambda: worker.do("hold 1")) if "stack" in row]
+    worker.do("hold 1")
+    found = [row for row in running.drain() if "stack" in row]
     everything = {row["stack"]: row["touched_total_bytes"] for row in found}
     assert everything["[lost samples]"] > 2000 * 4096
+    assert sum(everything.values()) == pytest.approx(3000 * 4096 + MIB, rel=0.03)
     assert all(row["estimated"] for row in found if row["stack"] == "[lost samples]")
 
 

@@ -102,7 +102,6 @@ def test_call_paths_are_unwound(reports):
         assert re.search(f"^_start;.*;main;take_paths;{name}_path;touch$", stacks, re.M)
 
 
-@pytest.mark.xfail(reason="a known fault: samples are lost here, and their bytes are underestimated")
 def test_call_paths_have_their_sizes(reports):
     assert_three_paths(reports["paths"])
 

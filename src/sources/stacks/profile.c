@@ -5,6 +5,7 @@
 #define MAX_MEMORIES 8192
 /* Of the stacks that reach one instruction at one depth, the latest so many are tried. */
 #define MAX_TRIED 32
+#define UNCLEAR_PATH (NO_INDEX - 1)
 
 /* A stack that was unwound before. Recognising one takes a hundredth of the time. */
 struct memory {
@@ -19,8 +20,11 @@ struct profile {
 	paths paths;
 	struct idmap path_by_text;
 	bool has_losses;
+	bool has_unplaced_loss;
 	uint64_t unplaced_bytes; /* lost since the latest fault */
 	uint32_t latest_path;
+	uint32_t
+		losing_path; /* that all losses since the last settling went to; NO_INDEX if none */
 
 	VEC(struct memory) memories;
 	VEC(struct landmark) landmarks;
@@ -32,7 +36,7 @@ struct profile *profile_new(const struct host *host)
 	struct profile *profile = NEW(struct profile);
 
 	profile->spaces.host = host;
-	profile->latest_path = NO_INDEX;
+	profile->latest_path = profile->losing_path = NO_INDEX;
 	profile->unwinder.modules = modules_new(host);
 	return profile;
 }
@@ -153,13 +157,24 @@ static void charge(struct profile *profile, uint32_t index, uint64_t bytes, bool
 	profile->paths.at[index].estimated_bytes += is_estimate ? bytes : 0;
 }
 
+static void charge_loss(struct profile *profile, uint32_t path, uint64_t bytes)
+{
+	if (bytes)
+		charge(profile,
+		       path >= UNCLEAR_PATH ? find_path(profile, NULL, "[lost samples]") : path,
+		       bytes, true);
+}
+
 static void place_losses(struct profile *profile, uint32_t path)
 {
-	if (profile->unplaced_bytes)
-		charge(profile,
-		       path == NO_INDEX ? find_path(profile, NULL, "[lost samples]") : path,
-		       profile->unplaced_bytes, true);
+	if (!profile->has_unplaced_loss)
+		return;
+	charge_loss(profile, path, profile->unplaced_bytes);
+	profile->losing_path = profile->losing_path == NO_INDEX || profile->losing_path == path ?
+				       path :
+				       UNCLEAR_PATH;
 	profile->unplaced_bytes = 0;
+	profile->has_unplaced_loss = false;
 }
 
 void profile_take(struct profile *profile, const struct note *note)
@@ -168,7 +183,7 @@ void profile_take(struct profile *profile, const struct note *note)
 
 	if (note->type == NOTE_LOSS) {
 		profile->unplaced_bytes += note->faults * getpagesize();
-		profile->has_losses = true;
+		profile->has_losses = profile->has_unplaced_loss = true;
 	}
 	if (note->type != NOTE_FAULT) {
 		spaces_follow(&profile->spaces, note);
@@ -176,14 +191,16 @@ void profile_take(struct profile *profile, const struct note *note)
 	}
 	path = path_of(profile, note);
 	/* What was lost in the middle of one path's storm is taken to be that path's. */
-	place_losses(profile, path == profile->latest_path ? path : NO_INDEX);
+	place_losses(profile, path == profile->latest_path ? path : UNCLEAR_PATH);
 	profile->latest_path = path;
 	charge(profile, path, note->faults * note->page_size, note->faults > note->samples);
 }
 
-void profile_settle(struct profile *profile)
+void profile_settle(struct profile *profile, uint64_t missing_faults)
 {
-	place_losses(profile, NO_INDEX);
+	place_losses(profile, UNCLEAR_PATH);
+	charge_loss(profile, profile->losing_path, missing_faults * getpagesize());
+	profile->losing_path = NO_INDEX;
 }
 
 void profile_meet(struct profile *profile, pid_t pid, pid_t tid)

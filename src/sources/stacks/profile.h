@@ -24,8 +24,11 @@ void profile_free(struct profile *profile);
 /* Looks a running process up now, in case it has ended by the time of its first sample. */
 void profile_meet(struct profile *profile, pid_t pid, pid_t tid);
 void profile_take(struct profile *profile, const struct note *note);
-/* Before the paths are read: stops waiting for a fault that would show whose a loss was. */
-void profile_settle(struct profile *profile);
+/*
+ * Before the paths are read: stops waiting for a fault that would show whose a loss was, and
+ * adds the faults that the losses since the last call turn out to have hidden.
+ */
+void profile_settle(struct profile *profile, uint64_t missing_faults);
 
 /* A path keeps its index. */
 const paths *profile_paths(const struct profile *profile);

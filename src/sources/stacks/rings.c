@@ -38,7 +38,7 @@ struct place_in_ring {
 struct rings {
 	struct perf_evlist *list;
 	struct perf_evsel *every, *thinned;
-	int cpu_count;
+	int cpu_count, thread_count;
 	size_t ring_size;
 	struct place_in_ring *places; /* by ring */
 	uint64_t joined[(UINT16_MAX + 1) / sizeof(uint64_t)];
@@ -164,6 +164,7 @@ int rings_open(struct rings **out, struct rings_request request)
 		return error;
 	}
 	rings->ring_size = ring_size;
+	rings->thread_count = (int)request.tids->len;
 	rings->places = xcalloc(rings->cpu_count, sizeof(*rings->places));
 	if (!request.from_exec) {
 		perf_evsel__enable(perf_evlist__next(rings->list, NULL));
@@ -234,11 +235,29 @@ bool rings_drain(struct rings *rings, notes *out)
 			continue;
 		/* The kernel tells of a loss only with the ring's next record, which may never
 		 * come. */
-		if (place->backlog + 2 * STACK_COPY_SIZE > rings->ring_size)
+		if (place->backlog + 2 * STACK_COPY_SIZE > rings->ring_size) {
 			vec_push(out, note_of_loss(0));
+			(*vec_last(out))->time_ns = place->time_ns;
+		}
 		place->backlog = 0;
 	}
 	return emptied;
+}
+
+uint64_t rings_count_faults(const struct rings *rings)
+{
+	struct perf_evsel *event;
+	uint64_t faults = 0;
+
+	perf_evlist__for_each_evsel(rings->list, event) {
+		for (int i = 0; i < rings->cpu_count * rings->thread_count; i++) {
+			struct perf_counts_values count = { 0 };
+
+			perf_evsel__read(event, i % rings->cpu_count, i / rings->cpu_count, &count);
+			faults += count.val;
+		}
+	}
+	return faults;
 }
 
 /* A CPU at a time, so that the two count the same faults only for a moment. */

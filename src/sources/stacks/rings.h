@@ -24,5 +24,8 @@ bool rings_wait(struct rings *rings, int milliseconds);
 /* Appends what they hold, or the oldest part of that. Returns whether it was all. */
 bool rings_drain(struct rings *rings, notes *out);
 
+/* How many faults there have been, sampled or not. It asks the kernel for each thread and CPU. */
+uint64_t rings_count_faults(const struct rings *rings);
+
 /* At first every fault is sampled. Thinned, the kernel adapts the period to their rate. */
 void rings_thin(struct rings *rings, bool thinned);

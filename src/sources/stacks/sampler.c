@@ -42,7 +42,9 @@ struct sampler {
 	notes queue;
 	size_t queued_bytes;
 	uint64_t complete_until_ns; /* every note from before this is in the queue or past it */
-	uint64_t period; /* of the latest sample */
+	uint64_t faults; /* that all notes so far stand for; a lost sample is taken as one */
+	uint64_t found_missing; /* of those, what the kernel may yet report as lost */
+	bool has_uncounted_losses;
 	struct pace pace;
 	bool ending;
 
@@ -56,14 +58,19 @@ static void account(struct sampler *sampler, struct note **slot)
 	struct pace *pace = &sampler->pace;
 
 	if (note->type == NOTE_LOSS) {
+		uint64_t known = MIN(note->faults, sampler->found_missing);
+
 		pace->samples += note->faults;
 		pace->fell_behind = true;
-		note->faults *= pace->thinned ? sampler->period : 1;
+		note->faults -= known;
+		sampler->found_missing -= known;
+		sampler->faults += note->faults;
+		sampler->has_uncounted_losses = true;
 	} else if (note->type == NOTE_FAULT) {
 		pace->samples += note->samples;
 		pace->faults += note->faults;
 		pace->saw_huge_page |= note->page_size > (uint64_t)getpagesize();
-		sampler->period = note->faults / note->samples;
+		sampler->faults += note->faults;
 	}
 	/* Unwinding has fallen behind. */
 	if (note->type == NOTE_FAULT && sampler->queued_bytes > MAX_QUEUED_BYTES) {
@@ -218,15 +225,47 @@ static void *unwind(void *argument)
 	}
 }
 
+/* Returns whether the rings were emptied. */
+static bool catch_up(struct sampler *sampler)
+{
+	for (int helping = 0; helping < MAX_HELPINGS; helping++) {
+		if (take_in(sampler))
+			return true;
+		set_pace(sampler);
+	}
+	return false;
+}
+
+/* A lost sample takes its period with it, so only the events' counts tell what it stood for. */
+static uint64_t count_missing_faults(struct sampler *sampler)
+{
+	uint64_t counted, missing;
+
+	if (!sampler->has_uncounted_losses)
+		return 0;
+	sampler->has_uncounted_losses = false;
+	counted = rings_count_faults(sampler->rings);
+	if (!catch_up(sampler)) {
+		sampler->has_uncounted_losses = true;
+		return 0;
+	}
+	missing = counted - MIN(counted, sampler->faults);
+	sampler->faults += missing;
+	sampler->found_missing += missing;
+	return missing;
+}
+
 void sampler_hold(struct sampler *sampler)
 {
+	uint64_t missing_faults;
+
 	pthread_mutex_lock(&sampler->profile_lock);
 	pthread_mutex_lock(&sampler->intake_lock);
-	for (int helping = 0; helping < MAX_HELPINGS && !take_in(sampler); helping++)
-		set_pace(sampler);
+	catch_up(sampler);
+	missing_faults = count_missing_faults(sampler);
 	pthread_mutex_unlock(&sampler->intake_lock);
 	work_off(sampler);
-	profile_settle(sampler->profile);
+	profile_settle(sampler->profile, missing_faults);
 }
 
 void sampler_release(struct sampler *sampler)
@@ -244,7 +283,6 @@ struct sampler *sampler_new(struct rings *rings, struct profile *profile)
 		.profile = profile,
 		.intake_lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_notes = PTHREAD_COND_INITIALIZER,
-		.period = 1,
 		.pace = { .saved = EXACT_BURST, .time_ns = now_ns() },
 		.profile_lock = PTHREAD_MUTEX_INITIALIZER,
 	};
