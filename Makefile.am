@@ -47,6 +47,7 @@ libevtop_a_SOURCES = \
 	src/engine/engine.c src/engine/engine.h \
 	src/engine/events.c src/engine/events.h \
 	src/engine/frame.c src/engine/frame.h \
+	src/engine/lineup.c src/engine/lineup.h \
 	src/engine/panes.c src/engine/panes.h \
 	src/engine/plan.c src/engine/plan.h \
 	src/engine/query.c src/engine/query.h \

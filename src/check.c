@@ -44,10 +44,8 @@ static bool check_pane(struct engine *engine, const struct pane *pane, struct er
 	struct view_options options = { .rows = ROWS_NONE,
 					.for_screen = true,
 					.subject = getpid() };
-	struct view *view = view_new(engine, pane, &options, error);
 
-	view_free(view);
-	return view;
+	return view_can_be_made(engine, pane, &options, error);
 }
 
 static bool check_group(struct engine *engine, const struct event_group *group, struct error *error)

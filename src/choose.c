@@ -1,12 +1,6 @@
 #include "choose.h"
 
-static bool builds(struct engine *engine, const struct choice *choice, struct error *error)
-{
-	struct view *view = view_new(engine, choice->pane, &choice->options, error);
-
-	view_free(view);
-	return view;
-}
+#include "engine/lineup.h"
 
 static bool is_chosen(const choices *list, const struct pane *pane)
 {
@@ -45,7 +39,7 @@ static bool apply_where_possible(choices *list, struct engine *engine,
 		trial.options.filter = change->filter ?: trial.options.filter;
 		trial.options.sort = change->sort;
 		trial.options.sort_may_add_column = change->sort_may_add_column;
-		if (builds(engine, &trial, error)) {
+		if (view_can_be_made(engine, trial.pane, &trial.options, error)) {
 			list->at[i] = trial;
 			applied = true;
 		}
@@ -63,7 +57,7 @@ static bool apply_flags(choices *list, struct engine *engine, const struct optio
 	if (options->rows != ROWS_NONE && !apply_where_possible(list, engine, &rows, error))
 		return false;
 	vec_for_each(choice, list) {
-		if (!builds(engine, choice, error))
+		if (!view_can_be_made(engine, choice->pane, &choice->options, error))
 			return false;
 	}
 	if (options->filter.text && !apply_where_possible(list, engine, &filter, error))
@@ -92,7 +86,7 @@ bool choose_panes(choices *out, struct engine *engine, const struct options *opt
 		.top = options->top,
 	};
 
-	if (group->text && !view_check_group(engine, group->text, error))
+	if (group->text && !lineup_check_group(engine, group->text, error))
 		return formula_fail(group, 0, error, "%s", error->message);
 	if (!add_named_panes(out, engine, names, common, error))
 		return false;
@@ -136,7 +130,7 @@ void choose_remaining_panes(choices *list, struct engine *engine)
 		AUTO_ERROR struct error ignored = { 0 };
 
 		if (!(*pane)->hidden && !is_chosen(list, *pane) &&
-		    builds(engine, &choice, &ignored))
+		    view_can_be_made(engine, *pane, &choice.options, &ignored))
 			vec_push(list, choice);
 	}
 }

@@ -246,3 +246,24 @@ bool column_compile_threshold(struct column *column, struct engine *engine, enum
 	       formula_fail(&metric->threshold, 0, error,
 			    "a threshold must be a condition, not a text");
 }
+
+bool columns_have_measures(const columns *list)
+{
+	vec_for_each(column, list) {
+		if (!column->is_property)
+			return true;
+	}
+	return false;
+}
+
+void columns_keep_name_last(columns *list, size_t added_from)
+{
+	struct column name;
+
+	if (!added_from || list->at[added_from - 1].unit != UNIT_TEXT || added_from == 1)
+		return;
+	name = list->at[added_from - 1];
+	memmove(&list->at[added_from - 1], &list->at[added_from],
+		(list->len - added_from) * sizeof(name));
+	*vec_last(list) = name;
+}

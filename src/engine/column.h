@@ -38,6 +38,10 @@ bool columns_add_metric(columns *out, struct engine *engine, enum row_kind kind,
 struct column *columns_find_exactly(const columns *list, const char *name);
 /* By name, or else by title in any letter case. NULL if there is none. */
 struct column *columns_find(const columns *list, const char *name);
+/* Whether any is not a property. */
+bool columns_have_measures(const columns *list);
+/* After columns were appended: a task's name stays last, where it has room to be long. */
+void columns_keep_name_last(columns *list, size_t added_from);
 void column_free(struct column *column);
 void columns_free(columns *list);
 

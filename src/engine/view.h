@@ -40,8 +40,7 @@ struct view {
 
 struct view *view_new(struct engine *engine, const struct pane *pane,
 		      const struct view_options *options, struct error *error);
+bool view_can_be_made(struct engine *engine, const struct pane *pane,
+		      const struct view_options *options, struct error *error);
 void view_free(struct view *view);
 void view_watch(const struct view *view);
-
-/* Checks that a name is an event group or a group of metrics. */
-bool view_check_group(struct engine *engine, const char *name, struct error *error);
