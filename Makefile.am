@@ -19,7 +19,6 @@ libevtop_a_SOURCES = \
 	metrics/parser.c metrics/parser.h \
 	metrics/program.c metrics/program.h \
 	metrics/value.c metrics/value.h \
-	src/arguments.c src/arguments.h \
 	src/base/alloc.c src/base/alloc.h \
 	src/base/buffer.c src/base/buffer.h \
 	src/base/clock.h \
@@ -41,6 +40,7 @@ libevtop_a_SOURCES = \
 	src/command.c src/command.h \
 	src/config.c src/config.h \
 	src/doctor.c src/doctor.h \
+	src/engine/arguments.c src/engine/arguments.h \
 	src/engine/column.c src/engine/column.h \
 	src/engine/control.h \
 	src/engine/deltas.c src/engine/deltas.h \
@@ -215,9 +215,9 @@ if HAVE_LIBZSTD
 libevtop_a_SOURCES += \
 	src/recording/blocks.c src/recording/blocks.h \
 	src/recording/description.c src/recording/description.h \
-	src/recording/dictionary.c src/recording/dictionary.h \
 	src/recording/image.c src/recording/image.h \
 	src/recording/reader.c src/recording/reader.h \
+	src/recording/recorded_events.c src/recording/recorded_events.h \
 	src/recording/recorder.c src/recording/recorder.h \
 	src/recording/replay.c src/recording/replay.h \
 	src/recording/wire.h

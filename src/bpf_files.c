@@ -1,6 +1,6 @@
 #include "bpf_files.h"
 
-#include "arguments.h"
+#include "engine/arguments.h"
 #include "sources/bpf/bpf.h"
 
 struct loader {

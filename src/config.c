@@ -1,8 +1,8 @@
 #include "config.h"
 
-#include "arguments.h"
 #include "base/clock.h"
 #include "base/files.h"
+#include "engine/arguments.h"
 #include "ini_file.h"
 
 #include <libgen.h>

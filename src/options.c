@@ -1,7 +1,7 @@
 #include "options.h"
 
-#include "arguments.h"
 #include "base/clock.h"
+#include "engine/arguments.h"
 
 #include <getopt.h>
 #include <limits.h>

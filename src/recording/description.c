@@ -1,6 +1,6 @@
 #include "recording/description.h"
 
-#include "arguments.h"
+#include "engine/arguments.h"
 #include "sources/cpuid.h"
 
 #include <sys/utsname.h>

@@ -1,7 +1,7 @@
 #include "recording/replay.h"
 
-#include "recording/dictionary.h"
 #include "recording/reader.h"
+#include "recording/recorded_events.h"
 #include "sources/cpuid.h"
 
 #include <fnmatch.h>

@@ -1,4 +1,4 @@
-#include "arguments.h"
+#include "engine/arguments.h"
 
 #include "base/clock.h"
 #include "base/text.h"

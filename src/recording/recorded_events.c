@@ -1,4 +1,4 @@
-#include "recording/dictionary.h"
+#include "recording/recorded_events.h"
 
 #include "sources/sources.h"
 
