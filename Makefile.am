@@ -56,7 +56,7 @@ libevtop_a_SOURCES = \
 	src/engine/source.h \
 	src/engine/span.c src/engine/span.h \
 	src/engine/table.c src/engine/table.h \
-	src/engine/target.h \
+	src/engine/target.c src/engine/target.h \
 	src/engine/timeline.c src/engine/timeline.h \
 	src/engine/totals.c src/engine/totals.h \
 	src/engine/tree.c src/engine/tree.h \

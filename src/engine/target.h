@@ -1,7 +1,7 @@
-/* The part of the machine that -p, -u, -C or a command asks to measure. A zeroed target is all of
- * it. */
+/* The part of the machine that -p, -u, -C or a command asks to measure. */
 #pragma once
 
+#include "base/idmap.h"
 #include "base/vec.h"
 
 #include <perf/cpumap.h>
@@ -23,6 +23,7 @@ static inline bool offspring_is_inherited(const struct offspring *offspring, pid
 	return false;
 }
 
+/* A zeroed one is the whole machine. */
 struct target {
 	VEC(pid_t) pids;
 	bool by_user;
@@ -44,9 +45,14 @@ static inline bool target_has_cpu(const struct target *target, uint64_t cpu)
 	       perf_cpu_map__has(target->cpus, (struct perf_cpu){ .cpu = (int)cpu });
 }
 
-static inline void target_free(struct target *target)
-{
-	vec_free(&target->pids);
-	perf_cpu_map__put(target->cpus);
-	target->cpus = NULL;
-}
+/* True for every pid if there is no -p. */
+bool target_has_pid(const struct target *target, uint64_t pid);
+/* Whether -p leaves `target` all of the processes that it leaves `other`. */
+bool target_has_pids_of(const struct target *target, const struct target *other);
+/* Whether -p, -u and -C choose the same, in whatever order. */
+bool target_equals(const struct target *a, const struct target *b);
+
+/* The CPUs of -C that are not among `present`, as in "2,4-7"; or NULL. The caller frees it. */
+char *target_list_absent_cpus(const struct target *target, const struct idmap *present);
+
+void target_free(struct target *target);

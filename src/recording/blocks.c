@@ -23,7 +23,7 @@ struct __attribute__((packed)) block_header {
 	uint32_t skippable, size;
 	uint64_t marker;
 	uint64_t wall_ns;
-	uint32_t session, number, flags, length;
+	uint32_t run, number, flags, length;
 	uint32_t check;
 };
 
@@ -157,7 +157,7 @@ void blocks_close(struct blocks *blocks)
 int blocks_append(struct blocks *blocks, struct block block, const struct buffer *payload)
 {
 	struct block_header header = { FRAME_START(header),    blocks->marker,
-				       htole64(block.wall_ns), htole32(block.session),
+				       htole64(block.wall_ns), htole32(block.run),
 				       htole32(block.number),  htole32(block.flags) };
 	size_t room = ZSTD_compressBound(payload->len), length;
 	char *bytes;
@@ -191,7 +191,7 @@ static bool parse_header(const struct blocks *blocks, const char *bytes, off_t o
 	    (header->marker != blocks->marker && !blocks->takes_any_marker) ||
 	    header->check != check_of(header, sizeof(*header)))
 		return false;
-	*block = (struct block){ le64toh(header->wall_ns), le32toh(header->session),
+	*block = (struct block){ le64toh(header->wall_ns), le32toh(header->run),
 				 le32toh(header->number),  le32toh(header->flags),
 				 le32toh(header->length),  offset };
 	block->end = offset + (off_t)sizeof(*header) + block->length;

@@ -17,8 +17,8 @@ enum block_flag {
 
 struct block {
 	uint64_t wall_ns;
-	uint32_t session; /* random, and the same for one run of evtop */
-	uint32_t number; /* within the session */
+	uint32_t run; /* random, and the same for one start of evtop */
+	uint32_t number; /* within the run */
 	uint32_t flags;
 	uint32_t length; /* of its compressed payload */
 	off_t offset, end;

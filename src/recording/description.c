@@ -1,6 +1,7 @@
 #include "recording/description.h"
 
 #include "engine/arguments.h"
+#include "metrics/json_metrics.h"
 #include "sources/cpuid.h"
 
 #include <sys/utsname.h>
@@ -31,11 +32,6 @@ static void set_text(json_t *object, const char *key, const char *text)
 		return;
 	text_valid_utf8(&valid, text);
 	json_object_set_new(object, key, json_string(buffer_text(&valid)));
-}
-
-static const char *text_of(const json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key));
 }
 
 static json_t *describe_machine(const struct host *host)
@@ -73,7 +69,7 @@ static json_t *describe_literals(const struct events *events)
 	return literals;
 }
 
-json_t *description_of_target(const struct target *target)
+static json_t *describe_target(const struct target *target)
 {
 	AUTO_BUFFER struct buffer pids = { 0 }, cpus = { 0 };
 	json_t *described = json_object();
@@ -95,8 +91,8 @@ void description_read_target(const json_t *description, struct target *target)
 		     *uid = json_object_get(described, "uid");
 	AUTO_ERROR struct error ignored = { 0 };
 
-	parse_pids(target, text_of(described, "pids") ?: "", &ignored);
-	parse_cpus(target, text_of(described, "cpus") ?: "", &ignored);
+	parse_pids(target, json_entry_text(described, "pids") ?: "", &ignored);
+	parse_cpus(target, json_entry_text(described, "cpus") ?: "", &ignored);
 	target->by_user = uid;
 	target->user = json_integer_value(uid);
 }
@@ -106,12 +102,12 @@ json_t *description_new(struct engine *engine, const struct host *host)
 	return allocated(json_pack("{ss so so so s{}}", "evtop", PACKAGE_VERSION, "machine",
 				   describe_machine(host), "literals",
 				   describe_literals(&engine->events), "target",
-				   description_of_target(&engine->target), "events"));
+				   describe_target(&engine->target), "events"));
 }
 
 const char *description_machine(const json_t *description, const char *key)
 {
-	return text_of(json_object_get(description, "machine"), key);
+	return json_entry_text(json_object_get(description, "machine"), key);
 }
 
 static json_t *describe_event(const struct event *event)
@@ -151,17 +147,17 @@ struct event_spec description_read_event(const char *name, const json_t *event)
 {
 	struct event_spec spec = {
 		.name = name,
-		.title = text_of(event, "title"),
-		.description = text_of(event, "description"),
-		.unit_name = text_of(event, "unit_name"),
+		.title = json_entry_text(event, "title"),
+		.description = json_entry_text(event, "description"),
+		.unit_name = json_entry_text(event, "unit_name"),
 		.source_count = json_integer_value(json_object_get(event, "instances")),
 	};
 
 	while (spec.type <= EVENT_PROPERTY &&
-	       strcmp(event_type_name(spec.type), text_of(event, "type") ?: "") != 0)
+	       strcmp(event_type_name(spec.type), json_entry_text(event, "type") ?: "") != 0)
 		spec.type++;
 	while (spec.unit <= UNIT_PERCENT &&
-	       strcmp(unit_name(spec.unit), text_of(event, "unit") ?: "?") != 0)
+	       strcmp(unit_name(spec.unit), json_entry_text(event, "unit") ?: "?") != 0)
 		spec.unit++;
 	if (spec.type > EVENT_PROPERTY || spec.unit > UNIT_PERCENT ||
 	    (spec.unit == UNIT_TEXT && spec.type != EVENT_PROPERTY))
@@ -213,10 +209,11 @@ bool description_lay_out(const json_t *description, struct image *image)
 			return false;
 		event = json_object_get(events, name);
 		vec_push(&image->tracks,
-			 (struct image_track){
-				 kind, xstrdup(name),
-				 strcmp(text_of(event, "unit") ?: "", unit_name(UNIT_TEXT)) == 0,
-				 json_is_true(json_object_get(event, "multiplexed")), everyone });
+			 (struct image_track){ kind, xstrdup(name),
+					       strcmp(json_entry_text(event, "unit") ?: "",
+						      unit_name(UNIT_TEXT)) == 0,
+					       json_is_true(json_object_get(event, "multiplexed")),
+					       everyone });
 	}
 	return true;
 }

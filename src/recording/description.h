@@ -9,7 +9,6 @@
 
 /* The machine, the #literals and the target. */
 json_t *description_new(struct engine *engine, const struct host *host);
-json_t *description_of_target(const struct target *target);
 /* Lists the snapshot's tracks, and adds their events to those of earlier plans. */
 void description_follow(json_t *description, const struct snapshot *snapshot);
 

@@ -50,7 +50,7 @@ void image_write(struct image *image, const struct snapshot *snapshot, struct bu
 /* Returns false for bytes that no writer could have made. The image is then useless. */
 bool image_read(struct image *image, const char *bytes, size_t length);
 
-/* Serial numbers are moved on by `salt`, so that two sessions' rows are never taken for one. */
+/* Serial numbers are moved on by `salt`, so that two runs' rows are never taken for one. */
 void image_install_rows(const struct image *image, enum row_kind kind, uint32_t salt,
 			struct sheet *sheet);
 void image_install_track(const struct image_track *recorded, struct track *track);

@@ -5,18 +5,24 @@
 #define MAX_DESCRIPTION_SIZE (16 << 20)
 
 /* It comes first in a key block, and ends in a NUL. */
-static json_t *parse_description(const struct buffer *payload)
+static bool parse_description(struct parsed_description *description, const struct block *block,
+			      const struct buffer *payload)
 {
 	size_t length = strlen(payload->data);
 
-	return length < MIN(payload->len, MAX_DESCRIPTION_SIZE) ?
-		       json_loadb(payload->data, length, 0, NULL) :
-		       NULL;
+	if (description->offset != block->offset) {
+		json_decref(description->json);
+		description->json = length < MIN(payload->len, MAX_DESCRIPTION_SIZE) ?
+					    json_loadb(payload->data, length, 0, NULL) :
+					    NULL;
+		description->offset = block->offset;
+	}
+	return description->json;
 }
 
 static bool follows(const struct block *block, const struct block *earlier)
 {
-	return block->session == earlier->session && block->number == earlier->number + 1;
+	return block->run == earlier->run && block->number == earlier->number + 1;
 }
 
 static bool decode(struct reader *reader, const struct block *block)
@@ -30,12 +36,10 @@ static bool decode(struct reader *reader, const struct block *block)
 	    !blocks_read(&reader->blocks, block, &reader->payload))
 		return false;
 	if (block->flags & BLOCK_KEY) {
-		json_decref(reader->description);
-		reader->description = parse_description(payload);
 		image_free(&reader->image);
 		reader->layouts++;
-		if (!reader->description ||
-		    !description_lay_out(reader->description, &reader->image))
+		if (!parse_description(&reader->description, block, payload) ||
+		    !description_lay_out(reader->description.json, &reader->image))
 			return false;
 		start = strlen(payload->data) + 1;
 	}
@@ -140,27 +144,31 @@ static size_t reader_seek(struct timeline *timeline, uint64_t wall_ns, enum land
 	return steps;
 }
 
-static json_t *description_in(struct blocks *blocks, const struct block *block)
+static bool read_description(struct blocks *blocks, const struct block *block,
+			     struct parsed_description *description)
 {
 	AUTO_BUFFER struct buffer payload = { 0 };
 
-	return (block->flags & BLOCK_KEY) && blocks_read(blocks, block, &payload) ?
-		       parse_description(&payload) :
-		       NULL;
+	return (block->flags & BLOCK_KEY) && blocks_read(blocks, block, &payload) &&
+	       parse_description(description, block, &payload);
 }
 
-json_t *reader_describe(struct blocks *blocks, uint64_t wall_ns)
+json_t *reader_describe(struct blocks *blocks, uint64_t wall_ns,
+			struct parsed_description *description)
 {
 	struct block block;
-	json_t *description = NULL;
 
-	for (bool found = blocks_find_earlier(blocks, wall_ns, &block); found && !description;
-	     found = blocks_find_before(blocks, block.offset, &block))
-		description = description_in(blocks, &block);
-	for (off_t from = blocks->first; !description && blocks_find_from(blocks, from, &block);
-	     from = block.offset + 1)
-		description = description_in(blocks, &block);
-	return description;
+	for (bool found = blocks_find_earlier(blocks, wall_ns, &block); found;
+	     found = blocks_find_before(blocks, block.offset, &block)) {
+		if (read_description(blocks, &block, description))
+			return description->json;
+	}
+	for (off_t from = blocks->first; blocks_find_from(blocks, from, &block);
+	     from = block.offset + 1) {
+		if (read_description(blocks, &block, description))
+			return description->json;
+	}
+	return NULL;
 }
 
 bool reader_open(struct reader *reader, int fd, const char *path, struct error *error)
@@ -185,7 +193,7 @@ void reader_close(struct reader *reader)
 {
 	blocks_close(&reader->blocks);
 	buffer_free(&reader->payload);
-	json_decref(reader->description);
+	json_decref(reader->description.json);
 	image_free(&reader->image);
 	strings_free(&reader->timeline.troubles);
 }

@@ -5,6 +5,12 @@
 #include "recording/blocks.h"
 #include "recording/description.h"
 
+/* The description that was parsed last. A zeroed one is none. */
+struct parsed_description {
+	json_t *json;
+	off_t offset; /* of its key block */
+};
+
 struct reader {
 	struct timeline timeline;
 	struct blocks blocks;
@@ -14,7 +20,7 @@ struct reader {
 
 	/* The latest sample. */
 	struct block block;
-	json_t *description;
+	struct parsed_description description;
 	struct image image;
 	bool has_image, has_jumped;
 	bool continues; /* it follows on from the one before */
@@ -25,5 +31,9 @@ struct reader {
 bool reader_open(struct reader *reader, int fd, const char *path, struct error *error);
 void reader_close(struct reader *reader);
 
-/* The latest description from before a time, or else the first. NULL if there is none. */
-json_t *reader_describe(struct blocks *blocks, uint64_t wall_ns);
+/*
+ * Makes it the latest description from before a time, or else the first. Returns its JSON, which
+ * stays its own, or NULL if there is none.
+ */
+json_t *reader_describe(struct blocks *blocks, uint64_t wall_ns,
+			struct parsed_description *description);

@@ -97,11 +97,12 @@ static int open_file(const char *path, struct error *error)
 /* So the last description names every event in the file, and a replay need read no other. */
 static void inherit_events(struct recorder *recorder)
 {
-	json_t *last = reader_describe(&recorder->blocks, UINT64_MAX);
+	struct parsed_description last = { 0 };
 
+	reader_describe(&recorder->blocks, UINT64_MAX, &last);
 	json_object_update(json_object_get(recorder->description, "events"),
-			   json_object_get(last, "events"));
-	json_decref(last);
+			   json_object_get(last.json, "events"));
+	json_decref(last.json);
 }
 
 enum recorder_opening recorder_attach(struct engine *engine, const struct host *host,
@@ -120,6 +121,6 @@ enum recorder_opening recorder_attach(struct engine *engine, const struct host *
 		return recorder->blocks.first ? RECORDER_FAILED : RECORDER_REFUSED;
 	recorder->description = description_new(engine, host);
 	inherit_events(recorder);
-	(void)!getrandom(&recorder->last.session, sizeof(recorder->last.session), 0);
+	(void)!getrandom(&recorder->last.run, sizeof(recorder->last.run), 0);
 	return RECORDER_OPENED;
 }

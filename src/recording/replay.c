@@ -27,16 +27,6 @@ static struct replay *replay_of(struct source *source)
 	return (struct replay *)source;
 }
 
-static bool is_same_target(const struct target *a, const struct target *b)
-{
-	json_t *first = description_of_target(a), *second = description_of_target(b);
-	bool same = json_equal(first, second);
-
-	json_decref(first);
-	json_decref(second);
-	return same;
-}
-
 static void follow_layout(struct replay *replay, const struct target *own)
 {
 	const struct image *image = &replay->reader.image;
@@ -49,8 +39,8 @@ static void follow_layout(struct replay *replay, const struct target *own)
 		idmap_put(&replay->track_by_name, id_of_text(track->event) + track->kind,
 			  track - image->tracks.at);
 	target_free(&replay->recorded);
-	description_read_target(replay->reader.description, &replay->recorded);
-	replay->narrows = !is_same_target(own, &replay->recorded);
+	description_read_target(replay->reader.description.json, &replay->recorded);
+	replay->narrows = !target_equals(own, &replay->recorded);
 }
 
 static const struct image_track *find_track(const struct replay *replay, enum row_kind kind,
@@ -64,13 +54,13 @@ static const struct image_track *find_track(const struct replay *replay, enum ro
 		       NULL;
 }
 
-/* A later session can have come from another machine, and mean something else by a name. */
+/* A later run can have come from another machine, and mean something else by a name. */
 static bool fits(const struct replay *replay, const struct image_track *recorded,
 		 const struct track *track)
 {
 	const struct event_spec *spec = track->spec;
 	const json_t *described = json_object_get(
-		json_object_get(replay->reader.description, "events"), recorded->event);
+		json_object_get(replay->reader.description.json, "events"), recorded->event);
 
 	if (recorded->is_text != (spec->unit == UNIT_TEXT) ||
 	    recorded->is_timed != !!(spec->flags & EVENT_MULTIPLEXED) ||
@@ -83,15 +73,6 @@ static bool fits(const struct replay *replay, const struct image_track *recorded
 	       !(row_kind_is_task(recorded->kind) && target_is_tasks(&replay->recorded));
 }
 
-static bool is_named(const struct target *target, uint64_t id)
-{
-	vec_for_each(pid, &target->pids) {
-		if ((uint64_t)*pid == id)
-			return true;
-	}
-	return !target->pids.len;
-}
-
 static bool is_users(const struct target *target, const struct image_track *uids, size_t slot)
 {
 	return !target->by_user ||
@@ -101,11 +82,7 @@ static bool is_users(const struct target *target, const struct image_track *uids
 
 static bool has_tasks_of(const struct target *recorded, const struct target *own)
 {
-	vec_for_each(pid, &own->pids) {
-		if (!is_named(recorded, *pid))
-			return false;
-	}
-	return (!recorded->pids.len || own->pids.len) &&
+	return target_has_pids_of(recorded, own) &&
 	       (!recorded->by_user || (own->by_user && own->user == recorded->user));
 }
 
@@ -130,7 +107,7 @@ static void narrow(struct replay *replay, struct snapshot *snapshot)
 	rows_for_each(stack, &snapshot->sheets[ROWS_STACK].rows)
 		stack->selected = false;
 	rows_for_each(process, processes)
-		process->selected &= is_named(target, process->id) &&
+		process->selected &= target_has_pid(target, process->id) &&
 				     is_users(target, uids, row_slot(processes, process));
 	rows_for_each(thread, &snapshot->sheets[ROWS_THREAD].rows)
 		thread->selected &= processes->slots.at[thread->parent].selected;
@@ -163,7 +140,7 @@ static void replay_restore(struct source *source, struct snapshot *snapshot)
 	snapshot->wall_time_ns = reader->block.wall_ns;
 	for (enum row_kind kind = 0; kind < MEASURED_KINDS; kind++) {
 		/* Serials also break ties in a sort, so they must not wrap. */
-		image_install_rows(&reader->image, kind, reader->block.session / 2,
+		image_install_rows(&reader->image, kind, reader->block.run / 2,
 				   &snapshot->sheets[kind]);
 		vec_for_each(track, &snapshot->sheets[kind].tracks)
 			install(replay, kind, *track, !reader->continues);
@@ -260,6 +237,11 @@ static json_t *gather_events(const json_t *description, const json_t *last)
 	return events;
 }
 
+static json_t *describe(struct reader *reader, uint64_t wall_ns)
+{
+	return json_incref(reader_describe(&reader->blocks, wall_ns, &reader->description));
+}
+
 struct perf_source *replay_register(struct engine *engine, int fd, const char *path,
 				    const char *from, struct error *error)
 {
@@ -288,14 +270,16 @@ struct perf_source *replay_register(struct engine *engine, int fd, const char *p
 		error_set(error, "--from: %s", error->message);
 		return NULL;
 	}
-	replay->description = reader_describe(&replay->reader.blocks, from_ns);
+	/* In this order, the reader is left with the one that it needs first. */
+	last = describe(&replay->reader, UINT64_MAX);
+	replay->description = describe(&replay->reader, from_ns);
 	if (!replay->description) {
+		json_decref(last);
 		error_set(error, "%s is damaged throughout", path);
 		return NULL;
 	}
 	timeline->start_ns = from_ns;
 	timeline->machine = description_machine(replay->description, "name") ?: "a machine";
-	last = reader_describe(&replay->reader.blocks, UINT64_MAX);
 	settle_target(replay->description, last, &engine->target);
 	recorded_events_init(&replay->events, &engine->events, &replay->source,
 			     gather_events(replay->description, last));

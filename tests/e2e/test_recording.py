@@ -244,6 +244,15 @@ def test_call_paths_belong_to_the_recorded_process_alone(file, puppet):
     assert subprocess.run([EVTOP, "--replay", file, "-j", *flags, "1"], capture_output=True).stdout == b""
 
 
+@needs_root
+def test_the_order_of_pids_does_not_make_another_target(file, puppet):
+    first, second = puppet(), puppet()
+    first.start("short-children 100000 2")
+    flags = ["-P", "allocations", "-p"]
+    logged = run("--record", file, "-j", "-n", 2, "-d", 0.2, *flags, f"{first.pid},{second.pid}").stdout
+    assert logged and replay(file, *flags, f"{second.pid},{first.pid}").stdout == logged
+
+
 def test_two_recorders_do_not_share_a_file(file, log):
     log("--record", file, *SMALL[2:])
     assert "another evtop is recording" in run("--record", file, "-n", 1, status=1).stderr
