@@ -79,6 +79,7 @@ libevtop_a_SOURCES = \
 	src/output/text.c \
 	src/privileges.c src/privileges.h \
 	src/recordings.c src/recordings.h \
+	src/replay_log.c src/replay_log.h \
 	src/saved.c src/saved.h \
 	src/sources/bpf/bpf.h \
 	src/sources/bpf/calls.c src/sources/bpf/calls.h \

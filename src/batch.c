@@ -5,24 +5,44 @@
 
 #include <signal.h>
 
-enum waking {
-	AT_TICK,
-	TOLD_TO_STOP,
-	FAILED
+struct batch {
+	struct logger *logger;
+	int signals;
+	uint64_t interval_ns, deadline_ns;
+	enum target_state target;
 };
 
 /* SIGHUP is logrotate's word that the file has been moved. */
-static enum waking sleep_until(struct logger *logger, uint64_t deadline_ns, int signals,
-			       struct error *error)
+static enum progress wait_for_tick(struct batch *batch, struct error *error)
 {
+	batch->deadline_ns = next_tick(batch->deadline_ns, batch->interval_ns,
+				       batch->logger->engine->snapshot.time_ns);
 	for (;;) {
-		int signal = signals_wait(signals, deadline_ns).signal;
+		int signal = signals_wait(batch->signals, batch->deadline_ns).signal;
 
 		if (signal != SIGHUP)
-			return signal ? TOLD_TO_STOP : AT_TICK;
-		if (destination_open(&logger->destination, error) != OPENED)
-			return FAILED;
+			return signal ? PROGRESS_END : PROGRESS_INTERVAL;
+		if (destination_open(&batch->logger->destination, error) != OPENED)
+			return PROGRESS_FAILED;
 	}
+}
+
+static enum progress next_interval(void *context, struct error *error)
+{
+	struct batch *batch = context;
+	struct engine *engine = batch->logger->engine;
+	enum progress progress =
+		batch->target == TARGET_LIVES ? wait_for_tick(batch, error) : PROGRESS_END;
+
+	if (progress != PROGRESS_INTERVAL)
+		return progress;
+	engine_refresh(engine, REFRESH_SAMPLE);
+	if (engine->witness_error.message) {
+		error_set(error, "%s", engine->witness_error.message);
+		return PROGRESS_FAILED;
+	}
+	batch->target = engine_target_state(engine);
+	return batch->target == TARGET_GONE ? PROGRESS_END : PROGRESS_INTERVAL;
 }
 
 bool batch_run(struct logger *logger, uint64_t interval_ns, size_t count, struct error *error)
@@ -32,30 +52,14 @@ bool batch_run(struct logger *logger, uint64_t interval_ns, size_t count, struct
 		SIGINT, SIGTERM, SIGPIPE, SIGXFSZ, logger->destination.path ? SIGHUP : 0, 0
 	};
 	AUTO_CLOSE int signals = signals_open(watched, error);
-	struct engine *engine = logger->engine;
-	uint64_t deadline;
+	struct batch batch = { logger, signals, interval_ns, .target = TARGET_LIVES };
 
 	if (signals < 0 || !logger_take_baseline(logger, error))
 		return false;
-	deadline = logger->start_ns;
-	while ((!count || logger->report.number < count) && !logger->destination.reader_left) {
-		enum target_state target;
-		enum waking waking;
-
-		deadline = next_tick(deadline, interval_ns, engine->snapshot.time_ns);
-		waking = sleep_until(logger, deadline, signals, error);
-		if (waking != AT_TICK)
-			return waking == TOLD_TO_STOP;
-		engine_refresh(engine, REFRESH_SAMPLE);
-		if (engine->witness_error.message)
-			return fail(error, "%s", engine->witness_error.message);
-		target = engine_target_state(engine);
-		if (target != TARGET_GONE && !logger_write_interval(logger, error))
-			return false;
-		if (target != TARGET_LIVES) {
-			complain(TARGET_ENDED_NOTE);
-			break;
-		}
-	}
+	batch.deadline_ns = logger->start_ns;
+	if (!logger_run(logger, count, next_interval, &batch, error))
+		return false;
+	if (batch.target != TARGET_LIVES)
+		complain(TARGET_ENDED_NOTE);
 	return true;
 }

@@ -108,6 +108,25 @@ bool logger_write_interval(struct logger *logger, struct error *error)
 	return write_tables(logger, &logger->report.tables, error);
 }
 
+bool logger_wants_interval(const struct logger *logger, size_t count)
+{
+	return (!count || logger->report.number < count) && !logger->destination.reader_left;
+}
+
+bool logger_run(struct logger *logger, size_t count, next_interval_fn *next, void *context,
+		struct error *error)
+{
+	while (logger_wants_interval(logger, count)) {
+		enum progress progress = next(context, error);
+
+		if (progress != PROGRESS_INTERVAL)
+			return progress == PROGRESS_END;
+		if (!logger_write_interval(logger, error))
+			return false;
+	}
+	return true;
+}
+
 bool logger_write_summary(struct logger *logger, struct error *error)
 {
 	struct logged_table summary = { SUMMARY_PANE, logger->report.summary };

@@ -30,6 +30,20 @@ bool logger_take_baseline(struct logger *logger, struct error *error);
 /* Gives each reason once. */
 void logger_give_notes(struct logger *logger);
 
+enum progress {
+	PROGRESS_INTERVAL, /* the tables have one to write */
+	PROGRESS_END,
+	PROGRESS_FAILED,
+};
+
+typedef enum progress next_interval_fn(void *context, struct error *error);
+
+/* Writes intervals until they end, there have been `count` unless that is 0, or nobody reads. */
+bool logger_run(struct logger *logger, size_t count, next_interval_fn *next, void *context,
+		struct error *error);
+/* Whether logger_run would ask for another. */
+bool logger_wants_interval(const struct logger *logger, size_t count);
+
 bool logger_write_interval(struct logger *logger, struct error *error);
 bool logger_write_summary(struct logger *logger, struct error *error);
 

@@ -79,11 +79,6 @@ static void sample(struct run *run, bool with_levels)
 	plan_next_sample(run);
 }
 
-static bool can_write(const struct run *run)
-{
-	return !run->failed && !run->logger->destination.reader_left;
-}
-
 static void write_interval(struct run *run)
 {
 	struct logger *logger = run->logger;
@@ -92,7 +87,7 @@ static void write_interval(struct run *run)
 		span_install(&run->window);
 		table_update(logger->report.tables.at[0].table);
 	}
-	if (can_write(run) && (!run->count || logger->report.number < run->count) &&
+	if (!run->failed && logger_wants_interval(logger, run->count) &&
 	    engine_target_state(run->engine) != TARGET_GONE)
 		run->failed = !logger_write_interval(logger, run->error);
 	run->engine->snapshot.continues_interval = false;
@@ -158,7 +153,7 @@ static void report_end(struct run *run)
 			       run->logger->start_ns,
 		       run->command->status,
 		       is_measured ? (uint64_t)run->command->offspring.reaped.ru_maxrss * 1024 : 0);
-	if (can_write(run))
+	if (!run->failed && !run->logger->destination.reader_left)
 		run->failed = !logger_write_summary(run->logger, run->error);
 }
 

@@ -6,6 +6,7 @@
 #include "measure.h"
 #include "privileges.h"
 #include "recordings.h"
+#include "replay_log.h"
 #include "saved.h"
 #include "sources/bpf/calls.h"
 #include "sources/perf/access.h"
@@ -105,7 +106,7 @@ static int run_logger(const struct monitor *monitor, struct logger *logger, stru
 	if (!get_ready(monitor, options->output ? PRIVILEGE_WRITE : PRIVILEGE_NONE))
 		return STATUS_FAILED;
 	if (options->replay)
-		return recordings_log(monitor, logger);
+		return replay_log_run(logger, options, monitor->error);
 	if (!options->command)
 		return batch_run(logger, interval_of(monitor), options->count, monitor->error) ?
 			       STATUS_OK :

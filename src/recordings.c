@@ -1,6 +1,5 @@
 #include "recordings.h"
 
-#include "base/clock.h"
 #include "privileges.h"
 #include "recording/recorder.h"
 #include "recording/replay.h"
@@ -176,69 +175,4 @@ int recordings_open_replay(struct engine *engine, const struct options *options,
 	error_set(error, WITHOUT_ZSTD);
 	return STATUS_USAGE;
 #endif
-}
-
-static bool advance(struct timeline *timeline, enum refresh *refresh)
-{
-	bool found = timeline->ops->advance(timeline, refresh);
-
-	vec_for_each(trouble, &timeline->troubles)
-		complain("%s", *trouble);
-	strings_free(&timeline->troubles);
-	return found;
-}
-
-static int refuse_range(const struct timeline *timeline, const char *what, struct error *error)
-{
-	AUTO_FREE char *first = timeline_format_time(timeline->first_ns),
-		       *last = timeline_format_time(timeline->last_ns);
-
-	error_set(error, "%s; the recording runs from %s to %s", what, first, last);
-	return STATUS_FAILED;
-}
-
-int recordings_log(const struct monitor *monitor, struct logger *logger)
-{
-	const struct options *options = monitor->options;
-	struct engine *engine = monitor->engine;
-	struct timeline *timeline = engine->timeline;
-	bool measures = false, in_range = false;
-	uint64_t to_ns = UINT64_MAX - NS_PER_MS;
-	enum refresh refresh;
-
-	if (options->to &&
-	    !timeline_parse_time(timeline, options->to, MAX(timeline->start_ns, timeline->first_ns),
-				 timeline->last_ns, &to_ns, monitor->error)) {
-		error_set(monitor->error, "--to: %s", monitor->error->message);
-		return STATUS_USAGE;
-	}
-	signal(SIGPIPE, SIG_IGN);
-	logger_watch(logger);
-	if (options->from &&
-	    !timeline->ops->seek(timeline, timeline->start_ns, LAND_FROM, TIMELINE_LEAD))
-		return refuse_range(timeline, "no interval ends after --from", monitor->error);
-	while ((!options->count || logger->report.number < options->count) &&
-	       !logger->destination.reader_left && advance(timeline, &refresh)) {
-		engine_refresh(engine, refresh);
-		if (engine->snapshot.wall_time_ns >= to_ns + NS_PER_MS)
-			break;
-		if (refresh == REFRESH_BASELINE ||
-		    engine->snapshot.wall_time_ns < timeline->start_ns) {
-			logger->start_ns = engine->snapshot.time_ns;
-			continue;
-		}
-		in_range = true;
-		if (engine_target_state(engine) == TARGET_GONE)
-			continue;
-		logger_give_notes(logger);
-		measures = measures || logger_can_measure(logger);
-		if (measures && !logger_write_interval(logger, monitor->error))
-			return STATUS_FAILED;
-	}
-	if (measures)
-		return STATUS_OK;
-	return refuse_range(timeline,
-			    in_range ? "none of what was asked for was recorded" :
-				       "no interval is in that range",
-			    monitor->error);
 }

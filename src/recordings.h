@@ -1,7 +1,6 @@
-/* --record and --replay: what is recorded, and a replay as a log. */
+/* --record and --replay: opening the recording, and choosing what goes into it. */
 #pragma once
 
-#include "logger.h"
 #include "monitor.h"
 #include "sources/perf/perf.h"
 
@@ -15,7 +14,6 @@ void recordings_end(recorded_views *views);
 /* Makes the recording the engine's source, and gives up every privilege. */
 int recordings_open_replay(struct engine *engine, const struct options *options,
 			   struct perf_source **perf, struct error *error);
-int recordings_log(const struct monitor *monitor, struct logger *logger);
 
 /* Refuses a log that would go into the recording itself. */
 bool recordings_check_output(const struct options *options, struct error *error);
