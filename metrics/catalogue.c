@@ -130,6 +130,16 @@ void catalogue_find_group(const struct catalogue *catalogue, const char *group, 
 	}
 }
 
+void catalogue_list_groups(const struct catalogue *catalogue, strings *names)
+{
+	vec_for_each(metric, &catalogue->metrics) {
+		if (!catalogue_is_current(catalogue, *metric))
+			continue;
+		vec_for_each(name, &(*metric)->groups)
+			strings_add_once(names, *name);
+	}
+}
+
 void catalogue_suggest_metric(const struct catalogue *catalogue, struct nearest *nearest)
 {
 	vec_for_each(metric, &catalogue->metrics)

@@ -61,6 +61,8 @@ const struct metric *catalogue_find(const struct catalogue *catalogue, const cha
 bool catalogue_is_current(const struct catalogue *catalogue, const struct metric *metric);
 /* Appends a group's metrics, in order of definition. */
 void catalogue_find_group(const struct catalogue *catalogue, const char *group, metric_list *out);
+/* Appends the names of the groups that have metrics, each once. */
+void catalogue_list_groups(const struct catalogue *catalogue, strings *names);
 
 void catalogue_suggest_metric(const struct catalogue *catalogue, struct nearest *nearest);
 void catalogue_suggest_group(const struct catalogue *catalogue, struct nearest *nearest);

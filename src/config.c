@@ -300,8 +300,7 @@ static bool check_definition(const struct definition *in, struct error *error)
 	     pane->top || pane->drop.len || pane->frugal))
 		return fail(error,
 			    "the pane %s is a stack, so rows, columns, sort, filter, top, drop and "
-			    "frugal "
-			    "belong to its parts",
+			    "frugal belong to its parts",
 			    pane->name);
 	return true;
 }

@@ -228,8 +228,7 @@ static void list_metric_group(struct listing *listing, char *name)
 	catalogue_find_group(&listing->engine->catalogue, name, &metrics);
 	vec_for_each(metric, &metrics)
 		wishes_add(&pane.columns, WISH_METRIC, (*metric)->name, (*metric)->formula.origin);
-	if (metrics.len)
-		list_pane(listing, "group", &pane);
+	list_pane(listing, "group", &pane);
 	wishes_free(&pane.columns);
 	vec_free(&metrics);
 }
@@ -246,14 +245,11 @@ static void list_groups(struct listing *listing)
 						  .rows = ROWS_NONE,
 						  .columns = (*group)->columns });
 	}
-	vec_for_each(metric, &engine->catalogue.metrics) {
-		vec_for_each(name, &(*metric)->groups) {
-			if (matches(listing, *name) && !panes_find_group(&engine->panes, *name))
-				strings_add_once(&of_metrics, *name);
-		}
+	catalogue_list_groups(&engine->catalogue, &of_metrics);
+	vec_for_each(name, &of_metrics) {
+		if (matches(listing, *name) && !panes_find_group(&engine->panes, *name))
+			list_metric_group(listing, *name);
 	}
-	vec_for_each(name, &of_metrics)
-		list_metric_group(listing, *name);
 }
 
 size_t listing_write(struct buffer *out, struct engine *engine, const char *pattern, bool as_json)

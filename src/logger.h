@@ -1,5 +1,4 @@
-/* Writes views to a log in some format, and the reasons for their unknown values to standard error.
- */
+/* Writes views to a log in some format, and the reasons for unknown values to standard error. */
 #pragma once
 
 #include "engine/view.h"

@@ -22,7 +22,6 @@ struct app {
 	struct host host;
 	struct engine engine;
 	struct perf_source *perf;
-	choices choices;
 	struct command command;
 	struct error error;
 };
@@ -82,10 +81,13 @@ static bool load_definitions(struct app *app)
 static int check(struct app *app)
 {
 	struct buffer text = { 0 };
+	choices list = { 0 };
+	bool fine =
+		check_definitions(&app->engine, CHECK_EVERYTHING, &app->error) &&
+		choose_panes(&list, &app->engine, &app->options, &app->defaults, true, &app->error);
 
-	if (!check_definitions(&app->engine, CHECK_EVERYTHING, &app->error) ||
-	    !choose_panes(&app->choices, &app->engine, &app->options, &app->defaults, true,
-			  &app->error))
+	vec_free(&list);
+	if (!fine)
 		return STATUS_USAGE;
 	buffer_printf(&text, "no mistakes in %zu metrics, %zu groups and %zu panes\n",
 		      app->engine.catalogue.metrics.len, app->engine.panes.groups.len,
@@ -195,7 +197,6 @@ int main(int argc, char **argv)
 	command_finish(&app.command);
 	vec_free(&app.command.offspring.inherited);
 	error_clear(&app.error);
-	vec_free(&app.choices);
 	engine_free(&app.engine);
 	defaults_free(&app.defaults);
 	options_free(&app.options);

@@ -94,8 +94,7 @@ static void write_interval(struct run *run)
 	end_interval(run);
 }
 
-/* A signal that would have ended evtop goes to the command instead, and the report follows its end.
- */
+/* A signal that would have ended evtop goes to the command, and the report follows its end. */
 static void handle(struct run *run, struct arrival arrival)
 {
 	if (arrival.signal == SIGHUP && run->logger->destination.path)
@@ -143,8 +142,7 @@ static void report_end(struct run *run)
 		complain(TARGET_ENDED_NOTE);
 	if (run->interval_ns || !run->summary->of)
 		write_interval(run);
-	/* Only the counters have been added up; the last interval's percentiles are not the run's.
-	 */
+	/* Only counters have been added up; the last interval's percentiles are not the run's. */
 	if (run->interval_ns)
 		frame_forget_counters(&run->engine->frame);
 

@@ -47,17 +47,15 @@ static void add_everything(struct browser *browser, const struct engine *engine)
 	AUTO_STRINGS strings events = { 0 }, groups = { 0 };
 
 	vec_for_each(metric, &engine->catalogue.metrics) {
-		if (!catalogue_is_current(&engine->catalogue, *metric))
-			continue;
-		add_item(browser, "metric", (*metric)->name,
-			 (*metric)->description ?: (*metric)->formula.text);
-		vec_for_each(group, &(*metric)->groups)
-			strings_add_once(&groups, *group);
+		if (catalogue_is_current(&engine->catalogue, *metric))
+			add_item(browser, "metric", (*metric)->name,
+				 (*metric)->description ?: (*metric)->formula.text);
 	}
 	events_enumerate(&engine->events, &events);
 	add_events(browser, engine, &events);
 	vec_for_each(group, &engine->panes.groups)
 		add_item(browser, "group", (*group)->name, (*group)->description ?: "");
+	catalogue_list_groups(&engine->catalogue, &groups);
 	vec_for_each(group, &groups)
 		add_item(browser, "group", *group, "A group of metrics");
 }

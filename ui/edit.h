@@ -1,5 +1,4 @@
-/* Changes to the columns of the table that has the focus. They are made to its pane's definition.
- */
+/* Changes to the columns of the table that has the focus, made to its pane's definition. */
 #pragma once
 
 #include "ui/state.h"

@@ -143,6 +143,4 @@ static void perf_stat_write(struct buffer *out, struct report *report, const log
 	}
 }
 
-const struct format perf_stat_format = { .name = "perf",
-
-					 .write = perf_stat_write };
+const struct format perf_stat_format = { .name = "perf", .write = perf_stat_write };

@@ -8,6 +8,7 @@
 #include <cpuid.h>
 #endif
 
+#define MIDR_PATH "/sys/devices/system/cpu/cpu0/regs/identification/midr_el1"
 #define MIDR_VARIANT UINT64_C(0xf00000)
 #define MIDR_REVISION UINT64_C(0xf)
 
@@ -55,10 +56,7 @@ static char *id_from_cpuinfo(const char *cpuinfo)
 char *cpuid_read(const struct host *host)
 {
 	AUTO_BUFFER struct buffer cpuinfo = { 0 };
-	char *id =
-		xstrdup(getenv("PERF_CPUID")) ?:
-						host_read_line(host,
-							       "/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
+	char *id = xstrdup(getenv("PERF_CPUID")) ?: host_read_line(host, MIDR_PATH);
 
 	if (id)
 		return id;

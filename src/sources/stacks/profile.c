@@ -23,8 +23,7 @@ struct profile {
 	bool has_unplaced_loss;
 	uint64_t unplaced_bytes; /* lost since the latest fault */
 	uint32_t latest_path;
-	uint32_t
-		losing_path; /* that all losses since the last settling went to; NO_INDEX if none */
+	uint32_t losing_path; /* of all losses since the last settling; NO_INDEX if none */
 
 	VEC(struct memory) memories;
 	VEC(struct landmark) landmarks;
