@@ -9,7 +9,6 @@ struct loader {
 	struct error *error;
 	strings loaded; /* by real path, so that a file that is named twice is loaded once */
 	strings names;
-	bool left_out;
 };
 
 static bool check_name(const struct loader *loader, const char *path, const char *name)
@@ -32,15 +31,6 @@ static bool load(struct loader *loader, const char *path)
 	if (real && strings_contain(&loader->loaded, real))
 		return true;
 	strings_add(&loader->loaded, real ?: path);
-	/* A program can read all of the kernel's memory, so not even its file is parsed. */
-	if (!HAVE_LIBBPF || privileges_are_borrowed()) {
-		complain("%s is left out: %s", path,
-			 HAVE_LIBBPF ? "evtop does not lend its file's capabilities to other BPF "
-				       "programs; run it as root" :
-				       "this evtop was built without BPF");
-		loader->left_out = true;
-		return true;
-	}
 #if HAVE_LIBBPF
 	if (!user_counters_register(&loader->engine->events, loader->host, path, &loader->names,
 				    loader->error))
@@ -53,23 +43,79 @@ static bool load(struct loader *loader, const char *path)
 	return true;
 }
 
-bool bpf_files_load(struct engine *engine, const struct host *host, const struct defaults *defaults,
-		    struct options *options, struct error *error)
+static bool load_all(struct loader *loader, const struct defaults *defaults,
+		     struct options *options)
 {
-	struct loader loader = { engine, host, error };
 	bool are_columns = !options->columns.len && !options->panes.len && !options->group.text;
 	bool loaded = true;
 
 	vec_for_each(path, &options->bpf_paths)
-		loaded = loaded && load(&loader, *path);
-	if (loader.left_out)
-		loaded = fail(error, "--bpf cannot be used here");
-	for (size_t i = 0; are_columns && i < loader.names.len; i++)
-		wishes_add(&options->columns, WISH_EVENT, loader.names.at[i],
+		loaded = loaded && load(loader, *path);
+	for (size_t i = 0; are_columns && i < loader->names.len; i++)
+		wishes_add(&options->columns, WISH_EVENT, loader->names.at[i],
 			   (struct origin){ .source = "--bpf" });
 	vec_for_each(path, &defaults->bpf_paths)
-		loaded = loaded && load(&loader, *path);
-	strings_free(&loader.loaded);
-	strings_free(&loader.names);
+		loaded = loaded && load(loader, *path);
+	strings_free(&loader->loaded);
+	strings_free(&loader->names);
 	return loaded;
+}
+
+/* NULL if files may be loaded. Otherwise they are not even compiled or parsed. */
+static const char *why_left_out(const struct host *host)
+{
+	if (host->shuns_bpf)
+		return "--no-bpf forbids it";
+	if (!HAVE_LIBBPF)
+		return "this evtop was built without BPF";
+	/* A program can read all of the kernel's memory. */
+	if (privileges_are_borrowed())
+		return "evtop does not lend its file's capabilities to other BPF programs; run it "
+		       "as root";
+	return NULL;
+}
+
+static enum lookup resolve_as_absent(struct source *source, struct events *events, const char *name,
+				     struct error *error)
+{
+	return LOOKUP_ELSEWHERE;
+}
+
+static void free_stand_in(struct source *source)
+{
+	free(source);
+}
+
+/* A name that no other source knows may be an unread file's, so it is no mistake in a metric. */
+static void stand_in_for_files(struct events *events)
+{
+	static const struct source_ops ops = { .free = free_stand_in,
+					       .resolve = resolve_as_absent };
+	struct source *source = NEW(struct source);
+
+	source->ops = &ops;
+	events_add_source(events, source);
+}
+
+bool bpf_files_load(struct engine *engine, const struct host *host, const struct defaults *defaults,
+		    struct options *options, struct error *error)
+{
+	const char *why = why_left_out(host);
+
+	if (!options->bpf_paths.len && !defaults->bpf_paths.len)
+		return true;
+	if (!why && !options->replay)
+		return load_all(&(struct loader){ engine, host, error }, defaults, options);
+
+	stand_in_for_files(&engine->events);
+	if (options->replay)
+		return true;
+	vec_for_each(path, &options->bpf_paths)
+		complain("%s is left out: %s", *path, why);
+	vec_for_each(path, &defaults->bpf_paths)
+		complain("%s is left out: %s", *path, why);
+	if (!host->shuns_bpf)
+		return !options->bpf_paths.len || fail(error, "--bpf cannot be used here");
+	options_forgive_absent_events(options);
+	return true;
 }

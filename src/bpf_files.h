@@ -5,6 +5,9 @@
 #include "options.h"
 #include "sources/host.h"
 
-/* If the flags choose no pane and no columns, the events of --bpf become the columns. */
+/*
+ * If the flags choose no pane and no columns, the events of --bpf become the columns.
+ * It must be the last to add sources.
+ */
 bool bpf_files_load(struct engine *engine, const struct host *host, const struct defaults *defaults,
 		    struct options *options, struct error *error);

@@ -69,8 +69,7 @@ static bool load_definitions(struct app *app)
 	    !config_load(engine, &app->defaults, app->options.config, &app->error) ||
 	    !load_tables(app, &app->defaults.metric_paths) ||
 	    !load_tables(app, &app->options.metric_paths) ||
-	    (!engine->timeline &&
-	     !bpf_files_load(engine, &app->host, &app->defaults, &app->options, &app->error)))
+	    !bpf_files_load(engine, &app->host, &app->defaults, &app->options, &app->error))
 		return false;
 	vec_for_each(metric, &app->options.expressions)
 		catalogue_add(&engine->catalogue, *metric);

@@ -341,7 +341,7 @@ static bool take_word(struct options *options, const char *word, struct error *e
 	return true;
 }
 
-static void forgive_absent_events(struct options *options)
+void options_forgive_absent_events(struct options *options)
 {
 	vec_for_each(wish, &options->columns)
 		wish->name.origin.strictness = NAMES_PORTABLE;
@@ -425,7 +425,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	if (!check_recording(options, optind < argc && options->mode != MODE_LIST, error))
 		return false;
 	if (options->mode == MODE_CHECK)
-		forgive_absent_events(options);
+		options_forgive_absent_events(options);
 	if (options->separator && options->rows == ROWS_NONE &&
 	    (options->columns.len || options->bpf_paths.len) && !options->panes.len)
 		options->rows = ROWS_SYSTEM;

@@ -47,5 +47,7 @@ struct options {
 };
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *error);
+/* Makes an event that this machine lacks unknown, as in a configuration, and no mistake. */
+void options_forgive_absent_events(struct options *options);
 void options_free(struct options *options);
 void options_describe(struct buffer *out);

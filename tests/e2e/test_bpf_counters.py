@@ -195,3 +195,14 @@ def test_without_privilege_the_event_is_unknown_and_the_rest_works(public):
     (row,) = parse(result.stdout)
     assert row["syscalls"] is None and row["stat_switches"] > 0 and "--doctor" in result.stderr
     assert rows("--no-bpf", *arguments)[0]["syscalls"] is None
+
+
+@pytest.mark.parametrize("by_flag", [True, False], ids=["flag", "configuration"])
+def test_no_bpf_runs_no_compiler(tmp_path, by_flag):
+    config = tmp_path / "evtop.conf"
+    config.write_text(f"[evtop]\nbpf = {'' if by_flag else SYSCALLS}\n[metric twice]\nexpr = 2 * syscalls\n")
+    result = run("--no-bpf", "--config", config, *(["--bpf", SYSCALLS] if by_flag else []),
+                 "-j", "-n", 1, "-d", 0.01, "-a", "-e", "syscalls,twice,uptime", env={"CLANG": "/none"})
+    (row,) = parse(result.stdout)
+    assert (row["syscalls"], row["twice"]) == (None, None) and row["uptime"] > 0
+    assert f"{SYSCALLS} is left out: --no-bpf" in result.stderr

@@ -52,6 +52,9 @@ def test_file_capabilities_serve_evtops_own_programs_and_no_others(capable, publ
     assert rows("-a", "-e", "sock_rx_bytes", **capable)[0]["sock_rx_bytes"] >= 0
     source = shutil.copy(TOP / "bpf/examples/syscalls.bpf.c", public)
     assert "does not lend" in run("--bpf", source, "-n", 1, status=2, **capable).stderr
+    config = public / "evtop.conf"
+    config.write_text(f"[evtop]\nbpf = {source}\n[metric twice]\nexpr = 2 * syscalls\n")
+    assert rows("--config", config, "-a", "-M", "twice,cpu_pct", **capable)[0]["twice"] is None
 
 
 def test_the_doctors_command_mends_what_it_says(capable, puppet, log):

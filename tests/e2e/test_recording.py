@@ -253,6 +253,14 @@ def test_the_order_of_pids_does_not_make_another_target(file, puppet):
     assert logged and replay(file, *flags, f"{second.pid},{first.pid}").stdout == logged
 
 
+def test_metrics_of_a_bpf_counter_that_was_not_recorded_are_unknown(tmp_path):
+    config = tmp_path / "evtop.conf"
+    config.write_text("[evtop]\nbpf = syscalls.bpf.c\n[metric twice]\nexpr = 2 * syscalls\n")
+    (row,) = parse(replay(SAMPLE, "--config", config, "-n", 1, "-a", "-M", "twice,cpu_pct").stdout)
+    assert row["twice"] is None and row["cpu_pct"] > 0
+    assert "did you mean 'cycles'" in replay(SAMPLE, "--config", config, "-e", "cycls", status=2).stderr
+
+
 def test_two_recorders_do_not_share_a_file(file, log):
     log("--record", file, *SMALL[2:])
     assert "another evtop is recording" in run("--record", file, "-n", 1, status=1).stderr
