@@ -43,21 +43,38 @@ static bool find_target_processes(const struct monitor *monitor)
 	return true;
 }
 
-static bool check_target(const struct monitor *monitor)
+/* Those that are offline stay in the target, since they may return. */
+static bool check_cpus(const struct monitor *monitor)
 {
 	const struct target *target = &monitor->engine->target;
 	struct perf_cpu_map *online = target->cpus ? host_online_cpus(monitor->host) : NULL;
-	bool any = !online;
+	struct idmap chosen = { 0 };
+	AUTO_FREE char *absent = NULL;
+	bool any;
 
-	for (int i = 0; online && i < perf_cpu_map__nr(online); i++)
-		any |= target_has_cpu(target, perf_cpu_map__cpu(online, i).cpu);
+	if (!online)
+		return true;
+	for (int i = 0; i < perf_cpu_map__nr(online); i++) {
+		if (target_has_cpu(target, perf_cpu_map__cpu(online, i).cpu))
+			idmap_put(&chosen, perf_cpu_map__cpu(online, i).cpu, 0);
+	}
+	any = chosen.count;
+	absent = target_list_absent_cpus(target, &chosen);
+	idmap_free(&chosen);
 	perf_cpu_map__put(online);
-	if (target->command && !monitor->host->is_live)
+	if (any && absent)
+		complain("-C: these CPUs are not online, and are left out: %s", absent);
+	return any || fail(monitor->error,
+			   "-C: none of these CPUs is online; see /sys/devices/system/cpu/online");
+}
+
+static bool check_target(const struct monitor *monitor)
+{
+	if (monitor->engine->target.command && !monitor->host->is_live)
 		return fail(monitor->error,
 			    "a command can be measured only in the /proc of evtop's own pid "
 			    "namespace; drop --root, or add -a to only set the duration");
-	return any || fail(monitor->error,
-			   "-C: none of these CPUs is online; see /sys/devices/system/cpu/online");
+	return check_cpus(monitor);
 }
 
 /* All that the user named has been opened by now. */

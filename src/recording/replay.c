@@ -14,6 +14,7 @@ struct replay {
 	struct reader reader;
 	struct recorded_events events;
 	json_t *description; /* the one whose machine and literals stand for all */
+	bool told_of_absent_cpus;
 
 	/* These are of the latest key block. */
 	uint64_t layouts;
@@ -86,6 +87,18 @@ static bool has_tasks_of(const struct target *recorded, const struct target *own
 	       (!recorded->by_user || (own->by_user && own->user == recorded->user));
 }
 
+static void tell_of_absent_cpus(struct replay *replay, const struct snapshot *snapshot)
+{
+	const struct idmap *present = &snapshot->sheets[ROWS_CPU].rows.slot_by_id;
+	AUTO_FREE char *absent = target_list_absent_cpus(snapshot->target, present);
+
+	if (!absent || !present->count)
+		return;
+	vec_push(&replay->reader.timeline.troubles,
+		 xasprintf("-C: these CPUs were not online, and are left out: %s", absent));
+	replay->told_of_absent_cpus = true;
+}
+
 static void narrow(struct replay *replay, struct snapshot *snapshot)
 {
 	const struct rows *processes = &snapshot->sheets[ROWS_PROCESS].rows;
@@ -147,6 +160,8 @@ static void replay_restore(struct source *source, struct snapshot *snapshot)
 	}
 	if (replay->narrows)
 		narrow(replay, snapshot);
+	if (!replay->told_of_absent_cpus)
+		tell_of_absent_cpus(replay, snapshot);
 }
 
 static enum lookup replay_resolve(struct source *source, struct events *events, const char *name,

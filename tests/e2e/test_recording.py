@@ -261,6 +261,13 @@ def test_metrics_of_a_bpf_counter_that_was_not_recorded_are_unknown(tmp_path):
     assert "did you mean 'cycles'" in replay(SAMPLE, "--config", config, "-e", "cycls", status=2).stderr
 
 
+def test_cpus_that_the_recorded_machine_lacked_are_named():
+    said = "evtop: -C: these CPUs were not online, and are left out: 4-5,9\n"
+    for cpus, expected in ("2-5,9", said), ("2-3", ""):
+        result = replay(SAMPLE, "-C", cpus, "-A", "-M", "cpu_pct")
+        assert ({row["cpu"] for row in parse(result.stdout)}, result.stderr) == ({2, 3}, expected)
+
+
 def test_two_recorders_do_not_share_a_file(file, log):
     log("--record", file, *SMALL[2:])
     assert "another evtop is recording" in run("--record", file, "-n", 1, status=1).stderr

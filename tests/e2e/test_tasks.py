@@ -85,6 +85,12 @@ def test_idle_tasks_can_be_left_out(puppet):
     assert [row["tid"] for row in rows("-p", both, "-i", "-H", "-M", "cpu_pct")] == busy.tids()[1:]
 
 
+def test_chosen_cpus_that_are_not_online_are_named():
+    result = run("-j", "-n", 1, "-d", 0.01, "-C", f"{CPUS[0]},2000-2002,2004", "-e", "cpu_count")
+    assert parse(result.stdout)[0]["cpu_count"] == 1
+    assert result.stderr == "evtop: -C: these CPUs are not online, and are left out: 2000-2002,2004\n"
+
+
 def test_cpus_can_be_chosen(puppet):
     if len(CPUS) < 2:
         pytest.skip("needs two CPUs")
