@@ -74,6 +74,7 @@ libevtop_a_SOURCES = \
 	src/output/folded.c \
 	src/output/format.c src/output/format.h \
 	src/output/json.c \
+	src/output/namesakes.c src/output/namesakes.h \
 	src/output/perf_stat.c \
 	src/output/prometheus.c \
 	src/output/text.c \

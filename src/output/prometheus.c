@@ -1,5 +1,6 @@
 /* Prometheus's text format, for node_exporter's textfile collector. */
 #include "output/format.h"
+#include "output/namesakes.h"
 
 #include <ctype.h>
 
@@ -17,6 +18,7 @@ typedef VEC(struct running_total) running_totals;
 struct exposition {
 	VEC(running_totals) totals;
 	struct idmap totals_by_column;
+	VEC(namesakes) namesakes; /* as the report's tables */
 };
 
 /* All samples of one name must stand together, under one HELP and one TYPE. */
@@ -153,6 +155,21 @@ static char *labels_of(const struct logged_table *logged, size_t position)
 	return buffer_take(&labels);
 }
 
+/* Rows with the same labels would be one series, with the values of whichever came first. */
+static void tell_apart(namesakes *all, const struct table *table, strings *labels)
+{
+	namesakes_update(all, table, labels);
+	for (size_t position = 0; position < labels->len; position++) {
+		uint32_t number = all->at[table_slot(table, position)].number;
+		AUTO_FREE char *longer =
+			number > 1 ? xasprintf("%s,namesake=\"%u\"", labels->at[position], number) :
+				     NULL;
+
+		if (longer)
+			string_replace(&labels->at[position], longer);
+	}
+}
+
 /* Every row is kept up, so that one that returns to the top has lost nothing. */
 static const running_totals *add_up(struct exposition *exposition, const struct table *table,
 				    const struct column *column)
@@ -220,6 +237,7 @@ static void add_column(struct page *page, struct exposition *exposition, const s
 
 static void prometheus_write(struct buffer *out, struct report *report, const logged_tables *list)
 {
+	struct exposition *exposition = report->state;
 	struct page page = { 0 };
 
 	vec_for_each(logged, list) {
@@ -227,9 +245,12 @@ static void prometheus_write(struct buffer *out, struct report *report, const lo
 
 		for (size_t position = 0; position < logged->table->order.len; position++)
 			vec_push(&labels, labels_of(logged, position));
+		if (logged->table != report->summary)
+			tell_apart(&exposition->namesakes.at[logged - list->at], logged->table,
+				   &labels);
 		vec_for_each(column, &logged->table->columns) {
 			if (!column->is_key && column->unit != UNIT_TEXT)
-				add_column(&page, report->state, logged->table, column, &labels);
+				add_column(&page, exposition, logged->table, column, &labels);
 		}
 	}
 	vec_for_each(family, &page.families) {
@@ -243,7 +264,9 @@ static void prometheus_write(struct buffer *out, struct report *report, const lo
 
 static bool prometheus_begin(struct report *report, struct buffer *header, struct error *error)
 {
-	report->state = NEW(struct exposition);
+	struct exposition *exposition = report->state = NEW(struct exposition);
+
+	vec_grow(&exposition->namesakes, report->tables.len);
 	return true;
 }
 
@@ -255,6 +278,9 @@ static void prometheus_end(struct report *report)
 		vec_free(totals);
 	vec_free(&exposition->totals);
 	idmap_free(&exposition->totals_by_column);
+	vec_for_each(of_table, &exposition->namesakes)
+		vec_free(of_table);
+	vec_free(&exposition->namesakes);
 	free(exposition);
 }
 

@@ -138,6 +138,26 @@ def test_process_rows_are_bounded(puppet):
     assert [len(samples(raw_output(*flags, *top))) for top in ([], ["--top", 3])] == [50, 3]
 
 
+def test_rows_with_the_same_labels_stay_series_of_their_own(puppet, tmp_path):
+    first, second = puppet("hold 20"), puppet("hold 10")
+    first.rename(b"twin\xff")
+    second.rename(b"twin\xfe")
+    file = tmp_path / "evtop.prom"
+    series = 'evtop_memory_anonymous_bytes{pane="custom",comm="twin\ufffd"%s}'
+
+    def sizes():
+        found = samples(file.read_text()) if file.exists() else {}
+        return [found.get(series % label, 0) // (10 * MIB) for label in ("", ',namesake="2"')]
+
+    with running([EVTOP, "--format", "prometheus", "-d", 0.02, "-p", f"{first.pid},{second.pid}",
+                  "--rows", "comm", "-e", "memory_anonymous", "--output", file]):
+        wait_until(lambda: sizes() == [2, 1])
+        second.do("hold 20")
+        wait_until(lambda: sizes() == [2, 3])
+        first.close()
+        wait_until(lambda: sizes() == [0, 3])
+
+
 @contextlib.contextmanager
 def running(command):
     with subprocess.Popen(list(map(str, command)), stderr=subprocess.DEVNULL) as process:
