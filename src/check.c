@@ -93,3 +93,50 @@ bool check_definitions(struct engine *engine, enum check_scope scope, struct err
 	all = strings_join(&mistakes, "\nevtop: ");
 	return !mistakes.len || fail(error, "%s", all);
 }
+
+static void add_remark(strings *remarks, const struct pane *pane, const char *key, const char *name)
+{
+	vec_push(remarks, xasprintf("%s:%u: %s = %s has no effect, since %s", pane->origin.source,
+				    pane->origin.line, key, name,
+				    pane->stack.len ? "it belongs to a stack's parts" :
+						      "the pane has no such column"));
+}
+
+/* Which columns a group has, and which optional ones are there, differs from run to run. */
+static bool may_have_column(const struct view *view, const char *name)
+{
+	vec_for_each(wish, &view->pane->columns) {
+		if (strcmp(wish->name.text, name) == 0)
+			return true;
+	}
+	return view->group || pane_is_optional(view->pane, name) ||
+	       columns_find(&view->main->columns, name);
+}
+
+static void remark_on_pane(const struct view *view, strings *remarks)
+{
+	const struct pane *pane = view->pane;
+
+	if (pane->graph && (pane->stack.len || !may_have_column(view, pane->graph)))
+		add_remark(remarks, pane, "graph", pane->graph);
+	if (pane->stack.len && pane->optional.len)
+		add_remark(remarks, pane, "optional", pane->optional.at[0]);
+	vec_for_each(name, &pane->drop) {
+		if (!may_have_column(view, *name))
+			add_remark(remarks, pane, "drop", *name);
+	}
+}
+
+void check_idle_settings(struct engine *engine, strings *remarks)
+{
+	vec_for_each(pane, &engine->panes.panes) {
+		AUTO_ERROR struct error ignored = { 0 };
+		struct view *view = view_new(
+			engine, *pane, &(struct view_options){ ROWS_NONE, .subject = getpid() },
+			&ignored);
+
+		if (view)
+			remark_on_pane(view, remarks);
+		view_free(view);
+	}
+}

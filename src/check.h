@@ -14,3 +14,5 @@ enum check_scope {
 
 /* The error lists every mistake. */
 bool check_definitions(struct engine *engine, enum check_scope scope, struct error *error);
+/* Appends a remark for each setting that does nothing. That is no reason to refuse a file. */
+void check_idle_settings(struct engine *engine, strings *remarks);

@@ -123,6 +123,14 @@ static void add_paths(strings *paths, const struct formula *list)
 			 **path == '/' ? xstrdup(*path) : xasprintf("%s/%s", directory, *path));
 }
 
+/* "0,5%" would be a factor of 0, and "1,000 ms" one of 1. */
+static bool set_unit(struct metric *metric, const char *text, struct error *error)
+{
+	metric_set_unit(metric, text);
+	return *metric->unit != ',' ||
+	       fail(error, "write the number with a decimal point and no commas, as in 0.5%%");
+}
+
 static bool set_wishes(wishes *list, const struct formula *value, struct error *error)
 {
 	wishes_free(list);
@@ -147,6 +155,8 @@ static bool set(const struct definition *in, enum key key, const struct formula 
 			error);
 	case KEY_ROWS:
 		return at_value(value, parse_row_kind(text, &in->pane->rows, error), error);
+	case KEY_UNIT:
+		return at_value(value, set_unit(in->metric, text, error), error);
 	case KEY_TOP:
 		return at_value(value, parse_count(text, &in->pane->top, error), error);
 	case KEY_HIDDEN:
@@ -179,9 +189,6 @@ static bool set(const struct definition *in, enum key key, const struct formula 
 	case KEY_THRESHOLD:
 		formula_set(&in->metric->threshold, value->text, value->origin);
 		break;
-	case KEY_UNIT:
-		metric_set_unit(in->metric, text);
-		break;
 	case KEY_METRIC_GROUPS:
 		strings_split(&in->metric->groups, text, ",;\n");
 		break;
@@ -195,7 +202,7 @@ static bool set(const struct definition *in, enum key key, const struct formula 
 		strings_split(&in->pane->drop, text, ",\n");
 		break;
 	case KEY_OPTIONAL:
-		strings_split(&in->pane->optional, text, ",\n");
+		strings_split(&in->pane->optional, text, ", \t\n");
 		break;
 	case KEY_GRAPH:
 		set_words(&in->pane->graph, text);

@@ -80,6 +80,7 @@ static bool load_definitions(struct app *app)
 static int check(struct app *app)
 {
 	struct buffer text = { 0 };
+	AUTO_STRINGS strings remarks = { 0 };
 	choices list = { 0 };
 	bool fine =
 		check_definitions(&app->engine, CHECK_EVERYTHING, &app->error) &&
@@ -88,6 +89,9 @@ static int check(struct app *app)
 	vec_free(&list);
 	if (!fine)
 		return STATUS_USAGE;
+	check_idle_settings(&app->engine, &remarks);
+	vec_for_each(remark, &remarks)
+		complain("%s", *remark);
 	buffer_printf(&text, "no mistakes in %zu metrics, %zu groups and %zu panes\n",
 		      app->engine.catalogue.metrics.len, app->engine.panes.groups.len,
 		      app->engine.panes.panes.len);

@@ -1,7 +1,5 @@
 #include "engine/lineup.h"
 
-#include <fnmatch.h>
-
 static bool add_group_columns(struct engine *engine, columns *out, enum row_kind kind,
 			      const char *name, bool skip_misfits, struct error *error)
 {
@@ -87,18 +85,9 @@ static bool is_event_group(const struct engine *engine, const struct wish *wish)
 	       !catalogue_find(&engine->catalogue, name, NULL);
 }
 
-static bool is_optional(const struct pane *pane, const char *name)
-{
-	vec_for_each(pattern, &pane->optional) {
-		if (fnmatch(*pattern, name, 0) == 0)
-			return true;
-	}
-	return false;
-}
-
 static bool is_dispensable(const struct lineup *lineup, const struct wish *wish)
 {
-	return is_property(lineup->engine, wish) || is_optional(lineup->pane, wish->name.text);
+	return is_property(lineup->engine, wish) || pane_is_optional(lineup->pane, wish->name.text);
 }
 
 static bool add_wishes(const struct lineup *lineup, columns *out, enum row_kind kind,
@@ -132,7 +121,7 @@ static bool add_wishes(const struct lineup *lineup, columns *out, enum row_kind 
 
 static bool is_absent(const struct pane *pane, const struct column *column)
 {
-	return is_optional(pane, column->name) && !query_exists_here(&column->query);
+	return pane_is_optional(pane, column->name) && !query_exists_here(&column->query);
 }
 
 static bool has_only_absent_measures(const struct pane *pane, const columns *list)

@@ -1,5 +1,16 @@
 #include "engine/panes.h"
 
+#include <fnmatch.h>
+
+bool pane_is_optional(const struct pane *pane, const char *column)
+{
+	vec_for_each(pattern, &pane->optional) {
+		if (fnmatch(*pattern, column, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
 static void pane_clear(struct pane *pane)
 {
 	free(pane->name);

@@ -38,6 +38,8 @@ struct panes {
 	VEC(struct event_group *) groups;
 };
 
+bool pane_is_optional(const struct pane *pane, const char *column);
+
 /* These replace a definition of the same name, in its place. Letter case does not matter. */
 struct pane *panes_define(struct panes *panes, const char *name, struct origin origin);
 struct event_group *panes_define_group(struct panes *panes, const char *name, struct origin origin);

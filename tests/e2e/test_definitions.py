@@ -101,6 +101,15 @@ def test_check_finds_mistakes(config, text, cause):
     assert cause in run("--check", status=2).stderr
 
 
+def test_check_names_the_settings_that_do_nothing(config):
+    assert run("--check").stderr == ""
+    config("[pane p]\ncolumns = threads, user, sock_rate, runq_latency_p*\noptional = sock_* runq_*\n"
+           "drop = THR, usr, sock_rate, runq_latency_p50\ngraph = thread\n"
+           "[pane s]\nstack = p\ngraph = threads\noptional = user\n")
+    assert re.findall(r":(\d+): (.*) has no effect", run("--check", "--no-bpf").stderr) == [
+        ("1", "graph = thread"), ("1", "drop = usr"), ("6", "graph = threads"), ("6", "optional = user")]
+
+
 def test_events_that_this_machine_lacks_are_no_mistake(config):
     config("[pane p]\ncolumns = threads, nopmu/event=1/, NO_SUCH.EVENT, nosystem:noevent")
     assert "no mistakes" in run("--check", "-e", "cycles,OTHER.EVENT").stdout

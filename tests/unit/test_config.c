@@ -51,6 +51,7 @@ TEST(mistakes_name_their_line_and_cure)
 	assert_refused("[pane x]\ncolumns = a\nstack = y", "is a stack");
 	assert_refused("[pane x]\ncolumns = {a", "no closing }");
 	assert_refused("[metric pid]\nexpr = 1", "cannot name a metric");
+	assert_refused("[metric m]\nexpr = a\nunit = 0,5%", "test.conf:3:8: write the number with");
 	assert_refused("[metric m]\nunit = %", "needs expr = EXPRESSION");
 }
 
