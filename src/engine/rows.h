@@ -70,6 +70,7 @@ struct rows {
 	struct idmap slot_by_id;
 	uint32_t last_serial;
 	const char *incomplete; /* why some rows are missing; NULL if none is */
+	bool lacks_chosen; /* unlike hidepid's, they can be of any user, and named by -p */
 	bool lists_ended; /* every process that ended during the interval is in some row */
 };
 

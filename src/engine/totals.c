@@ -102,6 +102,8 @@ static uint8_t marks_of(const struct totals *totals, const struct step *step)
 	bool hides_rows = totals->frame->rows[step->origin].incomplete;
 	uint8_t marks = step->kind == ROWS_CPU ? MARK_ESTIMATE : 0;
 
+	if (step->kind != ROWS_PROCESS && totals->snapshot->sheets[step->origin].rows.lacks_chosen)
+		return marks | MARK_PARTIAL;
 	if (step->kind == ROWS_PROCESS || step->kind == ROWS_USER ||
 	    (step->kind >= ROWS_SYSTEM &&
 	     (totals->snapshot->target->pids.len || totals->snapshot->target->command)))

@@ -242,6 +242,7 @@ void image_install_rows(const struct image *image, enum row_kind kind, uint32_t 
 
 	sheet_grow(sheet, recorded->slots);
 	rows->incomplete = recorded->flags & SHEET_INCOMPLETE ? INCOMPLETE_NOTE : NULL;
+	rows->lacks_chosen = false;
 	rows->lists_ended = recorded->flags & SHEET_LISTS_ENDED;
 	/* Only CPUs are looked up by id. */
 	idmap_free(&rows->slot_by_id);

@@ -81,10 +81,16 @@ static bool is_users(const struct target *target, const struct image_track *uids
 		uids->raw.at[slot] == target->user);
 }
 
-static bool has_tasks_of(const struct target *recorded, const struct target *own)
+/* A recording of one user has rows for the others' processes, but no readings. */
+static bool has_tasks_of(const struct target *recorded, const struct target *own,
+			 const struct rows *processes)
 {
-	return target_has_pids_of(recorded, own) &&
-	       (!recorded->by_user || (own->by_user && own->user == recorded->user));
+	rows_for_each(process, processes) {
+		if (own->pids.len && !process->selected && target_has_pid(own, process->id))
+			return false;
+	}
+	return target_has_pids_of(recorded, own) && (!recorded->by_user || own->pids.len ||
+						     (own->by_user && own->user == recorded->user));
 }
 
 static void tell_of_absent_cpus(struct replay *replay, const struct snapshot *snapshot)
@@ -101,13 +107,14 @@ static void tell_of_absent_cpus(struct replay *replay, const struct snapshot *sn
 
 static void narrow(struct replay *replay, struct snapshot *snapshot)
 {
-	const struct rows *processes = &snapshot->sheets[ROWS_PROCESS].rows;
+	struct rows *processes = &snapshot->sheets[ROWS_PROCESS].rows;
 	const struct image_track *uids = find_track(replay, ROWS_PROCESS, "uid");
 	const struct target *target = snapshot->target;
 	struct rows *cpus = &snapshot->sheets[ROWS_CPU].rows;
 
-	if (!has_tasks_of(&replay->recorded, target)) {
-		snapshot->sheets[ROWS_PROCESS].rows.incomplete = FEWER_TASKS_NOTE;
+	if (!has_tasks_of(&replay->recorded, target, processes)) {
+		processes->incomplete = FEWER_TASKS_NOTE;
+		processes->lacks_chosen = replay->recorded.pids.len || target->pids.len;
 		snapshot->sheets[ROWS_THREAD].rows.incomplete = FEWER_TASKS_NOTE;
 	}
 	rows_for_each(cpu, cpus) {

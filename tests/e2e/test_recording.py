@@ -223,6 +223,29 @@ def test_runs_with_different_targets(file, puppet):
     assert [row.get("partial", False) for row in totals] == [True, False, True]
 
 
+@pytest.mark.parametrize("kind", ["system", "user", "comm"])
+def test_a_total_of_more_processes_than_were_recorded_is_partial(file, puppet, kind):
+    pids = [puppet().pid for _ in range(3)]
+    run("--record", file, "-d", 0.01, "-n", 1, "-p", f"{pids[0]},{pids[1]}", "-e", "threads")
+
+    def total_of(*flags):
+        (row,) = parse(replay(file, "--rows", kind, "-e", "threads", *flags).stdout)
+        return row["threads"], "partial" in row
+
+    assert total_of("-p", pids[0]) == (1, False)
+    assert total_of("-p", f"{pids[0]},{pids[2]}") == (1, True)
+    assert total_of("-u", os.geteuid()) == (2, True)
+
+
+@needs_root
+def test_a_recording_of_a_user_has_all_of_that_users_pids_and_no_others(file, puppet, public):
+    theirs = puppet(prefix=AS_NOBODY, program=public / "puppet").pid
+    run("--record", file, "-d", 0.01, "-n", 1, "-u", "nobody", "-e", "threads")
+    for pids, partial in (theirs, False), (f"{theirs},{os.getpid()}", True):
+        result = replay(file, "-a", "-e", "threads", "-p", pids)
+        assert ("partial" in result.stdout, "partial" in result.stderr) == (partial, partial)
+
+
 def test_a_total_of_more_cpus_than_were_recorded_is_partial(file):
     cpus = sorted(os.sched_getaffinity(0))[:2]
     if len(cpus) < 2:
