@@ -24,9 +24,18 @@ MIB = 1 << 20
 CPUS = sorted(os.sched_getaffinity(0))
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-BUILT_WITH_BPF, BUILT_WITH_LIBDW, BUILT_WITH_LIBZSTD = (
-    f"HAVE_LIB{name} 1" in (Path(EVTOP).parent / "autoconf.h").read_text() for name in ("BPF", "DW", "ZSTD"))
 PATIENCE = 30
+
+
+def built_with(library, *needing_it):
+    """The program itself is asked, since an installed one has no build beside it."""
+    said = subprocess.run([EVTOP, *needing_it], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    return f"built without {library}" not in said.stdout + said.stderr
+
+
+BUILT_WITH_BPF = built_with("BPF", "--list", "sock_rx_bytes")
+BUILT_WITH_LIBDW = built_with("libdw", "-P", "allocations", "--", "true")
+BUILT_WITH_LIBZSTD = built_with("libzstd", "-b", "--replay", "/dev/null")
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 needs_bpf = pytest.mark.skipif(
