@@ -170,10 +170,21 @@ EMBEDDED_FILES = metrics/builtin-metrics.json metrics/builtin-panes.conf bpf/evt
 EMBEDDED_STRINGS = $(EMBEDDED_FILES:=.inc)
 BUILT_SOURCES = $(EMBEDDED_STRINGS)
 CLEANFILES = $(BUILT_SOURCES)
-EXTRA_DIST = $(EMBEDDED_FILES) build-aux/linux-source.sh README.md $(PROGRAMS_DIR)
 
 $(EMBEDDED_STRINGS): %.inc: $(srcdir)/%
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's/[\\"?]/\\&/g' -e 's/.*/"&\\n"/' $< >$@
+
+if STATIC_BINARY
+evtop_LDFLAGS = -static-pie
+BUILT_SOURCES += ui/terminfo.inc
+TERMINALS = xterm-256color xterm tmux-256color tmux screen-256color screen linux vt220 vt100
+
+# Their descriptions, in a form that ncurses takes in $TERMINFO in place of a directory.
+ui/terminfo.inc: Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && for terminal in $(TERMINALS); do \
+		entry=$$($(INFOCMP) -0 -q -x -Q2 $$terminal) && echo "\"$$entry\"," || exit; \
+	done >$@.new && mv $@.new $@
+endif
 
 PROGRAMS_DIR = src/sources/bpf/programs
 SKELETONS = $(PROGRAMS_DIR)/census.skel.inc $(PROGRAMS_DIR)/counters.skel.inc \
@@ -227,6 +238,7 @@ endif
 
 if BUILD_LIBPERF
 BUILT_SOURCES += libperf/libperf.a
+AM_DISTCHECK_CONFIGURE_FLAGS = --with-linux-source='$(LINUX_SOURCE)'
 
 # The kernel's makefiles must not see this one's variables.
 libperf/libperf.a:
@@ -240,9 +252,24 @@ clean-local:
 endif
 
 dist_man_MANS = man/evtop.1 man/evtop.conf.5 man/evtop-metrics.7 man/evtop-bpf.7
-dist_doc_DATA = docs/recording.md systemd/evtop-record.service
-EXTRA_DIST += docs scripts tests/bench tests/e2e tests/fixtures tests/fuzz tests/guests \
-	tests/pytest.ini
+dist_doc_DATA = README.md docs/recipes.md docs/recording.md systemd/evtop-record.service
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+dist_bashcompletion_DATA = completions/evtop.bash
+zshcompletiondir = $(datadir)/zsh/site-functions
+dist_zshcompletion_DATA = completions/_evtop
+
+# A directory that the build writes in is never named whole, or its products would come along.
+EXTRA_DIST = $(EMBEDDED_FILES) .ci/run .clang-format .clang-tidy .flake8 build-aux/linux-source.sh \
+	debian/changelog debian/control debian/copyright debian/rules debian/source/format \
+	docs scripts tests/fixtures tests/pytest.ini \
+	$(wildcard $(addprefix $(srcdir)/,$(PROGRAMS_DIR)/*.[ch] tests/*/*.py tests/*/*.seeds tests/*/*.sh))
+
+# scripts/test-builds puts tests of its own here, and so spares itself a second build.
+INSTALLCHECK = "$$EVTOP" --batch --iterations 1 --delay 0.1 --top 3
+
+installcheck-local:
+	export EVTOP='$(DESTDIR)$(bindir)/evtop' && cd / && $(INSTALLCHECK)
 
 include tests/Makefile.inc
 

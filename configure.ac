@@ -15,6 +15,20 @@ AC_PROG_RANLIB
 AC_CHECK_TOOL([LD], [ld])
 PKG_PROG_PKG_CONFIG
 
+AC_ARG_ENABLE([static-binary],
+	[AS_HELP_STRING([--enable-static-binary], [link an evtop that needs no other file to run])])
+static_binary=0
+AS_IF([test "x$enable_static_binary" = xyes], [
+	static_binary=1
+	PKG_CONFIG="$PKG_CONFIG --static"
+	AC_PATH_PROG([INFOCMP], [infocmp])
+	AS_IF([test -z "$INFOCMP"],
+		[AC_MSG_ERROR([infocmp was not found; on Debian, install ncurses-bin])])
+])
+AC_DEFINE_UNQUOTED([STATIC_BINARY], [$static_binary],
+	[Define to 1 if no library may be loaded at run time, or else to 0.])
+AM_CONDITIONAL([STATIC_BINARY], [test $static_binary = 1])
+
 AC_DEFUN([EVTOP_REQUIRE], [PKG_CHECK_MODULES([$1], [$2], [],
 	[AC_MSG_ERROR([$2 was not found; on Debian, install $3])])])
 EVTOP_REQUIRE([NCURSES], [ncursesw], [libncurses-dev])
@@ -30,7 +44,7 @@ AC_ARG_WITH([libpfm],
 	[AS_HELP_STRING([--without-libpfm], [leave out vendors' names for events])])
 AS_IF([test "x$with_libpfm" != xno], [
 	AC_CHECK_HEADER([perfmon/pfmlib_perf_event.h], [
-		AC_SEARCH_LIBS([dlopen], [dl])
+		AS_IF([test $static_binary = 1], [LIBS="-lpfm $LIBS"], [AC_SEARCH_LIBS([dlopen], [dl])])
 		AC_DEFINE([HAVE_LIBPFM], [1], [Define to look vendors' names up in libpfm4.])
 	], [AS_IF([test "x$with_libpfm" = xyes],
 		[AC_MSG_ERROR([libpfm4 was not found; on Debian, install libpfm4-dev])])])
@@ -59,6 +73,8 @@ AS_IF([test "x$with_libdw" != xno], [AS_CASE([$host_cpu], [x86_64|aarch64],
 	[PKG_CHECK_MODULES([LIBDW], [libdw libelf], [have_libdw=1], [:])])])
 AS_IF([test $have_libdw = 1], [AC_SEARCH_LIBS([dlopen], [dl])], [test "x$with_libdw" = xyes],
 	[AC_MSG_ERROR([call paths need x86-64 or arm64, and libdw; on Debian, install libdw-dev])])
+AS_IF([test $have_libdw = 1 && test $static_binary = 1], [AC_SEARCH_LIBS([__cxa_demangle], [supc++], [],
+	[AC_MSG_ERROR([C++ names in call paths need libsupc++; on Debian, install g++])])])
 AC_DEFINE_UNQUOTED([HAVE_LIBDW], [$have_libdw], [Define to 1 to unwind stacks, or else to 0.])
 AM_CONDITIONAL([HAVE_LIBDW], [test $have_libdw = 1])
 

@@ -100,6 +100,13 @@ build_evtop() {
 	make_in "$TOP/build"
 }
 
+# usage: build_static DIRECTORY [CONFIGURE'S ARGUMENTS]
+build_static() {
+	need_packages "${BUILD_PACKAGES[@]}" g++ libbz2-dev liblzma-dev ncurses-base ncurses-bin
+	configure_in "$@" --enable-static-binary --with-libbpf --with-libpfm --with-libzstd
+	make_in "$1"
+}
+
 # Also the workloads and the unit tests, which need cmocka to be there for configure.
 build_for_tests() {
 	need_packages "${BUILD_PACKAGES[@]}" libcmocka-dev python3 python3-pytest \
@@ -109,6 +116,14 @@ build_for_tests() {
 	fi
 	build_evtop
 	make_in "$TOP/build" test-programs
+}
+
+need_end_to_end_tools() {
+	need_packages tmux iproute2 procps linux-perf libcap2-bin util-linux locales jq \
+		openssh-client libwrap0 binutils libstdc++6 bash-completion zsh
+	need_unpacked sshd openssh-server
+	need_unpacked promtool prometheus
+	need_unpacked prometheus-node-exporter prometheus-node-exporter
 }
 
 SANITIZE='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'

@@ -5,7 +5,6 @@
 #include <dlfcn.h>
 #include <perfmon/pfmlib_perf_event.h>
 
-/* Loaded at first use: its tables would add 2 MiB to every run's resident memory. */
 struct pfm_library {
 	__typeof__(&pfm_initialize) initialize;
 	__typeof__(&pfm_terminate) terminate;
@@ -13,20 +12,40 @@ struct pfm_library {
 	__typeof__(&pfm_get_event_info) get_event_info;
 };
 
-#define BIND(library, handle, name) ((library).name = dlsym(handle, "pfm_" #name))
+#if STATIC_BINARY
+
+static bool load(struct pfm_library *library)
+{
+	*library = (struct pfm_library){ pfm_initialize, pfm_terminate, pfm_get_os_event_encoding,
+					 pfm_get_event_info };
+	return true;
+}
+
+#else
+
+#define BIND(library, handle, name) ((library)->name = dlsym(handle, "pfm_" #name))
+
+/* Only at first use: its tables would add 2 MiB to every run's resident memory. */
+static bool load(struct pfm_library *library)
+{
+	void *handle = dlopen("libpfm.so.4", RTLD_NOW);
+
+	return handle && BIND(library, handle, initialize) && BIND(library, handle, terminate) &&
+	       BIND(library, handle, get_os_event_encoding) &&
+	       BIND(library, handle, get_event_info);
+}
+
+#endif
 
 const char *vendor_problem(struct vendor *vendor)
 {
-	void *handle = vendor->tried ? NULL : dlopen("libpfm.so.4", RTLD_NOW);
 	struct pfm_library library;
 
-	vendor->tried = true;
-	if (handle && BIND(library, handle, initialize) && BIND(library, handle, terminate) &&
-	    BIND(library, handle, get_os_event_encoding) && BIND(library, handle, get_event_info) &&
-	    library.initialize() == PFM_SUCCESS) {
+	if (!vendor->tried && load(&library) && library.initialize() == PFM_SUCCESS) {
 		vendor->library = NEW(struct pfm_library);
 		*vendor->library = library;
 	}
+	vendor->tried = true;
 	return vendor->library ? NULL : "libpfm4 is not installed; run: sudo apt install libpfm4";
 }
 
