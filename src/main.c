@@ -15,6 +15,10 @@
 #include <fcntl.h>
 #include <locale.h>
 #include <malloc.h>
+#if STATIC_BINARY
+#include <langinfo.h>
+#include <nss.h>
+#endif
 
 struct app {
 	struct options options;
@@ -180,6 +184,17 @@ static void reserve_standard_streams(void)
 	close_indirect(&fd);
 }
 
+/* A static glibc would load the machine's modules for users and encodings, and can crash in them.
+ */
+static void shun_foreign_modules(void)
+{
+#if STATIC_BINARY
+	__nss_configure_lookup("passwd", "files");
+	if (strcmp(nl_langinfo(CODESET), "UTF-8") != 0)
+		setlocale(LC_CTYPE, "C");
+#endif
+}
+
 int main(int argc, char **argv)
 {
 	struct app app = { 0 };
@@ -187,6 +202,7 @@ int main(int argc, char **argv)
 
 	/* Only characters follow the locale; numbers never do. */
 	setlocale(LC_CTYPE, "");
+	shun_foreign_modules();
 #ifdef M_ARENA_MAX
 	/* The threads take turns, so arenas of their own would only cost memory. */
 	mallopt(M_ARENA_MAX, 1);

@@ -36,13 +36,30 @@ static void start_colours(void)
 		init_pair((short)style, looks[style].foreground, looks[style].background);
 }
 
+/* The machine that a static binary is copied to may have no terminfo at all. */
+static bool open_builtin(const char *type)
+{
+#if STATIC_BINARY
+	static const char *const entries[] = {
+#include "ui/terminfo.inc"
+	};
+
+	array_for_each(entry, entries) {
+		setenv("TERMINFO", *entry, true);
+		if (newterm(type, stdout, stdin))
+			return true;
+	}
+#endif
+	return false;
+}
+
 bool terminal_open(struct error *error)
 {
 	/* Over SSH, TERM often names a terminal that the server has no entry for. */
 	const char *types[] = { NULL, "xterm-256color", "xterm", "vt100" };
 
 	array_for_each(type, types) {
-		if (!newterm(*type, stdout, stdin))
+		if (!newterm(*type, stdout, stdin) && !open_builtin(*type))
 			continue;
 		atexit(terminal_close);
 		cbreak();

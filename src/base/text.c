@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
 #include <regex.h>
 #include <wchar.h>
@@ -52,17 +51,30 @@ size_t text_width(const char *text)
 	return text_printable(NULL, text, SIZE_MAX);
 }
 
+/* Like decode, but with no locale, since a machine need not have one for UTF-8. */
+static size_t utf8_length(const char *text)
+{
+	static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	unsigned char lead = *text;
+	size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+	uint32_t code = lead & (0x7f >> length);
+
+	if (lead < 0xc0 || lead > 0xf7)
+		return isascii(lead) ? 1 : 0;
+	for (size_t i = 1; i < length; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (text[i] & 0x3f);
+	}
+	if (code < least[length] || code > LAST_CODE_POINT || (code >= 0xd800 && code <= 0xdfff))
+		return 0;
+	return length;
+}
+
 void text_valid_utf8(struct buffer *out, const char *text)
 {
-	static locale_t utf8;
-	locale_t users;
-
-	if (!utf8)
-		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-	users = uselocale(utf8);
 	while (*text) {
-		wchar_t character;
-		size_t length = isascii(*text) ? 1 : decode(text, &character);
+		size_t length = utf8_length(text);
 
 		if (length)
 			buffer_add(out, text, length);
@@ -70,7 +82,6 @@ void text_valid_utf8(struct buffer *out, const char *text)
 			buffer_puts(out, REPLACEMENT_CHARACTER);
 		text += MAX(length, 1);
 	}
-	uselocale(users);
 }
 
 char *text_trim(char *text)

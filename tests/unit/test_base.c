@@ -55,6 +55,9 @@ TEST(broken_utf8_is_replaced_in_any_locale)
 
 	text_valid_utf8(&out, "é\xe6\x97|\xed\xa0\x80|\xf4\x90\x80\x80");
 	assert_string_equal(out.data, "é��|���|����");
+	out.len = 0;
+	text_valid_utf8(&out, "語\U0010ffff|\xc0\x80|\xe0\x9f\xbf|\xf8\x90\x80\x80|\xf0\x9f");
+	assert_string_equal(out.data, "語\U0010ffff|��|���|����|��");
 }
 
 TEST(ticks_keep_to_their_grid_and_never_burst)

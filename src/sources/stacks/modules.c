@@ -168,18 +168,29 @@ uint64_t module_spot(const struct module *module, uint64_t file_offset)
 	return (spot - module->base) >> RANGE_BITS ? module->base : spot;
 }
 
+char *__cxa_demangle(const char *name, char *space, size_t *size, int *status); /* NOLINT */
+
+/* Returns NULL if it cannot. */
+static char *demangle(struct modules *modules, const char *name)
+{
+#if STATIC_BINARY
+	return __cxa_demangle(name, NULL, NULL, &(int){ 0 });
+#else
+	__typeof__(&__cxa_demangle) function;
+
+	modules->cxx_library = modules->cxx_library ?: dlopen("libstdc++.so.6", RTLD_NOW);
+	function = modules->cxx_library ? dlsym(modules->cxx_library, "__cxa_demangle") : NULL;
+	return function ? function(name, NULL, NULL, &(int){ 0 }) : NULL;
+#endif
+}
+
 /* Without its version, and without a C++ function's parameters. */
 static char *plain_name(struct modules *modules, const char *symbol)
 {
-	char *(*demangle)(const char *, char *, size_t *, int *) = NULL;
-	char *name = xstrndup(symbol, strcspn(symbol, "@")), *readable, *end;
+	char *name = xstrndup(symbol, strcspn(symbol, "@")), *end;
+	char *readable = strncmp(name, "_Z", 2) == 0 ? demangle(modules, name) : NULL;
 	int depth = 0;
 
-	if (strncmp(name, "_Z", 2) == 0 && !modules->cxx_library)
-		modules->cxx_library = dlopen("libstdc++.so.6", RTLD_NOW);
-	if (strncmp(name, "_Z", 2) == 0 && modules->cxx_library)
-		demangle = dlsym(modules->cxx_library, "__cxa_demangle");
-	readable = demangle ? demangle(name, NULL, NULL, &(int){ 0 }) : NULL;
 	if (!readable)
 		return name;
 	free(name);
