@@ -1,4 +1,4 @@
-check_PROGRAMS = tests/workloads/puppet tests/workloads/paths
+check_PROGRAMS = tests/workloads/puppet tests/workloads/paths tests/workloads/storm
 
 if HAVE_CMOCKA
 TESTS = \
@@ -24,6 +24,7 @@ LDADD = tests/unit/libsupport.a $(EVTOP_LIBS) $(CMOCKA_LIBS)
 endif
 
 tests_workloads_puppet_LDADD =
+tests_workloads_storm_LDADD =
 tests_workloads_paths_LDADD =
 tests_workloads_paths_CFLAGS = $(AM_CFLAGS) -O2 -fomit-frame-pointer
 
@@ -33,7 +34,9 @@ test-programs: all
 
 if FUZZERS
 noinst_PROGRAMS = tests/fuzz/configuration tests/fuzz/events tests/fuzz/expressions \
-	tests/fuzz/recording
+	tests/fuzz/procfs tests/fuzz/recording
+tests_fuzz_procfs_LDADD = $(EVTOP_LIBS)
+tests_fuzz_procfs_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_recording_LDADD = $(EVTOP_LIBS)
 tests_fuzz_recording_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_configuration_SOURCES = tests/fuzz/configuration.c tests/unit/stage.c

@@ -1,0 +1,36 @@
+import contextlib
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
+pytest.register_assert_rewrite("checker", "running", "world")
+
+from harness import Puppet, needs_bpf, needs_root  # noqa: E402
+from world import World  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def plain_environment(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    monkeypatch.setenv("TERM", "xterm")
+
+
+@pytest.fixture
+def own():
+    """Closes what it is given when the test ends."""
+    with contextlib.ExitStack() as stack:
+        yield lambda thing: stack.enter_context(contextlib.closing(thing))
+
+
+@pytest.fixture
+def puppet(own):
+    return lambda *commands, **options: own(Puppet(*commands, **options))
+
+
+@pytest.fixture(params=[pytest.param(True, id="bpf", marks=needs_bpf),
+                        pytest.param(False, id="no-bpf", marks=needs_root)])
+def world(request, own):
+    return own(World(with_bpf=request.param))

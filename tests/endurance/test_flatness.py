@@ -1,0 +1,80 @@
+"""Over many intervals with churn, memory and descriptors stay flat."""
+
+import collections
+import os
+import re
+import time
+from pathlib import Path
+
+from running import ALL_PANES, PANES, PLAIN, CheckedLog, Console
+from world import LONG, STEADY_PAUSE_US
+
+PERIOD = 0.01
+ROUNDS = 4
+# By whether there is BPF, with which each interval covers the whole machine.
+INTERVALS = {False: 100_000, True: 10_000} if LONG else {False: 2000, True: 600}
+# Tables keep the size that their fullest moment gave them.
+SLACK_KIB = 256
+KIB_PER_TASK = 8
+
+Usage = collections.namedtuple("Usage", "kib descriptors mappings")
+
+
+def usage_of(pid):
+    """The least of several looks, since a sample holds files and threads for a moment."""
+    def look():
+        time.sleep(PERIOD / 3)
+        status = Path(f"/proc/{pid}/smaps_rollup").read_text()
+        return (sum(map(int, re.findall(r"^(?:Anonymous|Swap): +(\d+)", status, re.M))),
+                len(os.listdir(f"/proc/{pid}/fd")),
+                len(re.findall("anon_inode", Path(f"/proc/{pid}/maps").read_text())))
+    return Usage(*map(min, zip(*(look() for _ in range(20)))))
+
+
+def is_flat(before, after, more_tasks=0):
+    return (after.kib <= before.kib + SLACK_KIB + KIB_PER_TASK * more_tasks
+            and after.descriptors <= before.descriptors and after.mappings <= before.mappings)
+
+
+def count_tasks():
+    return int(Path("/proc/loadavg").read_text().split()[3].partition("/")[2])
+
+
+def test_a_leak_is_not_flat(puppet):
+    leaker = puppet()
+    start = usage_of(leaker.pid)
+    assert is_flat(start, usage_of(leaker.pid))
+    leaker.do("hold 1")
+    held = usage_of(leaker.pid)
+    assert not is_flat(start, held)
+    leaker.do("udp 0")
+    assert not is_flat(held, usage_of(leaker.pid))
+
+
+def test_a_log_and_the_screen_stay_flat(world, own):
+    options = {"program": PLAIN, "prefix": world.prefix}
+    log = own(CheckedLog(*world.flags, *ALL_PANES, "--top", 3, period=PERIOD, keep=False, **options))
+    screen = own(Console(*world.flags, "-d", PERIOD, "-c", **options))
+    log.advance(1)
+    screen.expect(b"[overview]")
+    history, most_tasks = [], []
+    for seed in range(ROUNDS):
+        tasks = most_tasks[-1:]
+        with world.storm(seed, STEADY_PAUSE_US), world.upheaval(seed, with_mounts=False):
+            for keys in [b"\t"] * len(PANES) + [b"H"] + [b"\t"] * len(PANES) + [b"H"]:
+                screen.press(keys)
+                for _ in range(-(-INTERVALS[world.with_bpf] // ROUNDS // (2 * len(PANES) + 2))):
+                    log.advance(1)
+                    tasks.append(count_tasks())
+        screen.redraw(b"[overview]")
+        log.catch_up()
+        history.append({"log": usage_of(log.pid), "screen": usage_of(screen.pid)})
+        most_tasks.append(max(tasks))
+    log.end()
+    screen.end()
+    print(f"{log.checker.intervals} intervals", *history, sep="\n")
+    assert log.checker.intervals >= INTERVALS[world.with_bpf]
+    # Other work on the machine is in view only with BPF.
+    more_tasks = world.with_bpf * (most_tasks[-1] - most_tasks[0])
+    for name in "log", "screen":
+        assert is_flat(history[0][name], history[-1][name], more_tasks), name

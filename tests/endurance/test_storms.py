@@ -1,0 +1,130 @@
+"""Processes, threads, pids, interfaces and mounts come and go, under the sanitizers."""
+
+import collections
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import AS_NOBODY, BUILT_WITH_LIBDW, PATIENCE, needs_root
+from running import ALL_PANES, ASAN, PANES, TSAN, CheckedLog, Console, Screen
+from terminal import table
+from upheaval import FRAME, MAX_FRAMES
+from world import LONG, STORM, World
+
+ROUNDS = 10 if LONG else 1
+each_sanitizer = pytest.mark.parametrize("program", [ASAN, TSAN], ids=["asan", "tsan"])
+needs_libdw = pytest.mark.skipif(not BUILT_WITH_LIBDW, reason="needs a build with libdw")
+
+
+def has_reused_pid(log):
+    """These roles never exec, so two under one pid are two processes."""
+    roles = collections.defaultdict(set)
+    for row in log.rows:
+        if row.get("comm") in ("s:sleeper", "s:worker", "s:stopped", "s:threads", "s:talker") and row["pid"]:
+            roles[row["pid"]].add(row["comm"])
+    return any(len(names) > 1 for names in roles.values())
+
+
+def bytes_sent_on_pairs(log):
+    return [row["net_tx_rate"] * row["interval"] for row in log.rows
+            if row.get("interface", "").startswith("v") and row["net_tx_rate"] is not None]
+
+
+@each_sanitizer
+def test_logs(world, own, program):
+    world.holder.do("burn 600")
+    logs = processes, threads = [
+        own(CheckedLog(*world.flags, *ALL_PANES, *flags, program=program, prefix=world.prefix))
+        for flags in ([], ["-H", "-c"])]
+    for log in logs:
+        log.advance(1)
+    for seed in range(ROUNDS):
+        with world.storm(seed), world.upheaval(seed):
+            for log in logs:
+                log.advance(30)
+            processes.wait_until(lambda: has_reused_pid(processes) and bytes_sent_on_pairs(processes),
+                                 "a reused pid and a new interface")
+    for log in logs:
+        log.end()
+        assert {row["pane"] for row in log.rows} == set(PANES)
+        assert max(bytes_sent_on_pairs(log)) <= MAX_FRAMES * len(FRAME) + 1
+        # Init sleeps throughout, however often it is hidden.
+        assert set(log.known("cpu_pct", pid=world.init_pid)) == {0}
+    assert any(row.get("tid") != row.get("pid") for row in threads.rows)
+    assert bool(processes.known("runq_latency_max")) == world.with_bpf
+
+
+@each_sanitizer
+def test_the_screen(world, own, program, tmp_path):
+    screen = own(Screen(tmp_path / "errors", *world.flags, "-d", 0.05, program=program, prefix=world.prefix))
+    screen.expect("[overview]")
+    for seed in range(ROUNDS):
+        with world.storm(seed), world.upheaval(seed):
+            screen.expect(lambda text: any(row.get("COMMAND", "")[:2] == "s:" for row in table(text, "PID")))
+            for keys in ["c"], ["H"], ["c", "H", "t"]:
+                screen.press(*keys)
+                for pane in PANES:
+                    screen.watch(f"[{pane}]")
+                    screen.press("End", "Home", "Tab")
+            screen.press("t", "Down", "Enter")
+            screen.expect(lambda text: "[overview]" not in text)
+            screen.press("Escape")
+            screen.expect("[overview]")
+    screen.quit()
+
+
+@needs_root
+@needs_libdw
+@each_sanitizer
+def test_call_paths_of_a_commands_storm(own, program):
+    world = own(World(with_bpf=False))
+    log = own(CheckedLog("-P", "allocations", "--output", "/dev/stdout", "--", "sh", "-c",
+                         f"sleep {2 * ROUNDS} | {STORM} 1 3000", program=program, prefix=world.prefix))
+    log.wait(patience=PATIENCE + 2 * ROUNDS)
+    assert any(stack.endswith(";work") for stack in log.known("stack"))
+
+
+@needs_root
+@needs_libdw
+@each_sanitizer
+def test_call_paths_on_the_screen_start_and_stop(own, puppet, program, tmp_path):
+    worker = puppet("churning-threads 1")
+    screen = own(Screen(tmp_path / "errors", "-d", 0.05, "-p", worker.pid, program=program, prefix=[]))
+    screen.expect(lambda text: table(text, "PID"))
+    for _ in range(2 * ROUNDS):
+        screen.press("Down", "a")
+        screen.expect("touch_pages")
+        screen.press("Escape")
+        screen.expect("[overview]")
+    screen.press("Down", "a")
+    screen.expect("touch_pages")
+    worker.close()
+    screen.press("Escape")
+    screen.expect("[overview]")
+    screen.quit()
+
+
+@needs_root
+def test_hidepid_comes_and_goes(own):
+    world = own(World(with_bpf=False))
+    world.holder.do("burn 600")
+    with tempfile.TemporaryDirectory() as public:
+        Path(public).chmod(0o755)
+        options = {"program": shutil.copy(ASAN, public), "prefix": [*world.prefix, *AS_NOBODY]}
+        log = own(CheckedLog(*ALL_PANES, **options))
+        screen = own(Console("-d", 0.05, "-H", **options))
+        log.advance(1)
+        screen.expect(b"[overview]")
+    with world.storm(1):
+        for setting in ["invisible", "off", "noaccess", "off", "invisible"] * ROUNDS:
+            world.run("mount", "--no-mtab", "-o", f"remount,hidepid={setting}", "/proc")
+            screen.press(b"\t")
+            log.advance(4)
+        log.catch_up()
+    log.end()
+    screen.end()
+    assert set(log.known("cpu_pct", pid=1)) == {0}
+    assert set(log.known("user", time=log.rows[-1]["time"])) == {"nobody"}
+    assert "hidepid" in log.errors

@@ -1,0 +1,191 @@
+/*
+ * Reads a small /proc, in $FUZZ_PROC_ROOT, with every source that parses it. An input is lines
+ * that name files, as "@proc/stat", each followed by that file's contents. Each is sampled in
+ * turn, so that a file named twice gives a delta. The other files stay as they are below.
+ */
+#include "config.h"
+#include "engine/view.h"
+#include "sources/procfs/procfs.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#define MAX_SAMPLES 4
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+#define STAT(id, threads)                                                                       \
+	id " (sh) S 1 7 7 0 -1 4194304 112 0 3 0 212 17 0 0 20 0 " threads " 0 1761 40960 3 1 " \
+	   "0 0 0 0 0 0 0 6 0 0 0 0 17 1 0 0\n"
+#define STATUS "Name:\tsh\nUid:\t0\t0\t0\t0\nvoluntary_ctxt_switches:\t5\n"
+#define IO "read_bytes: 4096\nwrite_bytes: 0\n"
+#define PRESSURE "some avg10=0.00 avg60=0.00 avg300=0.00 total=5\n"
+
+static const struct file {
+	const char *path, *usual;
+} files[] = {
+	{ "proc/stat", "cpu  1 2 3 4 5 6 7 8 0 0\ncpu1 1 2 3 4 5 6 7 8 0 0\nctxt 9\n" },
+	{ "proc/schedstat", "version 15\ncpu1 1 0 3 4 5 6 7 8 9\n" },
+	{ "proc/meminfo", "MemTotal: 1000 kB\n" },
+	{ "proc/loadavg", "0.10 0.20 0.30 1/85 8\n" },
+	{ "proc/uptime", "17.61 3.00\n" },
+	{ "proc/pressure/cpu", PRESSURE },
+	{ "proc/pressure/memory", PRESSURE },
+	{ "proc/pressure/io", PRESSURE },
+	{ "proc/net/dev", "lo: 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16\n" },
+	{ "proc/sys/kernel/sched_schedstats", "1\n" },
+	{ "proc/7/stat", STAT("7", "2") },
+	{ "proc/7/status", STATUS },
+	{ "proc/7/statm", "10 3 2 1 0 4 0\n" },
+	{ "proc/7/schedstat", "100 20 3\n" },
+	{ "proc/7/io", IO },
+	{ "proc/7/cgroup", "0::/a\n" },
+	{ "proc/7/cmdline", "sh" },
+	{ "proc/7/smaps_rollup", "Rss: 12 kB\nPss: 8 kB\n" },
+	{ "proc/7/task/8/stat", STAT("8", "2") },
+	{ "proc/7/task/8/status", STATUS },
+	{ "proc/7/task/8/schedstat", "100 20 3\n" },
+	{ "proc/7/task/8/io", IO },
+};
+
+static const char panes[] =
+	"[pane cpus]\nrows = cpu\ncolumns = cpu_*_time, schedstat_*, task_wait\n"
+	"[pane machine]\nrows = system\ncolumns = stat_*, meminfo_*, load_*, uptime, pressure_*\n"
+	"[pane interfaces]\nrows = interface\ncolumns = interface, net_*x_bytes, net_tx_compressed\n"
+	"[pane tasks]\nrows = process\ncolumns = comm, state, user, ppid, nice, threads, command,\n"
+	" user_time, memory_resident, memory_data, memory_rss, memory_uss\n"
+	"[pane threads]\nrows = thread\ncolumns = comm, last_cpu, task_*, io_*_bytes\n"
+	"[pane cgroups]\nrows = cgroup\ncolumns = cgroup, user_time, zombies\n"
+	"[pane all]\nstack = cpus, machine, interfaces, tasks, threads, cgroups\n";
+
+static struct host host;
+
+static void put(const struct file *file, const char *contents, size_t size)
+{
+	AUTO_FREE char *path = xasprintf("%s/%s", host.root, file->path);
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	if (write(fd, contents, size) != (ssize_t)size || ftruncate(fd, (off_t)size) != 0)
+		abort();
+}
+
+static void restore(const struct file *file)
+{
+	put(file, file->usual, strlen(file->usual));
+}
+
+static void make_tree(void)
+{
+	const char *root = getenv("FUZZ_PROC_ROOT");
+
+	array_for_each(file, files) {
+		AUTO_FREE char *path = xasprintf("%s/%s", root, file->path);
+
+		for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+			*slash = '\0';
+			mkdir(path, 0700);
+		}
+	}
+	if (!host_init(&host, root, &(struct error){ 0 }))
+		abort();
+	array_for_each(file, files)
+		restore(file);
+}
+
+static void check_cell(const struct column *column, struct value value)
+{
+	if (value.state != KNOWN)
+		return;
+	if (column->unit == UNIT_TEXT) {
+		text_width(value.text);
+	} else if (!isfinite(value.number) || (value.number < 0 && column->unit != UNIT_ID)) {
+		fprintf(stderr, "%s is %g\n", column->name, value.number);
+		abort();
+	}
+}
+
+static void sample(struct engine *engine, const struct view *view, enum refresh refresh)
+{
+	engine_refresh(engine, refresh);
+	vec_for_each(table, &view->tables) {
+		for (size_t position = 0; position < (*table)->order.len; position++) {
+			vec_for_each(column, &(*table)->columns)
+				check_cell(column, table_cell(*table, column, position));
+		}
+	}
+}
+
+/* Moves `at` past a line that names a file. */
+static const struct file *take_name(const char **at, const char *end)
+{
+	array_for_each(file, files) {
+		size_t length = strlen(file->path);
+
+		if ((size_t)(end - *at) >= length + 2 && **at == '@' &&
+		    memcmp(*at + 1, file->path, length) == 0 && (*at)[length + 1] == '\n') {
+			*at += length + 2;
+			return file;
+		}
+	}
+	return NULL;
+}
+
+static void follow(struct engine *engine, const struct view *view, const char *at, const char *end)
+{
+	const struct file *changed[MAX_SAMPLES];
+	size_t count = 0;
+
+	sample(engine, view, REFRESH_BASELINE);
+	while (count < MAX_SAMPLES && (changed[count] = take_name(&at, end))) {
+		const char *next = memchr(at, '@', end - at) ?: end;
+
+		put(changed[count++], at, next - at);
+		sample(engine, view, REFRESH_SAMPLE);
+		at = next;
+	}
+	while (count)
+		restore(changed[--count]);
+}
+
+static struct view *watch_everything(struct engine *engine, struct defaults *defaults)
+{
+	static void (*const sources[])(struct events *, const struct host *) = {
+		schedstat_register, cpustat_register, netdev_register,	machine_register,
+		tasks_register,	    rollup_register,  cmdline_register,
+	};
+	struct error error = { 0 };
+	struct view *view = NULL;
+
+	array_for_each(add, sources)
+		(*add)(&engine->events, &host);
+	if (config_apply(engine, defaults, "fuzz", panes, &error))
+		view = view_new(engine, panes_lookup(&engine->panes, "all"),
+				&(struct view_options){ ROWS_NONE }, &error);
+	if (!view) {
+		complain("%s", error.message);
+		abort();
+	}
+	view_watch(view);
+	return view;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const char *text = (const char *)data, *probe = text;
+	struct defaults defaults = { 0 };
+	struct engine engine;
+	struct view *view;
+
+	if (!take_name(&probe, text + size))
+		return 0;
+	if (!host.root[0])
+		make_tree();
+	engine_init(&engine);
+	view = watch_everything(&engine, &defaults);
+	follow(&engine, view, text, text + size);
+	view_free(view);
+	defaults_free(&defaults);
+	engine_free(&engine);
+	return 0;
+}
