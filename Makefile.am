@@ -115,6 +115,7 @@ libevtop_a_SOURCES = \
 	src/sources/procfs/cpustat.c \
 	src/sources/procfs/descendants.c \
 	src/sources/procfs/ended.c \
+	src/sources/procfs/kept_files.c src/sources/procfs/kept_files.h \
 	src/sources/procfs/ledger.c \
 	src/sources/procfs/machine.c \
 	src/sources/procfs/netdev.c \
@@ -122,6 +123,7 @@ libevtop_a_SOURCES = \
 	src/sources/procfs/procfs.c src/sources/procfs/procfs.h \
 	src/sources/procfs/record.c src/sources/procfs/record.h \
 	src/sources/procfs/rollup.c \
+	src/sources/procfs/roster.c \
 	src/sources/procfs/scan.c src/sources/procfs/scan.h \
 	src/sources/procfs/schedstat.c \
 	src/sources/procfs/slow_files.c src/sources/procfs/slow_files.h \

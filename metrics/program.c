@@ -124,6 +124,15 @@ struct value program_evaluate(struct program *program, struct row_id row)
 	return results[length - 1];
 }
 
+bool program_looks_far_back(const struct program *program)
+{
+	vec_for_each(instruction, &program->code) {
+		if (op_has_history(instruction->op) && instruction->op != OP_CHANGE)
+			return true;
+	}
+	return false;
+}
+
 static void remember(struct program *program, struct row_id row, bool whole_machine)
 {
 	if (!program->has_history)

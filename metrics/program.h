@@ -37,6 +37,8 @@ void program_free(struct program *program);
 
 struct value program_evaluate(struct program *program, struct row_id row);
 
+/* Whether it uses more of the past than the last interval. */
+bool program_looks_far_back(const struct program *program);
 /* Stores what the functions over time need of this interval, before the inputs move on. */
 void program_remember(struct program *program, struct row_id row);
 /* The same for those inside system(): once an interval, after the rows. */

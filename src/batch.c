@@ -49,11 +49,12 @@ bool batch_run(struct logger *logger, uint64_t interval_ns, size_t count, struct
 {
 	/* With SIGPIPE and SIGXFSZ blocked, the write itself reports the trouble. */
 	const int watched[] = {
-		SIGINT, SIGTERM, SIGPIPE, SIGXFSZ, logger->destination.path ? SIGHUP : 0, 0
+		SIGNAL_TO_END, SIGPIPE, SIGXFSZ, logger->destination.path ? SIGHUP : 0, 0
 	};
 	AUTO_CLOSE int signals = signals_open(watched, error);
 	struct batch batch = { logger, signals, interval_ns, .target = TARGET_LIVES };
 
+	signals_end_on((int[]){ SIGINT, SIGTERM, 0 }, NULL);
 	if (signals < 0 || !logger_take_baseline(logger, error))
 		return false;
 	batch.deadline_ns = logger->start_ns;

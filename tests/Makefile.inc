@@ -1,4 +1,5 @@
-check_PROGRAMS = tests/workloads/puppet tests/workloads/paths tests/workloads/storm
+check_PROGRAMS = tests/workloads/puppet tests/workloads/paths tests/workloads/storm \
+	tests/bench/crowd
 
 if HAVE_CMOCKA
 TESTS = \
@@ -25,6 +26,7 @@ endif
 
 tests_workloads_puppet_LDADD =
 tests_workloads_storm_LDADD =
+tests_bench_crowd_LDADD =
 tests_workloads_paths_LDADD =
 tests_workloads_paths_CFLAGS = $(AM_CFLAGS) -O2 -fomit-frame-pointer
 

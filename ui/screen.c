@@ -207,17 +207,18 @@ static void run(struct loop *loop)
 
 bool screen_run(struct engine *engine, const struct screen_settings *settings, struct error *error)
 {
-	AUTO_CLOSE int signals =
-		signals_open((int[]){ SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0 }, error);
+	AUTO_CLOSE int signals = signals_open((int[]){ SIGNAL_TO_END, 0 }, error);
 	struct loop loop = {
 		.engine = engine,
 		.signals = signals,
 		.intervals_left = settings->count,
 	};
-	bool started = signals >= 0 && state_init(&loop.state, engine, settings, error) &&
+	bool started;
+
+	signals_end_on((int[]){ SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0 }, terminal_abandon);
+	started = signals >= 0 && state_init(&loop.state, engine, settings, error) &&
 		       (loop.reader = worker_new(read_sources, engine, error)) &&
 		       terminal_open(error);
-
 	if (started)
 		run(&loop);
 	/* A read that is stuck in the kernel must not keep the user waiting, and ends with the

@@ -4,6 +4,7 @@
 
 #include <langinfo.h>
 #include <limits.h>
+#include <termios.h>
 
 #define DEFAULT_COLOUR (-1)
 
@@ -24,6 +25,9 @@ static const struct look {
 	[STYLE_CURSOR] = { DEFAULT_COLOUR, DEFAULT_COLOUR, A_REVERSE, A_REVERSE },
 	[STYLE_METER] = { COLOR_GREEN, DEFAULT_COLOUR, A_NORMAL, A_NORMAL },
 };
+
+static struct termios shell_modes;
+static bool has_shell_modes;
 
 static void start_colours(void)
 {
@@ -58,6 +62,7 @@ bool terminal_open(struct error *error)
 	/* Over SSH, TERM often names a terminal that the server has no entry for. */
 	const char *types[] = { NULL, "xterm-256color", "xterm", "vt100" };
 
+	has_shell_modes = tcgetattr(STDOUT_FILENO, &shell_modes) == 0;
 	array_for_each(type, types) {
 		if (!newterm(*type, stdout, stdin) && !open_builtin(*type))
 			continue;
@@ -74,6 +79,9 @@ bool terminal_open(struct error *error)
 		mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
 		mouseinterval(0);
 		start_colours();
+		/* Until it has been suspended once, ncurses writes out every move of the cursor. */
+		endwin();
+		refresh();
 		return true;
 	}
 	return fail(error, "there is no terminfo entry for this terminal or for xterm; install "
@@ -84,6 +92,12 @@ void terminal_close(void)
 {
 	if (!isendwin())
 		endwin();
+}
+
+void terminal_abandon(void)
+{
+	if (has_shell_modes)
+		tcsetattr(STDOUT_FILENO, TCSANOW, &shell_modes);
 }
 
 bool terminal_has_unicode(void)

@@ -21,6 +21,8 @@ enum style {
 
 bool terminal_open(struct error *error);
 void terminal_close(void);
+/* Gives the terminal its modes back without writing to it. Safe in a signal handler. */
+void terminal_abandon(void);
 bool terminal_has_unicode(void);
 
 /* Where drawing has got to on one line, and where it must stop. */

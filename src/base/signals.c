@@ -7,6 +7,42 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
+#define GRACE_SECONDS 5
+
+static void (*abandon_output)(void);
+
+static void end_now(int signal)
+{
+	if (abandon_output)
+		abandon_output();
+	_exit(EXIT_SUCCESS);
+}
+
+static void ask_to_end(int signal)
+{
+	alarm(alarm(0) ?: GRACE_SECONDS);
+	raise(SIGNAL_TO_END);
+}
+
+static void handle(int signal, void (*handler)(int))
+{
+	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART };
+	sigset_t set;
+
+	sigaction(signal, &action, NULL);
+	sigemptyset(&set);
+	sigaddset(&set, signal);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+}
+
+void signals_end_on(const int *signals, void (*abandon)(void))
+{
+	abandon_output = abandon;
+	handle(SIGALRM, end_now);
+	for (; *signals; signals++)
+		handle(*signals, ask_to_end);
+}
+
 int signals_open(const int *signals, struct error *error)
 {
 	sigset_t set;
@@ -48,5 +84,6 @@ bool signals_ask_to_stop(void)
 	sigset_t pending;
 
 	return sigpending(&pending) == 0 &&
-	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
+	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+		sigismember(&pending, SIGNAL_TO_END));
 }

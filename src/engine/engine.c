@@ -128,6 +128,9 @@ void engine_prepare(struct engine *engine, enum refresh refresh)
 			vec_for_each(row, &engine->snapshot.sheets[kind].rows.slots)
 				row->shown = false;
 		}
+		engine->snapshot.uses_unshown_levels = false;
+		vec_for_each(table, &engine->watched)
+			engine->snapshot.uses_unshown_levels |= table_uses_unshown_levels(*table);
 	}
 	mark_shown_rows(engine);
 }

@@ -170,6 +170,18 @@ bool query_exists_here(const struct query *query)
 	return !query->program->missing.len;
 }
 
+bool query_drifts(const struct query *query)
+{
+	vec_for_each(need, &query->needs) {
+		const struct event *event = need->event;
+
+		if (row_kind_is_task(need->kind) && event_drifts(event->spec) &&
+		    (event->on[ROWS_PROCESS].source || event->on[ROWS_THREAD].source))
+			return true;
+	}
+	return false;
+}
+
 bool query_has_failed(const struct query *query, struct engine *engine)
 {
 	vec_for_each(need, &query->needs) {

@@ -57,6 +57,7 @@ struct snapshot {
 	const struct target *target;
 	/* Only shown rows need fresh levels, and slow reads may be spread over refreshes. */
 	bool for_screen;
+	bool uses_unshown_levels; /* to sort by, say, so they must not grow too old */
 	uint64_t number; /* counts samples, from 1 */
 	uint64_t time_ns, wall_time_ns;
 	uint64_t interval_ns; /* 0 in the first */

@@ -59,6 +59,12 @@ struct event_spec {
 	unsigned int source_count; /* PMU instances that are summed; 0 means 1 */
 };
 
+/* Whether a task's event can change while the task sleeps. */
+static inline bool event_drifts(const struct event_spec *spec)
+{
+	return spec->type != EVENT_COUNTER && !(spec->flags & EVENT_STEADY);
+}
+
 /* Each kind of source begins with this. Only `free` is required. */
 struct source {
 	const struct source_ops *ops;

@@ -156,6 +156,23 @@ void table_plan(const struct table *table, struct plan *plan)
 	vec_free(&braced);
 }
 
+bool table_uses_unshown_levels(const struct table *table)
+{
+	if (!row_kind_is_task(table->kind))
+		return row_kind_is_grouping(table->kind);
+	vec_for_each(filter, &table->filters) {
+		if (query_drifts(filter))
+			return true;
+	}
+	vec_for_each(column, &table->columns) {
+		if (query_drifts(&column->query) &&
+		    ((size_t)(column - table->columns.at) == table->sort_column || column->is_graph ||
+		     program_looks_far_back(column->query.program)))
+			return true;
+	}
+	return table->needle || table->tree;
+}
+
 static void remember_query(const struct table *table, const struct query *query, void *context)
 {
 	const struct rows *rows = table_rows(table);

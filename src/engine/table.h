@@ -43,6 +43,8 @@ bool table_add_filter(struct table *table, const struct formula *filter, struct 
 bool table_sort_by(struct table *table, const char *order);
 
 void table_plan(const struct table *table, struct plan *plan);
+/* Whether what it shows depends on levels that drift in sleeping tasks that are out of view. */
+bool table_uses_unshown_levels(const struct table *table);
 /* Gives the functions over time their due, before the frame moves on. */
 void table_remember(struct table *table);
 void table_forget(struct table *table);

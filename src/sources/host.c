@@ -6,10 +6,14 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/vfs.h>
 
 /* /proc/net/dev takes about 1 MiB for 8,000 interfaces. */
 #define MAX_FILE_SIZE (256 << 20)
+
+/* Each holds a page of the kernel's memory. */
+#define MAX_KEPT_DESCRIPTORS 1024
 
 #define RESOLVE(path, host, format)                     \
 	do {                                            \
@@ -162,6 +166,14 @@ bool host_init(struct host *host, const char *root, struct error *error)
 	host->is_procfs = fstatfs(proc, &filesystem) == 0 && filesystem.f_type == PROC_SUPER_MAGIC;
 	host->is_live = host->is_procfs && shares_pids(host);
 	return true;
+}
+
+size_t host_kept_descriptors(void)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return MIN(limit.rlim_cur / 16, MAX_KEPT_DESCRIPTORS);
 }
 
 enum value_state state_from_errno(int error)

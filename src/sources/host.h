@@ -45,3 +45,6 @@ bool host_has(const struct host *host, const char *path);
 
 /* Why a value is unknown, given the errno from a file that should always be there. */
 enum value_state state_from_errno(int error);
+
+/* How many files of /proc may stay open from one sample to the next. */
+size_t host_kept_descriptors(void);

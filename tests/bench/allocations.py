@@ -5,7 +5,7 @@ import sys
 import time
 from statistics import median
 
-from screens import BUILD
+from rig import BUILD
 
 # One round is off by as much as the cost that is measured.
 ROUNDS = 61

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 
-from screens import BUILD, cpu_seconds
+from rig import BUILD, cpu_seconds
 
 SECONDS = 15
 TARGET = 0.02

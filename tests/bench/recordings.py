@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from screens import BUILD, load
+from rig import BUILD, load
 
 EVTOP = str(BUILD / "evtop")
 INTERVALS = 60

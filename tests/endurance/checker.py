@@ -87,7 +87,7 @@ def check_row(row, window):
     if "cpu" in row:
         assert (row.get("cpu_pct") or 0) <= 100.001, row
     if row.get("memory_rss") is not None:
-        assert row["memory_uss"] <= row["memory_pss"] <= row["memory_rss"], row
+        assert row["memory_uss"] <= row["memory_pss"] <= row["memory_rss"], f"memory_pss in {row}"
 
 
 def check_interval(rows, window, period):

@@ -106,5 +106,6 @@ def test_the_screen_finds_the_busiest_and_reaches_the_last(machine, own, tmp_pat
     expect_while_stepping(lambda text: interfaces_on(text)[-20:] == by_traffic[-20:])
     screen.press("Tab", "1", "w", "End")
     last = CPUS - 1
-    expect_while_stepping(lambda text: re.search(rf"^ *{last} +{busy_percent(last)}\.0 .* 1\.02ms", text, re.M))
+    expect_while_stepping(lambda text: re.search(rf" {last} +{busy_percent(last)}\.0 +\S+ +1\.02ms", text))
     screen.quit()
+

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 
+/* The tasks in a chunk share a time, so it must not take long to fill. */
 #define CHUNK_SIZE (32 << 10)
+#define BRIEF_CHUNK_SIZE (8 << 10)
 
 #define PF_WQ_WORKER 0x00000020
 
@@ -149,15 +151,22 @@ static size_t take_records(const struct pass *pass, const char *bytes, size_t le
 	uint64_t time_ns = now_ns();
 	size_t at = 0;
 
-	while (length - at >= sizeof(struct thread_facts)) {
-		const struct thread_facts *task = (const void *)&bytes[at];
-		const struct process_facts *process =
-			task->pid == task->tid ? (const void *)(task + 1) : NULL;
-		size_t size = sizeof(*task) + (process ? sizeof(*process) : 0);
+	while (length - at >= sizeof(struct sleeper_facts)) {
+		const struct sleeper_facts *head = (const void *)&bytes[at];
+		const struct thread_facts *task = (const void *)head;
+		const struct process_facts *process;
+		size_t size = sizeof(*task) + (head->pid == head->tid ? sizeof(*process) : 0);
 
+		if (!head->tid) {
+			pass->visit(pass->context, (pid_t)head->pid,
+				    &(struct sighting){ NULL, { head->runtime_ns }, time_ns });
+			at += sizeof(*head);
+			continue;
+		}
 		if (length - at < size)
 			break;
 		at += size;
+		process = task->pid == task->tid ? (const void *)(task + 1) : NULL;
 		if (process && task->threads <= 1) {
 			visit_process(pass,
 				      (struct sighting){ task, { 0 }, time_ns, process, task, 1 });
@@ -207,19 +216,20 @@ static void visit_waiting(const struct pass *pass)
 	}
 }
 
-bool census_take(struct census *census, census_visitor *visit, void *context)
+bool census_take(struct census *census, bool may_be_brief, census_visitor *visit, void *context)
 {
 	const struct pass pass = { census, visit, context };
 	AUTO_CLOSE int iterator =
 		hook_keep(&census->hook, true) ? iterator_open(census->hook.skeleton.link) : -1;
 	_Alignas(struct thread_facts) char chunk[CHUNK_SIZE];
-	size_t held = 0;
+	size_t size = may_be_brief ? BRIEF_CHUNK_SIZE : CHUNK_SIZE, held = 0;
 	ssize_t got;
 
 	if (iterator < 0)
 		return false;
+	census->hook.state->is_brief = may_be_brief;
 	census->threads.len = census->leaders.len = 0;
-	while ((got = TEMP_FAILURE_RETRY(read(iterator, chunk + held, sizeof(chunk) - held))) > 0) {
+	while ((got = TEMP_FAILURE_RETRY(read(iterator, chunk + held, size - held))) > 0) {
 		size_t taken = take_records(&pass, chunk, held + got);
 
 		held = held + got - taken;

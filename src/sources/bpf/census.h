@@ -6,7 +6,7 @@
 
 /* What the iterator saw of a process, or of one thread. */
 struct sighting {
-	const struct thread_facts *task; /* for a process, its leader */
+	const struct thread_facts *task; /* for a process, its leader; NULL in a brief one */
 	struct usage usage;
 	uint64_t time_ns;
 	/* These are for a process only. */
@@ -26,8 +26,14 @@ struct census {
 typedef void census_visitor(void *context, pid_t pid, const struct sighting *seen);
 
 /* Returns whether the pass was completed. */
-bool census_take(struct census *census, census_visitor *visit, void *context);
+bool census_take(struct census *census, bool may_be_brief, census_visitor *visit, void *context);
 void census_free(struct census *census);
+
+/* It has only the runtime and the time, since the process seems not to have run. */
+static inline bool sighting_is_brief(const struct sighting *seen)
+{
+	return !seen->task;
+}
 
 struct sighting sighting_of_thread(const struct sighting *process, size_t index);
 

@@ -83,7 +83,8 @@ static size_t budget_for(const struct perf_source *perf, const struct bank *bank
 	size_t taken, budget;
 
 	getrlimit(RLIMIT_NOFILE, &limit);
-	taken = MIN(SPARE_DESCRIPTORS, MAX(limit.rlim_cur / 2, FEWEST_SPARE_DESCRIPTORS));
+	taken = MIN(SPARE_DESCRIPTORS, MAX(limit.rlim_cur / 2, FEWEST_SPARE_DESCRIPTORS)) +
+		host_kept_descriptors();
 	array_for_each(other, perf->banks)
 		taken += other == bank ? 0 : other->descriptors;
 	budget = limit.rlim_cur > taken ? limit.rlim_cur - taken : 0;

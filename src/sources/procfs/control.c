@@ -16,7 +16,7 @@ static int open_task(const struct host *host, struct task_ref task, struct error
 	struct task_stat stat;
 	int directory = -1;
 
-	if (path >= 0 && task_read_stat(&stat, &scratch, path, "") == KNOWN &&
+	if (path >= 0 && task_read_stat(&stat, &scratch, path) == KNOWN &&
 	    stat.record.numbers[STAT_START_TICKS] == task.birth)
 		directory = openat(path, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (directory < 0 && host->is_live)

@@ -114,7 +114,7 @@ static void add_process(struct descendants *descendants, const struct row *row)
 	const uint64_t *numbers = stat.record.numbers;
 
 	if (directory < 0 ||
-	    task_read_stat(&stat, &descendants->file.contents, directory, "") != KNOWN ||
+	    task_read_stat(&stat, &descendants->file.contents, directory) != KNOWN ||
 	    numbers[STAT_START_TICKS] != row->birth)
 		return;
 	task_read_cpu_clock(row->id, &own_ns);

@@ -9,26 +9,26 @@
  * have ended. The clock before and after they were read gives bounds on it.
  */
 static void account_for_threads(const struct scan *scan, const struct task *process,
-				struct ledger *ledger, bool is_new)
+				const struct roll *roll, struct ledger *ledger, bool is_new)
 {
-	uint64_t clock_after = process->clock_ns;
+	uint64_t clock_after = roll->proven_clock_ns ?: process->clock_ns;
 
-	if (!scan->host->is_live || !scan->threads_runtime) {
+	if (!scan->host->is_live || !roll->runtime_ns) {
 		ledger->ended_threads_at_most = UINT64_MAX;
 		return;
 	}
 	if (is_new)
 		ledger->ended_threads_at_most = process->row->newborn ? 0 : UINT64_MAX;
 	process->row->lost_threads =
-		process->clock_ns > scan->threads_runtime &&
-		process->clock_ns - scan->threads_runtime > ledger->ended_threads_at_most;
-	if (!process->seen && (scan->threads_runtime != process->clock_ns ||
+		process->clock_ns > roll->runtime_ns &&
+		process->clock_ns - roll->runtime_ns > ledger->ended_threads_at_most;
+	if (!process->seen && !roll->proven_clock_ns && (roll->runtime_ns != process->clock_ns ||
 			       process->stat->record.numbers[STAT_THREADS] > 1))
 		task_read_cpu_clock(process->row->id, &clock_after);
-	ledger->ended_threads_at_most = clock_after - MIN(scan->threads_runtime, clock_after);
+	ledger->ended_threads_at_most = clock_after - MIN(roll->runtime_ns, clock_after);
 }
 
-void ledger_update(struct scan *scan, const struct task *process, bool is_new)
+void ledger_update(struct scan *scan, const struct task *process, const struct roll *roll, bool is_new)
 {
 	const uint64_t *numbers = process->stat->record.numbers;
 	uint64_t reaped =
@@ -43,7 +43,7 @@ void ledger_update(struct scan *scan, const struct task *process, bool is_new)
 	ledger->unexplained += (int64_t)(reaped - ledger->reaped);
 	ledger->reaped = reaped;
 	ledger->parent = (pid_t)numbers[STAT_PPID];
-	account_for_threads(scan, process, ledger, is_new);
+	account_for_threads(scan, process, roll, ledger, is_new);
 }
 
 void ledgers_settle(struct scan *scan)

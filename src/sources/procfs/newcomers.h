@@ -8,6 +8,7 @@ struct newcomers {
 	pid_list pids;
 	struct buffer loadavg;
 	uint64_t last_pids[2]; /* the kernel's last pid at the two scans before, latest first */
+	uint64_t threads; /* on the whole machine, at the last search; 0 if unknown */
 	uint64_t listed_ns;
 };
 

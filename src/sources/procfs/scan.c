@@ -2,11 +2,6 @@
 
 #include "base/clock.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
-
 struct task_memo *scan_memo(struct scan *scan, enum row_kind kind, const struct row *row)
 {
 	return &scan->memos[kind].at[row_slot(&scan->snapshot->sheets[kind].rows, row)];
@@ -66,28 +61,6 @@ struct row *scan_add_row(struct scan *scan, enum row_kind kind, pid_t id,
 	return row;
 }
 
-int scan_open_process(const struct scan *scan, uint64_t pid)
-{
-	char name[sizeof("18446744073709551615")];
-
-	snprintf(name, sizeof(name), "%" PRIu64, pid);
-	return openat(scan->proc, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
-}
-
-enum value_state scan_read_stat(struct scan *scan, uint64_t pid, const char *prefix,
-				const struct sighting *seen, int *directory, struct task_stat *stat)
-{
-	if (!seen || scan->needs_files) {
-		*directory = scan_open_process(scan, pid);
-		if (*directory < 0)
-			return state_from_errno(errno == ENOENT ? ESRCH : errno);
-	}
-	if (!seen)
-		return task_read_stat(stat, &scan->files.contents, *directory, prefix);
-	sighting_stat(seen, stat);
-	return KNOWN;
-}
-
 uint64_t scan_time_ns(const struct sighting *seen)
 {
 	return seen ? seen->time_ns : roundup(now_ns(), 1000);
@@ -103,7 +76,7 @@ static void age(struct scan *scan, enum row_kind kind, struct row *row)
 		return;
 	memo->aged = true;
 	tracks_for_each(track, sheet, &scan->source) {
-		if (task_event_drifts(track->spec))
+		if (event_drifts(track->spec))
 			track->readings.at[row_slot(&sheet->rows, row)].marks |= MARK_OLD;
 	}
 }
@@ -112,14 +85,12 @@ void scan_read_levels(struct scan *scan, enum row_kind kind, struct row *row,
 		      const struct sighting *seen)
 {
 	const struct rows *processes = &scan->snapshot->sheets[ROWS_PROCESS].rows;
-	uint64_t pid = kind == ROWS_THREAD ? processes->slots.at[row->parent].id : row->id;
-	AUTO_CLOSE int directory = -1;
-	char prefix[TASK_PREFIX_SIZE] = "";
+	struct task_path path = { (pid_t)row->id };
 	struct task_stat stat = { 0 };
 
 	if (kind == ROWS_THREAD)
-		task_thread_prefix(prefix, (pid_t)row->id);
-	if (scan_read_stat(scan, pid, prefix, seen, &directory, &stat) != KNOWN ||
+		path = (struct task_path){ (pid_t)processes->slots.at[row->parent].id, path.pid };
+	if (task_files_read_stat(&scan->files, path, seen, &stat) != KNOWN ||
 	    stat.record.numbers[STAT_START_TICKS] != row->birth) {
 		age(scan, kind, row);
 		return;
@@ -127,23 +98,26 @@ void scan_read_levels(struct scan *scan, enum row_kind kind, struct row *row,
 	task_files_fill(&scan->files,
 			&(struct task){ .sheet = &scan->snapshot->sheets[kind],
 					.row = row,
-					.directory = directory,
-					.prefix = prefix,
+					.path = path,
 					.stat = &stat },
 			true);
 	scan_memo(scan, kind, row)->aged = false;
 }
 
+bool scan_needs_every_level(const struct scan *scan)
+{
+	return !scan->snapshot->for_screen || scan->snapshot->plan->needs_every_level;
+}
+
 void scan_sleeper(struct scan *scan, enum row_kind kind, struct row *row,
 		  const struct sighting *seen)
 {
-	const struct snapshot *snapshot = scan->snapshot;
-	const struct sheet *sheet = &snapshot->sheets[kind];
+	const struct sheet *sheet = &scan->snapshot->sheets[kind];
 	const struct rota *rota = &scan->rotas[kind];
 
 	if (!scan->drifts[kind] || !(row->selected || sheet->everyone))
 		return;
-	if (!snapshot->for_screen || snapshot->plan->needs_every_level || row->shown ||
+	if (scan_needs_every_level(scan) || row->shown ||
 	    row_slot(&sheet->rows, row) - rota->from < rota->count)
 		scan_read_levels(scan, kind, row, seen);
 	else

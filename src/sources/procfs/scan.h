@@ -7,7 +7,10 @@
 /* What is remembered of a row, by its slot. */
 struct task_memo {
 	uint64_t progress; /* its CPU time at the last reading, in any unit */
-	uint64_t listed_in; /* the last sample in which a process's threads were listed */
+	union {
+		uint64_t listed_in; /* the last sample in which a process's threads were listed */
+		uint64_t ran_in; /* the last in which a thread had run */
+	};
 	uint64_t user_ticks, system_ticks;
 	bool was_zombie;
 	bool aged; /* its drifting levels are marked as old */
@@ -21,11 +24,29 @@ struct ledger {
 	pid_t parent;
 };
 
+/* Of a process with several threads, as of its last reading. */
+struct roster {
+	uint32_t serial; /* of its row */
+	pid_list wakers; /* the threads that have run of late */
+	uint64_t threads; /* 0 unless they were all read */
+	uint64_t runtime_ns; /* their sum */
+	uint64_t ended_threads_at_least; /* the rest of its CPU clock */
+};
+
+/* What one reading of a process's threads came to. */
+struct roll {
+	uint64_t threads, runtime_ns;
+	uint64_t proven_clock_ns; /* 0 unless only its wakers had to be read */
+	bool any_ran;
+	bool has_surprise; /* one ran that was not on the roster */
+};
+
 typedef VEC(struct task_memo) task_memos;
 
 /* The share of the sleeping rows whose levels are read anyway, in turn. */
 struct rota {
 	double next;
+	uint64_t owed_ns; /* since it last turned */
 	size_t from, count;
 };
 
@@ -39,6 +60,8 @@ struct scan {
 	pid_list tids;
 	task_memos memos[MEASURED_KINDS];
 	VEC(struct ledger) ledgers; /* by process slot */
+	VEC(struct roster) rosters; /* likewise, up to the last that has several threads */
+	double walk_cost; /* of a sample without the census, smoothed */
 	struct rota rotas[MEASURED_KINDS];
 	VEC(uint64_t) target_births; /* plus 1, in the order of the target's pids */
 	uint64_t command_birth;
@@ -47,11 +70,10 @@ struct scan {
 
 	/* During one sample. */
 	struct snapshot *snapshot;
-	int proc;
-	uint64_t threads_runtime; /* of the process being read */
+	pid_list wakers; /* of the process being read */
 	uint64_t accounted_ns; /* the CPU time that the rows have grown by */
+	size_t files_read; /* or that would have been, without the census */
 	bool read_everything;
-	bool needs_files; /* even of a process that the census has */
 	bool drifts[MEASURED_KINDS]; /* whether any track can change while its task sleeps */
 };
 
@@ -65,31 +87,35 @@ struct row *scan_visit_stand_in(struct scan *scan, const char *identity);
 bool scan_is_newborn(const struct scan *scan, uint64_t birth);
 /* Shifts time between user and system so that neither falls, and remembers them. */
 void scan_keep_rising(struct task_memo *memo, struct task_stat *stat);
-/* Returns a descriptor of a process's directory, or -1. */
-int scan_open_process(const struct scan *scan, uint64_t pid);
+/* Rather than only those of the rows that are shown, or whose turn it is. */
+bool scan_needs_every_level(const struct scan *scan);
 
 /* In these, `seen` may be NULL. */
 
-/* Opens a process's directory if it is needed, and reads the stat of it or of one thread. */
-enum value_state scan_read_stat(struct scan *scan, uint64_t pid, const char *prefix,
-				const struct sighting *seen, int *directory,
-				struct task_stat *stat);
 /* Reads the levels of a task that has not run, or else marks them as old. */
 void scan_sleeper(struct scan *scan, enum row_kind kind, struct row *row,
 		  const struct sighting *seen);
 void scan_read_levels(struct scan *scan, enum row_kind kind, struct row *row,
 		      const struct sighting *seen);
 
-/* Lists and reads the threads of a process that has run. Returns whether any of them has. */
-bool threads_read(struct scan *scan, const struct task *process);
+/* Reads the threads of a process that has run. */
+struct roll threads_read(struct scan *scan, const struct task *process);
 /* Keeps the threads of a process that the census has, and that has not run. */
 void threads_keep_sighted(struct scan *scan, const struct row *process,
 			  const struct sighting *seen);
-/* Keeps the threads of all other processes that have not run. */
+/* Keeps all other threads that have not run. */
 void threads_keep_sleeping(struct scan *scan);
 
+struct roster *roster_of(struct scan *scan, const struct row *process);
+struct roll roll_begin(struct scan *scan);
+/* Counts a thread that has been read. NULL is one that has ended. */
+void roll_call(struct scan *scan, struct roll *roll, const struct row *thread);
+/* Whether the threads that were not called have stood still. */
+bool roll_is_complete(struct roll *roll, const struct roster *roster, const struct task *process);
+void roster_update(struct scan *scan, const struct task *process, const struct roll *roll);
+
 /* After a process and its threads have been read. */
-void ledger_update(struct scan *scan, const struct task *process, bool is_new);
+void ledger_update(struct scan *scan, const struct task *process, const struct roll *roll, bool is_new);
 /* After all have been: marks those that reaped children whose last counts were not seen. */
 void ledgers_settle(struct scan *scan);
 

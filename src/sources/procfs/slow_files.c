@@ -55,10 +55,12 @@ static void read_fail(struct read *read, enum value_state reason)
 static int read_contents(const struct read *read, struct buffer *contents, int directory,
 			 const struct task_stat *stat)
 {
-	char prefix[TASK_PREFIX_SIZE], path[TASK_PREFIX_SIZE + NAME_MAX];
+	pid_t tid = task_has_lost_leader(stat) ? task_other_thread(directory, (pid_t)read->pid) : 0;
+	char prefix[TASK_PREFIX_SIZE] = "", path[TASK_PREFIX_SIZE + NAME_MAX];
 	int error = ESRCH;
 
-	task_memory_prefix(prefix, directory, (pid_t)read->pid, stat);
+	if (tid)
+		task_thread_prefix(prefix, tid);
 	stpcpy(stpcpy(path, prefix), read->file->name);
 	/* The file binds to an address space when it is opened, and an exec can take that away. */
 	for (int attempt = 0; attempt < 2 && error == ESRCH; attempt++)
@@ -81,7 +83,7 @@ static enum value_state read_and_parse(struct read *read)
 	directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (directory < 0)
 		return state_from_errno(errno == ENOENT ? ESRCH : errno);
-	if (task_read_stat(&stat, &contents, directory, "") != KNOWN)
+	if (task_read_stat(&stat, &contents, directory) != KNOWN)
 		return stat.record.state;
 	if (stat.record.numbers[STAT_START_TICKS] != read->birth)
 		return UNKNOWN_GONE;

@@ -47,18 +47,30 @@ int task_read_file(struct buffer *contents, int directory, const char *prefix, c
 	return buffer_read_file(contents, directory, path, MAX_FILE_SIZE, READ_ONE_RECORD);
 }
 
-enum value_state task_read_stat(struct task_stat *stat, struct buffer *scratch, int directory,
-				const char *prefix)
+enum value_state task_take_stat(struct task_stat *stat, int error, const char *text)
 {
-	int error = task_read_file(scratch, directory, prefix, "stat");
-
 	if (error)
 		stat->record.state = state_from_errno(error == ENOENT ? ESRCH : error);
-	else if (!task_parse_stat(stat, scratch->data))
+	else if (!task_parse_stat(stat, text))
 		stat->record.state = UNKNOWN_UNREADABLE;
 	else if (stat->state[0] == 'X')
 		stat->record.state = UNKNOWN_GONE;
 	return stat->record.state;
+}
+
+enum value_state task_read_stat(struct task_stat *stat, struct buffer *scratch, int directory)
+{
+	int error = task_read_file(scratch, directory, "", "stat");
+
+	return task_take_stat(stat, error, scratch->data);
+}
+
+int task_open(int proc, pid_t pid)
+{
+	char name[sizeof("-2147483648")];
+
+	snprintf(name, sizeof(name), "%d", pid);
+	return openat(proc, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
 /* The kernel's encoding of a process's CPU clock; clock_getcpuclockid would add a system call. */
@@ -91,20 +103,21 @@ void task_thread_prefix(char prefix[TASK_PREFIX_SIZE], pid_t tid)
 	snprintf(prefix, TASK_PREFIX_SIZE, "task/%u/", (unsigned int)tid);
 }
 
-void task_memory_prefix(char prefix[TASK_PREFIX_SIZE], int directory, pid_t pid,
-			const struct task_stat *stat)
+bool task_has_lost_leader(const struct task_stat *stat)
+{
+	return stat->state[0] == 'Z' && task_has_memory(stat);
+}
+
+pid_t task_other_thread(int directory, pid_t pid)
 {
 	pid_list threads = { 0 };
+	pid_t other = 0;
 
-	prefix[0] = '\0';
-	if (stat->state[0] != 'Z' || !task_has_memory(stat))
-		return;
 	task_list(&threads, directory, "task");
-	vec_for_each(tid, &threads) {
-		if (*tid != pid && !prefix[0])
-			task_thread_prefix(prefix, *tid);
-	}
+	vec_for_each(tid, &threads)
+		other = other || *tid == pid ? other : *tid;
 	vec_free(&threads);
+	return other;
 }
 
 int task_list(pid_list *ids, int directory, const char *name)

@@ -1,7 +1,4 @@
-/*
- * One task's directory in /proc. Its files are opened relative to a descriptor
- * of it, so they cannot belong to a later task with the same id.
- */
+/* One task's directory in /proc, and the stat in it. */
 #pragma once
 
 #include "sources/host.h"
@@ -45,9 +42,12 @@ bool task_parse_stat(struct task_stat *stat, const char *text);
 
 /* Reads PREFIX + NAME into a buffer. Returns 0 or an errno. */
 int task_read_file(struct buffer *contents, int directory, const char *prefix, const char *name);
-/* The state is UNKNOWN_GONE if the task has ended. */
-enum value_state task_read_stat(struct task_stat *stat, struct buffer *scratch, int directory,
-				const char *prefix);
+/* Takes the outcome of reading a stat. The state is UNKNOWN_GONE if the task has ended. */
+enum value_state task_take_stat(struct task_stat *stat, int error, const char *text);
+enum value_state task_read_stat(struct task_stat *stat, struct buffer *scratch, int directory);
+
+/* Returns a descriptor of a process's directory, or -1. */
+int task_open(int proc, pid_t pid);
 
 /* The CPU time of all of a process's threads, past and present. Only where the host is live. */
 bool task_read_cpu_clock(uint64_t pid, uint64_t *ns);
@@ -60,9 +60,10 @@ bool task_has_memory(const struct task_stat *stat);
 #define TASK_PREFIX_SIZE sizeof("task/4294967295/")
 
 void task_thread_prefix(char prefix[TASK_PREFIX_SIZE], pid_t tid);
-/* Where the address space can be read: in a thread's directory, if the leader has exited. */
-void task_memory_prefix(char prefix[TASK_PREFIX_SIZE], int directory, pid_t pid,
-			const struct task_stat *stat);
+/* If the leader has exited, the address space can be read only in another thread's directory. */
+bool task_has_lost_leader(const struct task_stat *stat);
+/* Returns 0 if there is none. */
+pid_t task_other_thread(int directory, pid_t pid);
 
 /* Replaces the list with the numbered entries of a directory. Returns 0 or an errno. */
 int task_list(pid_list *ids, int directory, const char *name);

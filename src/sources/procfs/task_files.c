@@ -2,9 +2,8 @@
 
 #include "privileges.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <pwd.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #define STATM(name, title, position, text)                                                     \
@@ -94,6 +93,7 @@ void task_files_declare(struct events *events, struct source *source, const stru
 
 void task_files_free(struct task_files *files)
 {
+	kept_files_free(&files->kept);
 	buffer_free(&files->contents);
 	idmap_free(&files->name_by_uid);
 	strings_free(&files->user_names);
@@ -109,28 +109,21 @@ bool task_files_need_thread_directory(const struct task_files *files, const stru
 	return false;
 }
 
-bool task_files_outgrow_census(const struct task_files *files, const struct sheet *sheet)
+bool task_files_read_owner(struct task_files *files, pid_t pid, uid_t *uid)
 {
-	tracks_for_each(track, sheet, files->source) {
-		if (BIT(track->spec->part) & (BIT(PART_STATM) | BIT(PART_CGROUP) | BIT(PART_IO)))
-			return true;
-	}
-	return false;
-}
-
-bool task_files_read_owner(struct task_files *files, int directory, uid_t *uid)
-{
+	struct task_path path = { pid };
+	char name[sizeof("-2147483648")], *effective;
 	struct stat status;
 	const char *ids;
-	char *effective;
 
 	if (files->host->is_procfs) {
-		if (fstat(directory, &status) != 0)
+		snprintf(name, sizeof(name), "%d", pid);
+		if (fstatat(files->kept.proc, name, &status, 0) != 0)
 			return false;
 		*uid = status.st_uid;
 		return true;
 	}
-	if (task_read_file(&files->contents, directory, "", "status") != 0 ||
+	if (kept_files_read(&files->kept, &files->contents, path, FILE_STATUS) != 0 ||
 	    !(ids = strstr(files->contents.data, "\nUid:")))
 		return false;
 	(void)strtoul(ids + strlen("\nUid:"), &effective, 10);
@@ -155,22 +148,31 @@ static const char *user_name(struct task_files *files, uid_t uid)
 	return files->user_names.at[index];
 }
 
-static void read_record(struct task_files *files, struct record *record, int directory,
-			const char *prefix, const char *name)
+enum value_state task_files_read_stat(struct task_files *files, struct task_path path,
+				      const struct sighting *seen, struct task_stat *stat)
 {
-	int error = task_read_file(&files->contents, directory, prefix, name);
+	int error;
 
-	/* A missing file is the kernel's lack only if the task is still there. */
-	if (error == ENOENT && task_read_file(&files->contents, directory, prefix, "stat") != 0)
-		error = ESRCH;
-	record->text = files->contents.data;
-	record->state = state_from_errno(error);
+	if (seen) {
+		sighting_stat(seen, stat);
+		return KNOWN;
+	}
+	error = kept_files_read(&files->kept, &files->contents, path, FILE_STAT);
+	return task_take_stat(stat, error, files->contents.data);
 }
 
-void task_files_read_schedstat(struct task_files *files, struct record *record, int directory,
-			       const char *prefix)
+static void read_record(struct task_files *files, struct record *record, struct task_path path,
+			enum task_file file)
 {
-	read_record(files, record, directory, prefix, "schedstat");
+	record->state =
+		state_from_errno(kept_files_read(&files->kept, &files->contents, path, file));
+	record->text = buffer_text(&files->contents);
+}
+
+void task_files_read_schedstat(struct task_files *files, struct record *record,
+			       struct task_path path)
+{
+	read_record(files, record, path, FILE_SCHEDSTAT);
 	if (record->state == KNOWN)
 		record_parse(record, record->text, 0, true);
 }
@@ -188,11 +190,15 @@ static uint64_t page_size(const struct task_files *files, const struct task *tas
 
 static void read_statm(struct task_files *files, struct record *record, const struct task *task)
 {
-	char prefix[TASK_PREFIX_SIZE];
+	struct task_path path = task->path;
 	uint64_t size;
 
-	task_memory_prefix(prefix, task->directory, (pid_t)task->row->id, task->stat);
-	read_record(files, record, task->directory, prefix, "statm");
+	if (task_has_lost_leader(task->stat)) {
+		AUTO_CLOSE int directory = task_open(files->kept.proc, path.pid);
+
+		path.tid = task_other_thread(directory, path.pid);
+	}
+	read_record(files, record, path, FILE_STATM);
 	if (record->state != KNOWN)
 		return;
 	record_parse(record, record->text, 0, true);
@@ -242,18 +248,18 @@ static const struct record *read_part(struct task_files *files, const struct tas
 		if (task->seen)
 			sighting_status(task->seen, record);
 		else
-			read_record(files, record, task->directory, task->prefix, "status");
+			read_record(files, record, task->path, FILE_STATUS);
 		break;
 	case PART_IO:
 		raised = privilege_raise(PRIVILEGE_INSPECT);
-		read_record(files, record, task->directory, task->prefix, "io");
+		read_record(files, record, task->path, FILE_IO);
 		privilege_lower(raised);
 		break;
 	case PART_STATM:
 		read_statm(files, record, task);
 		break;
 	case PART_CGROUP:
-		read_record(files, record, task->directory, "", "cgroup");
+		read_record(files, record, task->path, FILE_CGROUP);
 		record->text = cgroup_path(files->contents.data);
 		break;
 	case PART_UID:
@@ -295,7 +301,7 @@ static bool outlasts(const struct event_spec *spec, const struct task *task)
 static bool is_due(const struct track *track, const struct task *task, bool only_drifting)
 {
 	return track_wants(track, task->row) &&
-	       (!only_drifting || task_event_drifts(track->spec)) &&
+	       (!only_drifting || event_drifts(track->spec)) &&
 	       (!task->row->ended || outlasts(track->spec, task));
 }
 

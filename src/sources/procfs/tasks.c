@@ -4,7 +4,7 @@
  * A process whose CPU clock has not moved has not run, so its counters stand
  * where they stood and its files are left alone. Only its levels can drift, as
  * when its pages are reclaimed: those are read when the row is shown or logged,
- * and otherwise in turn.
+ * and otherwise in turn, if anything depends on them.
  *
  * Where BPF can, its census takes the place of the walk over /proc, of the clocks,
  * and of the files that it has the contents of.
@@ -17,8 +17,12 @@
 #include <errno.h>
 #include <fcntl.h>
 
-/* No level of a row that is off the screen is older than this. */
+/* Where the levels of rows that are off the screen matter, none is older than this. */
 #define FULL_PASS_NS (30 * NS_PER_SECOND)
+
+/* What these take, in steps of the census. */
+#define CLOCK_STEPS 2
+#define FILE_STEPS 8
 
 static struct scan *scan_of(struct source *source)
 {
@@ -53,16 +57,13 @@ static bool descends_from_command(struct scan *scan, pid_t pid, struct task_stat
 	while (stat.record.numbers[STAT_START_TICKS] >= scan->command_birth) {
 		uint64_t parent = stat.record.numbers[STAT_PPID];
 		const struct row *known = rows_find(processes, parent);
-		AUTO_CLOSE int directory = -1;
 
 		if (parent == (uint64_t)getpid())
 			return !offspring_is_inherited(scan->snapshot->target->offspring, pid);
 		if (known && snapshot_has(scan->snapshot, known))
 			return known->selected;
 		pid = (pid_t)parent;
-		directory = scan_open_process(scan, parent);
-		if (directory < 0 ||
-		    task_read_stat(&stat, &scan->files.contents, directory, "") != KNOWN)
+		if (task_files_read_stat(&scan->files, (struct task_path){ pid }, NULL, &stat) != KNOWN)
 			break;
 	}
 	return false;
@@ -118,13 +119,14 @@ static void remember(struct scan *scan, struct row *row, struct task_stat *stat,
 }
 
 /* The task's row is NULL for a process that has not been seen before. */
-static void read_process(struct scan *scan, pid_t pid, struct task task, uint64_t time_ns)
+static void read_process(struct scan *scan, struct task task, uint64_t time_ns)
 {
-	AUTO_CLOSE int directory = -1;
+	pid_t pid = task.path.pid;
 	struct task_stat stat;
 	const uint64_t *numbers = stat.record.numbers;
-	enum value_state state = scan_read_stat(scan, pid, "", task.seen, &directory, &stat);
+	enum value_state state = task_files_read_stat(&scan->files, task.path, task.seen, &stat);
 	struct row *row = task.row;
+	struct roll roll;
 	uint64_t progress;
 	bool selected, is_new;
 
@@ -132,12 +134,11 @@ static void read_process(struct scan *scan, pid_t pid, struct task task, uint64_
 		keep_unread(scan, row, state, time_ns);
 		return;
 	}
-	task.directory = directory;
 	task.stat = &stat;
 	if (task.seen)
 		task.uid = task.seen->process->uid;
 	else
-		task_files_read_owner(&scan->files, directory, &task.uid);
+		task_files_read_owner(&scan->files, pid, &task.uid);
 	selected = is_selected(scan, pid, &task);
 	if (!selected && follows_only_command(scan))
 		return;
@@ -155,8 +156,10 @@ static void read_process(struct scan *scan, pid_t pid, struct task task, uint64_
 	remember(scan, row, &stat, progress, is_new);
 	task.row = row;
 	task_files_fill(&scan->files, &task, false);
-	row->ran |= threads_read(scan, &task);
-	ledger_update(scan, &task, is_new);
+	scan->files_read++;
+	roll = threads_read(scan, &task);
+	row->ran |= roll.any_ran;
+	ledger_update(scan, &task, &roll, is_new);
 }
 
 static void visit(struct scan *scan, pid_t pid, struct row *row, const struct sighting *seen)
@@ -167,12 +170,14 @@ static void visit(struct scan *scan, pid_t pid, struct row *row, const struct si
 	if (!seen && scan->host->is_live && !task_read_cpu_clock(pid, &clock_ns))
 		return;
 	time_ns = scan_time_ns(seen);
+	if (seen && sighting_is_brief(seen))
+		seen = NULL;
 	if (!row || !scan->host->is_live || scan->read_everything ||
 	    clock_ns != scan_memo(scan, ROWS_PROCESS, row)->progress) {
-		read_process(scan, pid,
+		read_process(scan,
 			     (struct task){ .sheet = &scan->snapshot->sheets[ROWS_PROCESS],
 					    .row = row,
-					    .prefix = "",
+					    .path.pid = pid,
 					    .seen = seen,
 					    .clock_ns = clock_ns,
 					    .uid = -1 },
@@ -191,13 +196,13 @@ static void visit_sighted(void *context, pid_t pid, const struct sighting *seen)
 	struct row *row = rows_find(&scan->snapshot->sheets[ROWS_PROCESS].rows, pid);
 
 	if (!row || !snapshot_has(scan->snapshot, row))
-		visit(scan, pid, row, seen);
+		visit(scan, pid, row, row || !seen || !sighting_is_brief(seen) ? seen : NULL);
 }
 
 static void visit_newcomers(struct scan *scan, bool must_list)
 {
 	struct sheet *processes = &scan->snapshot->sheets[ROWS_PROCESS];
-	int error = newcomers_find(&scan->newcomers, scan->host, scan->proc, must_list);
+	int error = newcomers_find(&scan->newcomers, scan->host, scan->files.kept.proc, must_list);
 	AUTO_FREE char *note =
 		error ? xasprintf("cannot list %s/proc: %s", scan->host->root, strerror(error)) :
 			NULL;
@@ -215,6 +220,21 @@ static void visit_newcomers(struct scan *scan, bool must_list)
 	}
 }
 
+/*
+ * The census takes a step for every thread. The walk takes one for every process,
+ * and more for each file, so it is cheaper where most threads sleep in a few processes.
+ */
+static bool census_pays(struct scan *scan)
+{
+	size_t processes = scan->snapshot->sheets[ROWS_PROCESS].rows.slot_by_id.count;
+	double cost = (double)(processes * CLOCK_STEPS + scan->files_read * FILE_STEPS);
+
+	scan->walk_cost += (cost - scan->walk_cost) / 4;
+	scan->files_read = 0;
+	return scan->read_everything || scan_needs_every_level(scan) ||
+	       scan->walk_cost >= (double)scan->newcomers.threads;
+}
+
 static void visit_all(struct scan *scan)
 {
 	struct rows *processes = &scan->snapshot->sheets[ROWS_PROCESS].rows;
@@ -230,7 +250,9 @@ static void visit_all(struct scan *scan)
 	}
 	/* What hidepid keeps from evtop in /proc, it does not take by other means. */
 	counted = !follows_only_command(scan) && !processes->incomplete &&
-		  census_take(&scan->census, visit_sighted, scan);
+		  census_pays(scan) &&
+		  census_take(&scan->census, !scan->read_everything && !scan_needs_every_level(scan),
+			      visit_sighted, scan);
 	/* A security policy can keep a process out of the census. It is read as any user would. */
 	for (size_t slot = 0; slot < processes->slots.len; slot++) {
 		struct row *row = &processes->slots.at[slot];
@@ -256,26 +278,42 @@ static void read_uptime(struct scan *scan)
 	scan->uptime_ticks = record.numbers[0];
 }
 
-static void advance_rota(struct rota *rota, size_t slots, uint64_t interval_ns)
+static void advance_rota(struct rota *rota, size_t slots, const struct snapshot *snapshot)
 {
-	if (rota->next >= (double)slots)
+	rota->owed_ns = MIN(rota->owed_ns + snapshot->interval_ns, FULL_PASS_NS);
+	rota->count = 0;
+	if (!snapshot->uses_unshown_levels)
+		return;
+	if (rota->next >= (double)slots || rota->owed_ns == FULL_PASS_NS)
 		rota->next = 0;
 	rota->from = (size_t)rota->next;
-	rota->next += (double)slots * (double)interval_ns / FULL_PASS_NS;
+	rota->next += (double)slots * (double)rota->owed_ns / FULL_PASS_NS;
 	rota->count = (size_t)rota->next - rota->from;
+	rota->owed_ns = 0;
+}
+
+/* A file that was open before hidepid was set would still answer. */
+static void choose_room(struct scan *scan, bool is_hidden)
+{
+	struct kept_files *kept = &scan->files.kept;
+
+	if (is_hidden)
+		kept_files_free(kept);
+	else
+		kept->room = scan->host->is_live && !scan->read_everything ? host_kept_descriptors() : 0;
 }
 
 /* With hidepid, even pid 1 is missing. */
 static bool proc_hides_processes(const struct scan *scan)
 {
-	return scan->host->is_procfs && faccessat(scan->proc, "1/stat", R_OK, AT_EACCESS) != 0;
+	return scan->host->is_procfs && faccessat(scan->files.kept.proc, "1/stat", R_OK, AT_EACCESS) != 0;
 }
 
 /* Returns what was raised to see all of /proc. */
 static capability_set begin(struct scan *scan, struct snapshot *snapshot)
 {
 	scan->snapshot = snapshot;
-	scan->proc = host_open_directory(scan->host, "/proc");
+	scan->files.kept.proc = host_open_directory(scan->host, "/proc");
 	return host_raise(scan->host)		  ?:
 		       proc_hides_processes(scan) ? privilege_raise(PRIVILEGE_INSPECT) :
 						    0;
@@ -284,7 +322,7 @@ static capability_set begin(struct scan *scan, struct snapshot *snapshot)
 static void end(struct scan *scan, capability_set raised)
 {
 	privilege_lower(raised);
-	close_indirect(&scan->proc);
+	close_indirect(&scan->files.kept.proc);
 }
 
 static void tasks_read(struct source *source, struct snapshot *snapshot)
@@ -297,22 +335,24 @@ static void tasks_read(struct source *source, struct snapshot *snapshot)
 	ended_begin(scan, snapshot);
 	if (!processes->wanted) {
 		scan->uptime_ticks = scan->busy_ns = 0;
+		kept_files_free(&scan->files.kept);
 		return;
 	}
 	raised = begin(scan, snapshot);
 	partial = proc_hides_processes(scan);
-	scan->read_everything = processes->expanded || snapshot->sheets[ROWS_THREAD].expanded;
-	scan->needs_files = false;
+	/* The CPU clock of a process that has just been hidden still answers. */
+	scan->read_everything = processes->expanded || snapshot->sheets[ROWS_THREAD].expanded ||
+				(partial && !processes->rows.incomplete);
+	choose_room(scan, partial);
 	read_uptime(scan);
 	for (enum row_kind kind = ROWS_PROCESS; kind <= ROWS_THREAD; kind++) {
 		struct sheet *sheet = &snapshot->sheets[kind];
 
 		sheet->rows.incomplete = partial ? INCOMPLETE_NOTE : NULL;
-		advance_rota(&scan->rotas[kind], sheet->rows.slots.len, snapshot->interval_ns);
-		scan->needs_files |= task_files_outgrow_census(&scan->files, sheet);
+		advance_rota(&scan->rotas[kind], sheet->rows.slots.len, snapshot);
 		scan->drifts[kind] = false;
 		tracks_for_each(track, sheet, source)
-			scan->drifts[kind] |= task_event_drifts(track->spec);
+			scan->drifts[kind] |= event_drifts(track->spec);
 	}
 
 	unaccounted_begin(scan);
@@ -320,6 +360,7 @@ static void tasks_read(struct source *source, struct snapshot *snapshot)
 	threads_keep_sleeping(scan);
 	ledgers_settle(scan);
 	ended_read(scan);
+	kept_files_sweep(&scan->files.kept);
 	end(scan, raised);
 }
 
@@ -361,7 +402,11 @@ static void tasks_free(struct source *source)
 	hook_free(&scan->exits);
 	newcomers_free(&scan->newcomers);
 	vec_free(&scan->tids);
+	vec_free(&scan->wakers);
 	vec_free(&scan->ledgers);
+	vec_for_each(roster, &scan->rosters)
+		vec_free(&roster->wakers);
+	vec_free(&scan->rosters);
 	array_for_each(memos, scan->memos)
 		vec_free(memos);
 	vec_free(&scan->target_births);

@@ -13,12 +13,14 @@ static bool took_over_id(const struct scan *scan, const struct row *row, uint64_
 	return scan->host->is_live && growth_ns > now_ns() - row->time_ns + 100 * NS_PER_MS;
 }
 
-/* `known_stat` is the process's, where that serves for its only thread. It and `seen` may be NULL.
+/*
+ * `known_stat` is the process's, where that serves for its only thread. It and `seen` may be NULL.
+ * Returns the thread's row, or NULL if it has ended.
  */
-static bool read_thread(struct scan *scan, const struct task *process, pid_t tid,
-			const char *prefix, const struct task_stat *known_stat,
-			const struct sighting *seen)
+static struct row *read_thread(struct scan *scan, const struct task *process, pid_t tid,
+			       const struct task_stat *known_stat, const struct sighting *seen)
 {
+	struct task_path path = { process->path.pid, known_stat ? 0 : tid };
 	struct sheet *threads = &scan->snapshot->sheets[ROWS_THREAD];
 	uint32_t parent = row_slot(&process->sheet->rows, process->row);
 	struct row *row = rows_find(&threads->rows, tid);
@@ -29,28 +31,26 @@ static bool read_thread(struct scan *scan, const struct task *process, pid_t tid
 	struct task_memo *memo;
 	bool timed;
 
+	if (row && (row->parent != parent || row->selected != process->row->selected))
+		row = NULL;
+	if (row && snapshot_has(scan->snapshot, row))
+		return row;
 	if (seen)
 		sighting_schedstat(seen, &schedstat);
 	else
-		task_files_read_schedstat(&scan->files, &schedstat, process->directory, prefix);
+		task_files_read_schedstat(&scan->files, &schedstat, path);
 	timed = schedstat.state == KNOWN && (schedstat.valid & FIELD(0));
 	progress = timed ? schedstat.numbers[0] : 0;
-	scan->threads_runtime += progress;
-	if (row && (row->parent != parent || row->selected != process->row->selected))
-		row = NULL;
 	if (row)
 		before = scan_memo(scan, ROWS_THREAD, row)->progress;
 
 	if (row && timed && progress == before && scan->host->is_live && !scan->read_everything) {
 		snapshot_touch(scan->snapshot, row, time_ns);
 		scan_sleeper(scan, ROWS_THREAD, row, seen);
-		return false;
+		return row;
 	}
-	if (seen)
-		sighting_stat(seen, &own_stat);
-	else if (!known_stat && task_read_stat(&own_stat, &scan->files.contents, process->directory,
-					       prefix) != KNOWN)
-		return false;
+	if (!known_stat && task_files_read_stat(&scan->files, path, seen, &own_stat) != KNOWN)
+		return NULL;
 
 	if (row && row->birth == stat->record.numbers[STAT_START_TICKS] &&
 	    !(timed && took_over_id(scan, row, progress - before))) {
@@ -69,58 +69,90 @@ static bool read_thread(struct scan *scan, const struct task *process, pid_t tid
 	task_files_fill(&scan->files,
 			&(struct task){ .sheet = threads,
 					.row = row,
-					.directory = process->directory,
-					.prefix = prefix,
+					.path = path,
 					.stat = stat,
 					.schedstat = &schedstat,
 					.seen = seen },
 			false);
-	return row->ran;
+	return row;
 }
 
-static bool read_sighted(struct scan *scan, const struct task *process)
+/* Returns whether they account for all that the process has done, so the others have not run. */
+static bool read_wakers(struct scan *scan, const struct task *process, struct roll *roll)
 {
-	bool any_ran = false;
+	const struct rows *threads = &scan->snapshot->sheets[ROWS_THREAD].rows;
+	const struct roster *roster = roster_of(scan, process->row);
 
-	for (size_t i = 0; i < process->seen->thread_count; i++) {
-		struct sighting seen = sighting_of_thread(process->seen, i);
-		char prefix[TASK_PREFIX_SIZE] = "";
+	if (scan->read_everything || !scan->host->is_live ||
+	    roster->threads != process->stat->record.numbers[STAT_THREADS])
+		return false;
+	roll->threads = roster->threads - roster->wakers.len;
+	roll->runtime_ns = roster->runtime_ns;
+	vec_for_each(tid, &roster->wakers) {
+		const struct row *row = rows_find(threads, *tid);
 
-		if (scan->needs_files)
-			task_thread_prefix(prefix, (pid_t)seen.task->tid);
-		any_ran |= read_thread(scan, process, (pid_t)seen.task->tid, prefix, NULL, &seen);
+		if (!row)
+			return false;
+		roll->runtime_ns -= scan_memo(scan, ROWS_THREAD, row)->progress;
+		roll_call(scan, roll, read_thread(scan, process, *tid, NULL, NULL));
 	}
-	return any_ran;
+	return roll_is_complete(roll, roster, process);
 }
 
-bool threads_read(struct scan *scan, const struct task *process)
+static void read_listed(struct scan *scan, const struct task *process, struct roll *roll)
+{
+	AUTO_CLOSE int directory = task_open(scan->files.kept.proc, process->path.pid);
+	size_t room = scan->files.kept.room;
+
+	/* Most of these are not read again soon, and must not crowd out those that are. */
+	scan->files.kept.room = 0;
+	task_list(&scan->tids, directory, "task");
+	vec_for_each(tid, &scan->tids)
+		roll_call(scan, roll, read_thread(scan, process, *tid, NULL, NULL));
+	scan->files.kept.room = room;
+}
+
+/* A captured tree may have no directories for threads. */
+static bool can_stand_for_thread(struct scan *scan, const struct task *process)
+{
+	AUTO_CLOSE int directory = -1;
+
+	if (!task_files_need_thread_directory(&scan->files, &scan->snapshot->sheets[ROWS_THREAD]))
+		return true;
+	if (scan->host->is_procfs)
+		return false;
+	directory = task_open(scan->files.kept.proc, process->path.pid);
+	return faccessat(directory, "task", F_OK, AT_EACCESS) != 0;
+}
+
+struct roll threads_read(struct scan *scan, const struct task *process)
 {
 	const struct sheet *threads = &scan->snapshot->sheets[ROWS_THREAD];
-	bool alone = process->stat->record.numbers[STAT_THREADS] <= 1, any_ran = false;
-	pid_t pid = (pid_t)process->row->id;
+	struct roll roll = roll_begin(scan);
 
-	scan->threads_runtime = 0;
-	if (!threads->wanted || !(process->row->selected || threads->everyone))
-		return false;
-	if (process->seen)
-		return read_sighted(scan, process);
-	if (alone &&
-	    (!task_files_need_thread_directory(&scan->files, threads) ||
-	     (!scan->host->is_procfs && faccessat(process->directory, "task", F_OK, AT_EACCESS))))
-		return read_thread(scan, process, pid, "", process->stat, NULL);
-
-	scan->tids.len = 0;
-	if (alone)
-		vec_push(&scan->tids, pid);
-	else
-		task_list(&scan->tids, process->directory, "task");
-	vec_for_each(tid, &scan->tids) {
-		char prefix[TASK_PREFIX_SIZE];
-
-		task_thread_prefix(prefix, *tid);
-		any_ran |= read_thread(scan, process, *tid, prefix, NULL, NULL);
+	if (!threads->wanted || !(process->row->selected || threads->everyone)) {
+		roster_update(scan, process, &roll);
+		return roll;
 	}
-	return any_ran;
+	if (process->seen) {
+		for (size_t i = 0; i < process->seen->thread_count; i++) {
+			struct sighting seen = sighting_of_thread(process->seen, i);
+
+			roll_call(scan, &roll,
+				  read_thread(scan, process, (pid_t)seen.task->tid, NULL, &seen));
+		}
+	} else if (process->stat->record.numbers[STAT_THREADS] <= 1) {
+		roll_call(scan, &roll,
+			  read_thread(scan, process, process->path.pid,
+				      can_stand_for_thread(scan, process) ? process->stat : NULL, NULL));
+	} else if (read_wakers(scan, process, &roll)) {
+		scan_memo(scan, ROWS_PROCESS, process->row)->listed_in = 0;
+	} else {
+		roll = roll_begin(scan);
+		read_listed(scan, process, &roll);
+	}
+	roster_update(scan, process, &roll);
+	return roll;
 }
 
 /* Without levels to read, threads_keep_sleeping does this for less. */
@@ -153,7 +185,7 @@ void threads_keep_sleeping(struct scan *scan)
 		const struct row *process =
 			&snapshot->sheets[ROWS_PROCESS].rows.slots.at[thread->parent];
 
-		if (snapshot_has(snapshot, process) && (thread->selected || threads->everyone) &&
+		if (!snapshot_has(snapshot, thread) && snapshot_has(snapshot, process) && (thread->selected || threads->everyone) &&
 		    scan_memo(scan, ROWS_PROCESS, process)->listed_in != snapshot->number) {
 			snapshot_touch(snapshot, thread, process->time_ns);
 			scan_sleeper(scan, ROWS_THREAD, thread, NULL);

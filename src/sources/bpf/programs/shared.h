@@ -15,6 +15,7 @@ struct hook_state {
 	__u32 counters; /* how many perf events each CPU has */
 	__u32 timed; /* a bit for each of those that can be multiplexed */
 	__u32 reaper; /* evtop's pid, while it measures a command */
+	__u32 is_brief; /* the census may give sleeper_facts */
 };
 
 /* Maps are keyed by thread, so each entry has one writer and needs no atomic operations. */
@@ -56,6 +57,12 @@ struct usage {
 /* How the kernel last divided a runtime between the two modes, for a reader of /proc. */
 struct split {
 	__u64 user_ns, system_ns;
+};
+
+/* In place of all other facts, for a process of one thread that has not run since the last pass. */
+struct sleeper_facts {
+	__u32 pid, tid; /* the tid is 0, which tells it from thread_facts */
+	__u64 runtime_ns;
 };
 
 struct thread_facts {
