@@ -26,9 +26,12 @@ libevtop_a_SOURCES = \
 	src/base/files.c src/base/files.h \
 	src/base/idmap.c src/base/idmap.h \
 	src/base/label.c src/base/label.h \
+	src/base/nearest.c src/base/nearest.h \
 	src/base/pool.c src/base/pool.h \
+	src/base/privileges.c src/base/privileges.h \
 	src/base/safe_path.c src/base/safe_path.h \
 	src/base/signals.c src/base/signals.h \
+	src/base/sort.c src/base/sort.h \
 	src/base/text.c src/base/text.h \
 	src/base/thread.h \
 	src/base/vec.c src/base/vec.h \
@@ -48,6 +51,8 @@ libevtop_a_SOURCES = \
 	src/engine/events.c src/engine/events.h \
 	src/engine/frame.c src/engine/frame.h \
 	src/engine/lineup.c src/engine/lineup.h \
+	src/engine/notes.c src/engine/notes.h \
+	src/engine/origin.c src/engine/origin.h \
 	src/engine/panes.c src/engine/panes.h \
 	src/engine/plan.c src/engine/plan.h \
 	src/engine/query.c src/engine/query.h \
@@ -78,7 +83,6 @@ libevtop_a_SOURCES = \
 	src/output/perf_stat.c \
 	src/output/prometheus.c \
 	src/output/text.c \
-	src/privileges.c src/privileges.h \
 	src/recordings.c src/recordings.h \
 	src/replay_log.c src/replay_log.h \
 	src/saved.c src/saved.h \

@@ -1,5 +1,7 @@
 #include "metrics/catalogue.h"
 
+#include "base/nearest.h"
+
 #include <ctype.h>
 #include <math.h>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/idmap.h"
+#include "base/nearest.h"
 #include "base/text.h"
 #include "base/vec.h"
 #include "metrics/formula.h"

@@ -1,5 +1,6 @@
 #include "metrics/compiler.h"
 
+#include "base/nearest.h"
 #include "metrics/graph.h"
 #include "metrics/parser.h"
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/nearest.h"
 #include "metrics/catalogue.h"
 #include "metrics/program.h"
 

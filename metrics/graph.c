@@ -137,7 +137,10 @@ static void move_to_program(struct node *node, struct program *program, const ui
 	}
 	if (instruction.op == OP_STRING)
 		initial = (struct value){ .text = instruction.string, .state = KNOWN };
-	program->has_history |= op_has_history(instruction.op);
+	if (op_has_history(instruction.op)) {
+		program->has_history = true;
+		program->last_with_history = program->code.len;
+	}
 	vec_push(&program->code, instruction);
 	vec_push(&program->results, initial);
 	node->instruction.op = OP_CONSTANT;

@@ -1,6 +1,7 @@
 /* Precedence climbing. evtop-metrics(7) gives the grammar. */
 #include "metrics/parser.h"
 
+#include "base/nearest.h"
 #include "base/text.h"
 
 struct parser {

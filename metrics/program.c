@@ -78,11 +78,10 @@ static void apply(struct value *result, enum op op, const struct value *a, const
 		*result = op_apply(op, *a, *b);
 }
 
-struct value program_evaluate(struct program *program, struct row_id row)
+static void run(struct program *program, struct row_id row, size_t length)
 {
 	const struct instruction *code = program->code.at;
 	struct value *results = program->results.at;
-	size_t length = program->code.len;
 
 	for (size_t i = 0; i < length; i++) {
 		const struct instruction *instruction = &code[i];
@@ -121,7 +120,12 @@ struct value program_evaluate(struct program *program, struct row_id row)
 			      &results[operands[1]]);
 		}
 	}
-	return results[length - 1];
+}
+
+struct value program_evaluate(struct program *program, struct row_id row)
+{
+	run(program, row, program->code.len);
+	return *vec_last(&program->results);
 }
 
 bool program_looks_far_back(const struct program *program)
@@ -137,7 +141,7 @@ static void remember(struct program *program, struct row_id row, bool whole_mach
 {
 	if (!program->has_history)
 		return;
-	program_evaluate(program, row);
+	run(program, row, program->last_with_history);
 	vec_for_each(instruction, &program->code) {
 		if (op_has_history(instruction->op) && instruction->whole_machine == whole_machine)
 			history_remember(instruction->history, row,

@@ -27,6 +27,7 @@ struct program {
 	enum unit unit;
 	strings missing; /* names that this machine does not have */
 	bool has_history;
+	uint32_t last_with_history; /* what is remembered is computed before this instruction */
 };
 
 /* Always gives results.at[0], which its owner may change. */

@@ -48,9 +48,8 @@ static enum progress next_interval(void *context, struct error *error)
 bool batch_run(struct logger *logger, uint64_t interval_ns, size_t count, struct error *error)
 {
 	/* With SIGPIPE and SIGXFSZ blocked, the write itself reports the trouble. */
-	const int watched[] = {
-		SIGNAL_TO_END, SIGPIPE, SIGXFSZ, logger->destination.path ? SIGHUP : 0, 0
-	};
+	const int watched[] = { SIGNAL_TO_END, SIGPIPE, SIGXFSZ,
+				logger->destination.path ? SIGHUP : 0, 0 };
 	AUTO_CLOSE int signals = signals_open(watched, error);
 	struct batch batch = { logger, signals, interval_ns, .target = TARGET_LIVES };
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/nearest.h"
 #include "engine/arguments.h"
 #include "ini_file.h"
 

@@ -1,6 +1,6 @@
 #include "doctor.h"
 
-#include "privileges.h"
+#include "base/privileges.h"
 #include "sources/bpf/hook.h"
 #include "survey.h"
 

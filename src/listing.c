@@ -1,6 +1,7 @@
 #include "listing.h"
 
 #include "check.h"
+#include "engine/origin.h"
 #include "output/format.h"
 #include "sources/perf/counter.h"
 #include "survey.h"

@@ -1,6 +1,7 @@
 #include "logger.h"
 
 #include "base/clock.h"
+#include "engine/notes.h"
 
 void logger_add_view(struct logger *logger, struct view *view, bool only_main)
 {

@@ -1,4 +1,5 @@
 /* Puts the parts together, and turns their errors into exit statuses. */
+#include "base/privileges.h"
 #include "bpf_files.h"
 #include "check.h"
 #include "doctor.h"
@@ -7,7 +8,6 @@
 #include "metrics/builtin.h"
 #include "monitor.h"
 #include "output/format.h"
-#include "privileges.h"
 #include "recordings.h"
 #include "sources/sources.h"
 

@@ -1,10 +1,10 @@
 #include "monitor.h"
 
 #include "base/clock.h"
+#include "base/privileges.h"
 #include "batch.h"
 #include "check.h"
 #include "measure.h"
-#include "privileges.h"
 #include "recordings.h"
 #include "replay_log.h"
 #include "saved.h"

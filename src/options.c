@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include "base/clock.h"
+#include "base/nearest.h"
 #include "engine/arguments.h"
 
 #include <getopt.h>

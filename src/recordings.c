@@ -1,6 +1,6 @@
 #include "recordings.h"
 
-#include "privileges.h"
+#include "base/privileges.h"
 #include "recording/recorder.h"
 #include "recording/replay.h"
 #include "ui/header.h"

@@ -1,6 +1,7 @@
 #include "summary.h"
 
 #include "base/clock.h"
+#include "engine/origin.h"
 
 #define MEAN_SUFFIX "_mean"
 

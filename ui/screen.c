@@ -217,8 +217,7 @@ bool screen_run(struct engine *engine, const struct screen_settings *settings, s
 
 	signals_end_on((int[]){ SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0 }, terminal_abandon);
 	started = signals >= 0 && state_init(&loop.state, engine, settings, error) &&
-		       (loop.reader = worker_new(read_sources, engine, error)) &&
-		       terminal_open(error);
+		  (loop.reader = worker_new(read_sources, engine, error)) && terminal_open(error);
 	if (started)
 		run(&loop);
 	/* A read that is stuck in the kernel must not keep the user waiting, and ends with the

@@ -1,5 +1,6 @@
 #include "ui/state.h"
 
+#include "engine/notes.h"
 #include "ui/dialog.h"
 
 void state_set_message(struct state *state, const char *format, ...)

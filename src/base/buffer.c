@@ -55,6 +55,19 @@ void buffer_repeat(struct buffer *buffer, char byte, size_t count)
 	buffer_truncate(buffer, buffer->len + count);
 }
 
+void buffer_put_integer(struct buffer *buffer, int64_t number)
+{
+	char digits[sizeof("-9223372036854775808")], *end = digits + sizeof(digits), *first = end;
+	uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+
+	do
+		*--first = (char)('0' + rest % 10);
+	while (rest /= 10);
+	if (number < 0)
+		*--first = '-';
+	buffer_add(buffer, first, end - first);
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
 	for (size_t room = 64;;) {
@@ -95,7 +108,17 @@ int buffer_read_file(struct buffer *buffer, int directory, const char *path, siz
 		     enum read_style style)
 {
 	AUTO_CLOSE int fd = openat(directory, path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	int error = fd < 0 ? errno : 0;
+	int error = errno;
+
+	if (fd >= 0)
+		return buffer_read(buffer, fd, limit, style);
+	buffer_truncate(buffer, 0);
+	return error;
+}
+
+int buffer_read(struct buffer *buffer, int fd, size_t limit, enum read_style style)
+{
+	int error = 0;
 
 	buffer->len = 0;
 	while (!error) {

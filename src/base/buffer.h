@@ -14,6 +14,8 @@ void buffer_add(struct buffer *buffer, const char *bytes, size_t length);
 void buffer_puts(struct buffer *buffer, const char *text);
 void buffer_putc(struct buffer *buffer, char byte);
 void buffer_repeat(struct buffer *buffer, char byte, size_t count);
+/* As "%" PRId64, in a fraction of the time. */
+void buffer_put_integer(struct buffer *buffer, int64_t number);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 void buffer_truncate(struct buffer *buffer, size_t length);
 /* Sets the length, and returns the bytes for the caller to fill. */
@@ -35,6 +37,7 @@ enum read_style {
  */
 int buffer_read_file(struct buffer *buffer, int directory, const char *path, size_t limit,
 		     enum read_style style);
+int buffer_read(struct buffer *buffer, int fd, size_t limit, enum read_style style);
 
 /* Writes all of the contents. Returns 0 or an errno. */
 int buffer_write(const struct buffer *buffer, int fd);

@@ -28,14 +28,3 @@ bool text_matches_whole(const char *text, const char *pattern);
 /* These accept a whole string and nothing less. */
 bool text_to_unsigned(const char *text, int base, uint64_t max, uint64_t *number);
 bool text_to_double(const char *text, double *number);
-
-/* Finds the candidate that a mistyped name most resembles. */
-struct nearest {
-	const char *typed;
-	char best[96];
-	size_t distance;
-};
-
-void nearest_offer(struct nearest *nearest, const char *candidate);
-/* Returns "; did you mean 'NAME'?", or "" if nothing came close. The caller frees it. */
-char *nearest_hint(const struct nearest *nearest);

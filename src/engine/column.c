@@ -1,5 +1,7 @@
 #include "engine/column.h"
 
+#include "base/nearest.h"
+
 bool column_name_is_reserved(const char *name)
 {
 	static const char *const fields[] = { "time",	   "interval",	"pane",	      "partial",

@@ -1,4 +1,4 @@
-/* The one namespace of events, and which kinds of row each can appear on. */
+/* The one namespace of events. */
 #pragma once
 
 #include "engine/source.h"
@@ -68,15 +68,3 @@ static inline bool event_adds_up(const struct event *event)
 
 const char *event_type_name(enum event_type type);
 bool event_exists_here(const struct event *event);
-
-/*
- * The kind of row that an event's values on `kind` come from: `kind` itself if
- * they are measured there, ROWS_NONE if it cannot have them.
- */
-enum row_kind event_origin(const struct event *event, enum row_kind kind,
-			   const struct target *target);
-/* Explains a ROWS_NONE, and names what would work. */
-void event_explain_refusal(const struct event *event, enum row_kind kind,
-			   const struct target *target, struct error *error);
-/* Appends the names of the kinds that an event can appear on. */
-void event_list_kinds(const struct event *event, strings *names);

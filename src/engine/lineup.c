@@ -1,5 +1,7 @@
 #include "engine/lineup.h"
 
+#include "base/nearest.h"
+
 static bool add_group_columns(struct engine *engine, columns *out, enum row_kind kind,
 			      const char *name, bool skip_misfits, struct error *error)
 {

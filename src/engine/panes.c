@@ -1,5 +1,7 @@
 #include "engine/panes.h"
 
+#include "base/nearest.h"
+
 #include <fnmatch.h>
 
 bool pane_is_optional(const struct pane *pane, const char *column)

@@ -1,5 +1,7 @@
 #include "engine/plan.h"
 
+#include "engine/origin.h"
+
 const struct step *plan_find(const struct plan *plan, struct need need)
 {
 	uint32_t index = idmap_get(&plan->step_by_need, need_id(need));

@@ -1,6 +1,9 @@
 /* Answers the compiler's questions about the world. */
 #include "engine/query.h"
 
+#include "base/nearest.h"
+#include "engine/origin.h"
+
 struct scope {
 	struct engine *engine;
 	enum row_kind kind;

@@ -42,6 +42,17 @@ struct row *rows_find(const struct rows *rows, uint64_t id)
 	return slot == NO_INDEX ? NULL : &rows->slots.at[slot];
 }
 
+struct row *rows_find_in_turn(const struct rows *rows, uint64_t id, uint32_t *guess)
+{
+	struct row *row = *guess < rows->slots.len ? &rows->slots.at[*guess] : NULL;
+
+	if (!row || row->id != id || !row->serial)
+		row = rows_find(rows, id);
+	if (row)
+		*guess = row_slot(rows, row) + 1;
+	return row;
+}
+
 struct row *rows_add(struct rows *rows, uint64_t id)
 {
 	uint32_t slot = rows->free_slots.len ? rows->free_slots.at[--rows->free_slots.len] :

@@ -95,6 +95,9 @@ static inline uint32_t row_slot(const struct rows *rows, const struct row *row)
 
 /* Row pointers last until the next row is added. */
 struct row *rows_find(const struct rows *rows, uint64_t id);
+/* The same, and quicker when ids come in the order of their slots. `guess` is the caller's to keep.
+ */
+struct row *rows_find_in_turn(const struct rows *rows, uint64_t id, uint32_t *guess);
 struct row *rows_add(struct rows *rows, uint64_t id);
 void rows_remove(struct rows *rows, struct row *row);
 void rows_free(struct rows *rows);

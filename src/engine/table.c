@@ -1,6 +1,7 @@
 #include "engine/table.h"
 
 #include "base/clock.h"
+#include "base/sort.h"
 #include "engine/tree.h"
 
 #include <stdio.h>
@@ -166,8 +167,8 @@ bool table_uses_unshown_levels(const struct table *table)
 	}
 	vec_for_each(column, &table->columns) {
 		if (query_drifts(&column->query) &&
-		    ((size_t)(column - table->columns.at) == table->sort_column || column->is_graph ||
-		     program_looks_far_back(column->query.program)))
+		    ((size_t)(column - table->columns.at) == table->sort_column ||
+		     column->is_graph || program_looks_far_back(column->query.program)))
 			return true;
 	}
 	return table->needle || table->tree;
@@ -314,9 +315,9 @@ void table_update(struct table *table)
 			ranked.key = sort_key(table, ranked.slot);
 		vec_push(&table->order, ranked);
 	}
-	if (table->order.len)
-		qsort_r(table->order.at, table->order.len, sizeof(*table->order.at), compare_rows,
-			table);
+	/* Slots mostly follow ids, and most rows tie. */
+	sort_mostly_sorted(table->order.at, table->order.len, sizeof(*table->order.at),
+			   compare_rows, table);
 	if (table->top)
 		table->order.len = MIN(table->order.len, table->top);
 	if (table->tree)
@@ -367,61 +368,4 @@ bool table_cell_alarms(const struct table *table, const struct column *column, s
 double table_row_seconds(const struct table *table, size_t position)
 {
 	return (double)table_row(table, position)->interval_ns / NS_PER_SECOND;
-}
-
-bool table_has_failed(const struct table *table)
-{
-	bool measures = false;
-
-	vec_for_each(column, &table->columns) {
-		if (column->is_property)
-			continue;
-		if (!query_has_failed(&column->query, table->engine))
-			return false;
-		measures = true;
-	}
-	return measures;
-}
-
-struct reasons {
-	strings reasons;
-	VEC(strings) subjects; /* by reason */
-};
-
-static void add_reasons(struct reasons *all, const struct table *table, const struct query *query,
-			const char *subject)
-{
-	AUTO_STRINGS strings own = { 0 };
-
-	query_add_notes(query, table->engine, &own);
-	vec_for_each(reason, &own) {
-		size_t i = 0;
-
-		strings_add_once(&all->reasons, *reason);
-		while (strcmp(all->reasons.at[i], *reason) != 0)
-			i++;
-		vec_grow(&all->subjects, i + 1);
-		strings_add_once(&all->subjects.at[i], subject);
-	}
-}
-
-void table_add_notes(const struct table *table, bool use_titles, strings *notes)
-{
-	struct reasons all = { 0 };
-
-	vec_for_each(column, &table->columns)
-		add_reasons(&all, table, &column->query, use_titles ? column->title : column->name);
-	vec_for_each(filter, &table->filters)
-		add_reasons(&all, table, filter, "the filter");
-	for (size_t i = 0; i < all.subjects.len; i++) {
-		AUTO_FREE char *subjects = strings_join(&all.subjects.at[i], ", ");
-		AUTO_FREE char *note = xasprintf("%s: %s", subjects, all.reasons.at[i]);
-
-		strings_add_once(notes, note);
-		strings_free(&all.subjects.at[i]);
-	}
-	if (table_rows(table)->incomplete)
-		strings_add_once(notes, table_rows(table)->incomplete);
-	strings_free(&all.reasons);
-	vec_free(&all.subjects);
 }

@@ -77,8 +77,3 @@ bool table_cell_alarms(const struct table *table, const struct column *column, s
 bool table_row_contains(const struct table *table, uint32_t slot, const char *needle);
 /* The time that the row's counters cover. */
 double table_row_seconds(const struct table *table, size_t position);
-
-/* Whether it has columns that measure something, and none of them can. */
-bool table_has_failed(const struct table *table);
-/* Adds "COLUMN, COLUMN: reason" for each reason why values are missing or limited. */
-void table_add_notes(const struct table *table, bool use_titles, strings *notes);

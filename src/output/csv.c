@@ -1,4 +1,5 @@
 /* CSV as in RFC 4180: JSON's fields under one header. */
+#include "engine/origin.h"
 #include "output/format.h"
 
 /* A spreadsheet takes a cell that begins with one of these for a formula. */

@@ -1,9 +1,9 @@
 #include "output/destination.h"
 
+#include "base/privileges.h"
 #include "base/safe_path.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "privileges.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 
-#include <inttypes.h>
 #include <jansson.h>
 #include <stdio.h>
 
@@ -44,7 +43,7 @@ void report_set_time(struct report *report, uint64_t wall_time_ns)
 void format_number(struct buffer *out, double number)
 {
 	if (number == trunc(number) && fabs(number) < 0x1p63)
-		buffer_printf(out, "%" PRId64, (int64_t)number);
+		buffer_put_integer(out, (int64_t)number);
 	else
 		buffer_printf(out, "%.15g", number);
 }

@@ -25,8 +25,10 @@ static void format_measure(struct buffer *out, const struct column *column, doub
 {
 	double size = fabs(number);
 
-	if (column->unit == UNIT_PERCENT ||
-	    (!column->event && number != trunc(number) && size >= 0.1))
+	if (column->unit == UNIT_PERCENT && number == 0) /* most rows' are, and printf is slow */
+		buffer_puts(out, "0.00");
+	else if (column->unit == UNIT_PERCENT ||
+		 (!column->event && number != trunc(number) && size >= 0.1))
 		buffer_printf(out, "%.*f", size < 1000 || column->unit == UNIT_PERCENT ? 2 : 0,
 			      number + 0.0);
 	else if (!column->event && number != trunc(number))

@@ -14,6 +14,8 @@
 
 /* Each holds a page of the kernel's memory. */
 #define MAX_KEPT_DESCRIPTORS 1024
+/* With a smaller allowance, there are none to spare for the whole machine's files. */
+#define FEWEST_KEPT_DESCRIPTORS 32
 
 #define RESOLVE(path, host, format)                     \
 	do {                                            \
@@ -67,6 +69,19 @@ int host_read(const struct host *host, struct buffer *contents, const char *form
 
 	RESOLVE(path, host, format);
 	return read_file(host, contents, path, READ_TO_END);
+}
+
+int host_read_again(const struct host *host, struct buffer *contents, const char *path, int *kept)
+{
+	if (*kept < 0 && !host->root[0] && host->is_procfs &&
+	    host_kept_descriptors() >= FEWEST_KEPT_DESCRIPTORS)
+		*kept = open(path, O_RDONLY | O_CLOEXEC);
+	if (*kept >= 0 && lseek(*kept, 0, SEEK_SET) == 0 &&
+	    buffer_read(contents, *kept, MAX_FILE_SIZE, READ_TO_END) == 0)
+		return 0;
+	close_indirect(kept);
+	*kept = -1;
+	return host_read(host, contents, "%s", path);
 }
 
 char *host_read_line(const struct host *host, const char *format, ...)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/files.h"
+#include "base/privileges.h"
 #include "metrics/value.h"
-#include "privileges.h"
 
 #include <limits.h>
 #include <perf/cpumap.h>
@@ -29,6 +29,8 @@ int host_open_directory(const struct host *host, const char *format, ...) PRINTF
 /* Returns 0 or an errno. */
 int host_read(const struct host *host, struct buffer *contents, const char *format, ...)
 	PRINTF_LIKE(3);
+/* The same, but the kernel's own files stay open in `kept`, which begins as -1. */
+int host_read_again(const struct host *host, struct buffer *contents, const char *path, int *kept);
 /* A short file's text without its newline, or NULL. The caller frees it. */
 char *host_read_line(const struct host *host, const char *format, ...) PRINTF_LIKE(2);
 /* Appends a directory's names, if it can be read. */

@@ -3,9 +3,9 @@
  * that name files, as "@proc/stat", each followed by that file's contents. Each is sampled in
  * turn, so that a file named twice gives a delta. The other files stay as they are below.
  */
+#include "sources/procfs/procfs.h"
 #include "config.h"
 #include "engine/view.h"
-#include "sources/procfs/procfs.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -52,7 +52,8 @@ static const struct file {
 static const char panes[] =
 	"[pane cpus]\nrows = cpu\ncolumns = cpu_*_time, schedstat_*, task_wait\n"
 	"[pane machine]\nrows = system\ncolumns = stat_*, meminfo_*, load_*, uptime, pressure_*\n"
-	"[pane interfaces]\nrows = interface\ncolumns = interface, net_*x_bytes, net_tx_compressed\n"
+	"[pane interfaces]\nrows = interface\ncolumns = interface, net_*x_bytes, "
+	"net_tx_compressed\n"
 	"[pane tasks]\nrows = process\ncolumns = comm, state, user, ppid, nice, threads, command,\n"
 	" user_time, memory_resident, memory_data, memory_rss, memory_uss\n"
 	"[pane threads]\nrows = thread\ncolumns = comm, last_cpu, task_*, io_*_bytes\n"

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/idmap.h"
 #include "base/pool.h"
+#include "base/sort.h"
 #include "base/text.h"
 
 #include <locale.h>
@@ -26,6 +27,41 @@ TEST(idmap_agrees_with_an_array)
 			idmap_put(&map, id * 4096, step);
 	}
 	idmap_free(&map);
+}
+
+static int compare_numbers(const void *first, const void *second, void *context)
+{
+	return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
+}
+
+TEST(sorting_agrees_with_qsort_however_much_is_in_order)
+{
+	uint64_t seed = 3, ours[200], theirs[ARRAY_SIZE(ours)];
+
+	for (int round = 0; round < 2000; round++) {
+		size_t count = random_below(&seed, ARRAY_SIZE(ours) + 1);
+		uint64_t disorder = random_below(&seed, 101);
+
+		for (size_t i = 0; i < count; i++)
+			ours[i] = random_below(&seed, 100) < disorder ? random_below(&seed, count) :
+									i;
+		memcpy(theirs, ours, count * sizeof(*ours));
+		sort_mostly_sorted(ours, count, sizeof(*ours), compare_numbers, NULL);
+		qsort_r(theirs, count, sizeof(*theirs), compare_numbers, NULL);
+		assert_memory_equal(ours, theirs, count * sizeof(*ours));
+	}
+}
+
+TEST(integers_are_written_as_printf_would)
+{
+	AUTO_BUFFER struct buffer out = { 0 };
+	const int64_t numbers[] = { INT64_MIN, -10, 0, 7, 1000, INT64_MAX };
+
+	array_for_each(number, numbers) {
+		buffer_put_integer(&out, *number);
+		buffer_putc(&out, ' ');
+	}
+	assert_string_equal(out.data, "-9223372036854775808 -10 0 7 1000 9223372036854775807 ");
 }
 
 static void assert_printable(const char *text, size_t limit, const char *expected, size_t width)
@@ -110,6 +146,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(idmap_agrees_with_an_array),
+		cmocka_unit_test(sorting_agrees_with_qsort_however_much_is_in_order),
+		cmocka_unit_test(integers_are_written_as_printf_would),
 		cmocka_unit_test(outside_text_is_made_harmless_and_measured_in_cells),
 		cmocka_unit_test(broken_utf8_is_replaced_in_any_locale),
 		cmocka_unit_test(ticks_keep_to_their_grid_and_never_burst),

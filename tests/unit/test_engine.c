@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include "engine/notes.h"
 #include "tests/unit/stage.h"
 
 #define PROCESS(pid, ...)                      \

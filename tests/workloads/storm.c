@@ -167,11 +167,10 @@ static const struct role {
 	const char *name;
 	void (*play)(void);
 } roles[] = {
-	{ "zombie", be_zombie },	{ "sleeper", be_sleeper },
-	{ "worker", be_worker },	{ "stopped", be_stopped },
-	{ "threads", churn_threads },	{ "leaderless", end_leader },
-	{ "exec", exec_in_leader },	{ "thread-exec", exec_in_thread },
-	{ "forker", fork_children },	{ "talker", talk_to_self },
+	{ "zombie", be_zombie },    { "sleeper", be_sleeper },	       { "worker", be_worker },
+	{ "stopped", be_stopped },  { "threads", churn_threads },      { "leaderless", end_leader },
+	{ "exec", exec_in_leader }, { "thread-exec", exec_in_thread }, { "forker", fork_children },
+	{ "talker", talk_to_self },
 };
 
 static void play_any_role(void)

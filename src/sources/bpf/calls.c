@@ -1,6 +1,6 @@
 #include "sources/bpf/calls.h"
 
-#include "privileges.h"
+#include "base/privileges.h"
 
 #include <errno.h>
 #include <sys/stat.h>

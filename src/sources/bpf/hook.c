@@ -1,6 +1,6 @@
 #include "sources/bpf/hook.h"
 
-#include "privileges.h"
+#include "base/privileges.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -1,8 +1,8 @@
 #include "sources/bpf/object.h"
 
 #include "base/files.h"
+#include "base/privileges.h"
 #include "base/text.h"
-#include "privileges.h"
 #include "sources/bpf/compile.h"
 
 #include <bpf/libbpf.h>

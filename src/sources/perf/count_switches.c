@@ -3,7 +3,7 @@
  * switch a BPF program charges what they have counted to the task that leaves.
  */
 #include "base/clock.h"
-#include "privileges.h"
+#include "base/privileges.h"
 #include "sources/bpf/charges.h"
 #include "sources/perf/bank.h"
 

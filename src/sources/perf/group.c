@@ -1,6 +1,6 @@
 #include "sources/perf/group.h"
 
-#include "privileges.h"
+#include "base/privileges.h"
 
 #include <errno.h>
 #include <perf/evlist.h>

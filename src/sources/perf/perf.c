@@ -80,15 +80,14 @@ static void perf_replan(struct source *source, struct snapshot *snapshot)
 static size_t budget_for(const struct perf_source *perf, const struct bank *bank)
 {
 	struct rlimit limit = { 0 };
-	size_t taken, budget;
+	size_t taken;
 
 	getrlimit(RLIMIT_NOFILE, &limit);
 	taken = MIN(SPARE_DESCRIPTORS, MAX(limit.rlim_cur / 2, FEWEST_SPARE_DESCRIPTORS)) +
 		host_kept_descriptors();
 	array_for_each(other, perf->banks)
 		taken += other == bank ? 0 : other->descriptors;
-	budget = limit.rlim_cur > taken ? limit.rlim_cur - taken : 0;
-	return budget;
+	return limit.rlim_cur > taken ? limit.rlim_cur - taken : 0;
 }
 
 /* A few chosen processes are better counted by themselves, at no cost to the others. */

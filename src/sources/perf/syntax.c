@@ -1,5 +1,6 @@
 #include "sources/perf/syntax.h"
 
+#include "base/nearest.h"
 #include "sources/perf/terms.h"
 
 #include <linux/hw_breakpoint.h>

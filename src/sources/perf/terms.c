@@ -1,5 +1,7 @@
 #include "sources/perf/terms.h"
 
+#include "base/nearest.h"
+
 struct encoder {
 	const struct pmus *pmus;
 	const struct pmu *pmu;

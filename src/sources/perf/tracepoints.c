@@ -1,7 +1,7 @@
 #include "sources/perf/tracepoints.h"
 
 #include "base/files.h"
-#include "privileges.h"
+#include "base/privileges.h"
 
 #include <errno.h>
 #include <fcntl.h>

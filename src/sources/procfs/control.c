@@ -1,6 +1,6 @@
 #include "sources/procfs/control.h"
 
-#include "privileges.h"
+#include "base/privileges.h"
 #include "sources/procfs/task.h"
 
 #include <errno.h>

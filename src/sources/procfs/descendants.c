@@ -6,7 +6,7 @@
  * own counts and that account.
  */
 #include "base/clock.h"
-#include "privileges.h"
+#include "base/privileges.h"
 #include "sources/procfs/procfs.h"
 #include "sources/procfs/task.h"
 

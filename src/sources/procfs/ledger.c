@@ -22,13 +22,15 @@ static void account_for_threads(const struct scan *scan, const struct task *proc
 	process->row->lost_threads =
 		process->clock_ns > roll->runtime_ns &&
 		process->clock_ns - roll->runtime_ns > ledger->ended_threads_at_most;
-	if (!process->seen && !roll->proven_clock_ns && (roll->runtime_ns != process->clock_ns ||
-			       process->stat->record.numbers[STAT_THREADS] > 1))
+	if (!process->seen && !roll->proven_clock_ns &&
+	    (roll->runtime_ns != process->clock_ns ||
+	     process->stat->record.numbers[STAT_THREADS] > 1))
 		task_read_cpu_clock(process->row->id, &clock_after);
 	ledger->ended_threads_at_most = clock_after - MIN(roll->runtime_ns, clock_after);
 }
 
-void ledger_update(struct scan *scan, const struct task *process, const struct roll *roll, bool is_new)
+void ledger_update(struct scan *scan, const struct task *process, const struct roll *roll,
+		   bool is_new)
 {
 	const uint64_t *numbers = process->stat->record.numbers;
 	uint64_t reaped =

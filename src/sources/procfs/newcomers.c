@@ -17,7 +17,8 @@ static uint64_t read_last_pid(struct newcomers *newcomers, const struct host *ho
 	if (!host->is_live || host_read(host, &newcomers->loadavg, "/proc/loadavg") != 0)
 		return 0;
 	record_parse(&record, newcomers->loadavg.data, 0, true);
-	newcomers->threads = record.valid & FIELD(THREADS_FIELD) ? record.numbers[THREADS_FIELD] : 0;
+	newcomers->threads =
+		record.valid & FIELD(THREADS_FIELD) ? record.numbers[THREADS_FIELD] : 0;
 	return record.valid & FIELD(LAST_PID_FIELD) ? record.numbers[LAST_PID_FIELD] : 0;
 }
 

@@ -15,16 +15,24 @@ struct source *file_source_register(struct events *events, const struct host *ho
 
 void file_source_free(struct source *source)
 {
-	buffer_free(&file_source_of(source)->contents);
+	struct file_source *file = file_source_of(source);
+
+	vec_for_each(fd, &file->kept)
+		close_indirect(fd);
+	vec_free(&file->kept);
+	buffer_free(&file->contents);
 	free(source);
 }
 
 bool file_source_read(struct file_source *source, struct sheet *sheet, unsigned int part,
 		      const char *path, const char *if_missing)
 {
-	int error = host_read(source->host, &source->contents, "%s", path);
 	AUTO_FREE char *note = NULL;
+	int error;
 
+	while (source->kept.len <= part)
+		vec_push(&source->kept, -1);
+	error = host_read_again(source->host, &source->contents, path, &source->kept.at[part]);
 	if (if_missing && state_from_errno(error) == UNKNOWN_UNSUPPORTED)
 		note = xstrdup(if_missing);
 	else if (error)

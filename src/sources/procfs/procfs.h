@@ -24,6 +24,7 @@ struct file_source {
 	struct source source;
 	const struct host *host;
 	struct buffer contents;
+	VEC(int) kept; /* descriptors, by part */
 };
 
 static inline struct file_source *file_source_of(struct source *source)

@@ -2,6 +2,11 @@
 
 #include "base/clock.h"
 
+struct row *scan_find_row(struct scan *scan, enum row_kind kind, pid_t id)
+{
+	return rows_find_in_turn(&scan->snapshot->sheets[kind].rows, id, &scan->next_slots[kind]);
+}
+
 struct task_memo *scan_memo(struct scan *scan, enum row_kind kind, const struct row *row)
 {
 	return &scan->memos[kind].at[row_slot(&scan->snapshot->sheets[kind].rows, row)];

@@ -71,12 +71,14 @@ struct scan {
 	/* During one sample. */
 	struct snapshot *snapshot;
 	pid_list wakers; /* of the process being read */
+	uint32_t next_slots[MEASURED_KINDS]; /* guesses */
 	uint64_t accounted_ns; /* the CPU time that the rows have grown by */
 	size_t files_read; /* or that would have been, without the census */
 	bool read_everything;
 	bool drifts[MEASURED_KINDS]; /* whether any track can change while its task sleeps */
 };
 
+struct row *scan_find_row(struct scan *scan, enum row_kind kind, pid_t id);
 struct task_memo *scan_memo(struct scan *scan, enum row_kind kind, const struct row *row);
 /* Adds a task's row, in place of one that had its id. */
 struct row *scan_add_row(struct scan *scan, enum row_kind kind, pid_t id,
@@ -115,7 +117,8 @@ bool roll_is_complete(struct roll *roll, const struct roster *roster, const stru
 void roster_update(struct scan *scan, const struct task *process, const struct roll *roll);
 
 /* After a process and its threads have been read. */
-void ledger_update(struct scan *scan, const struct task *process, const struct roll *roll, bool is_new);
+void ledger_update(struct scan *scan, const struct task *process, const struct roll *roll,
+		   bool is_new);
 /* After all have been: marks those that reaped children whose last counts were not seen. */
 void ledgers_settle(struct scan *scan);
 

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "privileges.h"
+#include "base/privileges.h"
 #include "sources/procfs/task.h"
 
 struct slow_file {

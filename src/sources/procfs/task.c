@@ -1,7 +1,7 @@
 #include "sources/procfs/task.h"
 
 #include "base/clock.h"
-#include "privileges.h"
+#include "base/privileges.h"
 
 #include <dirent.h>
 #include <errno.h>

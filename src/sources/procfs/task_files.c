@@ -1,6 +1,6 @@
 #include "sources/procfs/task_files.h"
 
-#include "privileges.h"
+#include "base/privileges.h"
 
 #include <pwd.h>
 #include <stdio.h>
@@ -300,8 +300,7 @@ static bool outlasts(const struct event_spec *spec, const struct task *task)
 
 static bool is_due(const struct track *track, const struct task *task, bool only_drifting)
 {
-	return track_wants(track, task->row) &&
-	       (!only_drifting || event_drifts(track->spec)) &&
+	return track_wants(track, task->row) && (!only_drifting || event_drifts(track->spec)) &&
 	       (!task->row->ended || outlasts(track->spec, task));
 }
 

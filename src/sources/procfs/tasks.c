@@ -10,7 +10,7 @@
  * and of the files that it has the contents of.
  */
 #include "base/clock.h"
-#include "privileges.h"
+#include "base/privileges.h"
 #include "sources/procfs/procfs.h"
 #include "sources/procfs/scan.h"
 
@@ -23,6 +23,8 @@
 /* What these take, in steps of the census. */
 #define CLOCK_STEPS 2
 #define FILE_STEPS 8
+/* In so many samples, threads that wake regularly have yet to be found. */
+#define SETTLING_SAMPLES 4
 
 static struct scan *scan_of(struct source *source)
 {
@@ -63,7 +65,8 @@ static bool descends_from_command(struct scan *scan, pid_t pid, struct task_stat
 		if (known && snapshot_has(scan->snapshot, known))
 			return known->selected;
 		pid = (pid_t)parent;
-		if (task_files_read_stat(&scan->files, (struct task_path){ pid }, NULL, &stat) != KNOWN)
+		if (task_files_read_stat(&scan->files, (struct task_path){ pid }, NULL, &stat) !=
+		    KNOWN)
 			break;
 	}
 	return false;
@@ -193,7 +196,7 @@ static void visit(struct scan *scan, pid_t pid, struct row *row, const struct si
 static void visit_sighted(void *context, pid_t pid, const struct sighting *seen)
 {
 	struct scan *scan = context;
-	struct row *row = rows_find(&scan->snapshot->sheets[ROWS_PROCESS].rows, pid);
+	struct row *row = scan_find_row(scan, ROWS_PROCESS, pid);
 
 	if (!row || !snapshot_has(scan->snapshot, row))
 		visit(scan, pid, row, row || !seen || !sighting_is_brief(seen) ? seen : NULL);
@@ -211,7 +214,7 @@ static void visit_newcomers(struct scan *scan, bool must_list)
 	if (scan->snapshot->number == 1 && follows_only_command(scan))
 		scan->newcomers.pids.len = 0;
 	vec_for_each(pid, &scan->newcomers.pids) {
-		if (!rows_find(&processes->rows, *pid))
+		if (!scan_find_row(scan, ROWS_PROCESS, *pid))
 			visit(scan, *pid, NULL, NULL);
 	}
 	tracks_for_each(track, processes, &scan->source) {
@@ -229,8 +232,10 @@ static bool census_pays(struct scan *scan)
 	size_t processes = scan->snapshot->sheets[ROWS_PROCESS].rows.slot_by_id.count;
 	double cost = (double)(processes * CLOCK_STEPS + scan->files_read * FILE_STEPS);
 
-	scan->walk_cost += (cost - scan->walk_cost) / 4;
 	scan->files_read = 0;
+	if (scan->snapshot->number <= SETTLING_SAMPLES)
+		return true;
+	scan->walk_cost += (cost - scan->walk_cost) / 4;
 	return scan->read_everything || scan_needs_every_level(scan) ||
 	       scan->walk_cost >= (double)scan->newcomers.threads;
 }
@@ -249,10 +254,10 @@ static void visit_all(struct scan *scan)
 		return;
 	}
 	/* What hidepid keeps from evtop in /proc, it does not take by other means. */
-	counted = !follows_only_command(scan) && !processes->incomplete &&
-		  census_pays(scan) &&
-		  census_take(&scan->census, !scan->read_everything && !scan_needs_every_level(scan),
-			      visit_sighted, scan);
+	counted =
+		!follows_only_command(scan) && !processes->incomplete && census_pays(scan) &&
+		census_take(&scan->census, !scan->read_everything && !scan_needs_every_level(scan),
+			    visit_sighted, scan);
 	/* A security policy can keep a process out of the census. It is read as any user would. */
 	for (size_t slot = 0; slot < processes->slots.len; slot++) {
 		struct row *row = &processes->slots.at[slot];
@@ -300,13 +305,15 @@ static void choose_room(struct scan *scan, bool is_hidden)
 	if (is_hidden)
 		kept_files_free(kept);
 	else
-		kept->room = scan->host->is_live && !scan->read_everything ? host_kept_descriptors() : 0;
+		kept->room =
+			scan->host->is_live && !scan->read_everything ? host_kept_descriptors() : 0;
 }
 
 /* With hidepid, even pid 1 is missing. */
 static bool proc_hides_processes(const struct scan *scan)
 {
-	return scan->host->is_procfs && faccessat(scan->files.kept.proc, "1/stat", R_OK, AT_EACCESS) != 0;
+	return scan->host->is_procfs &&
+	       faccessat(scan->files.kept.proc, "1/stat", R_OK, AT_EACCESS) != 0;
 }
 
 /* Returns what was raised to see all of /proc. */

@@ -23,7 +23,7 @@ static struct row *read_thread(struct scan *scan, const struct task *process, pi
 	struct task_path path = { process->path.pid, known_stat ? 0 : tid };
 	struct sheet *threads = &scan->snapshot->sheets[ROWS_THREAD];
 	uint32_t parent = row_slot(&process->sheet->rows, process->row);
-	struct row *row = rows_find(&threads->rows, tid);
+	struct row *row = scan_find_row(scan, ROWS_THREAD, tid);
 	uint64_t time_ns = scan_time_ns(seen), progress, before = 0;
 	struct record schedstat;
 	struct task_stat own_stat;
@@ -144,7 +144,8 @@ struct roll threads_read(struct scan *scan, const struct task *process)
 	} else if (process->stat->record.numbers[STAT_THREADS] <= 1) {
 		roll_call(scan, &roll,
 			  read_thread(scan, process, process->path.pid,
-				      can_stand_for_thread(scan, process) ? process->stat : NULL, NULL));
+				      can_stand_for_thread(scan, process) ? process->stat : NULL,
+				      NULL));
 	} else if (read_wakers(scan, process, &roll)) {
 		scan_memo(scan, ROWS_PROCESS, process->row)->listed_in = 0;
 	} else {
@@ -165,7 +166,7 @@ void threads_keep_sighted(struct scan *scan, const struct row *process, const st
 	scan_memo(scan, ROWS_PROCESS, process)->listed_in = scan->snapshot->number;
 	for (size_t i = 0; i < seen->thread_count; i++) {
 		struct sighting thread = sighting_of_thread(seen, i);
-		struct row *row = rows_find(&threads->rows, thread.task->tid);
+		struct row *row = scan_find_row(scan, ROWS_THREAD, (pid_t)thread.task->tid);
 
 		if (row) {
 			snapshot_touch(scan->snapshot, row, seen->time_ns);
@@ -185,7 +186,8 @@ void threads_keep_sleeping(struct scan *scan)
 		const struct row *process =
 			&snapshot->sheets[ROWS_PROCESS].rows.slots.at[thread->parent];
 
-		if (!snapshot_has(snapshot, thread) && snapshot_has(snapshot, process) && (thread->selected || threads->everyone) &&
+		if (!snapshot_has(snapshot, thread) && snapshot_has(snapshot, process) &&
+		    (thread->selected || threads->everyone) &&
 		    scan_memo(scan, ROWS_PROCESS, process)->listed_in != snapshot->number) {
 			snapshot_touch(snapshot, thread, process->time_ns);
 			scan_sleeper(scan, ROWS_THREAD, thread, NULL);

@@ -1,7 +1,7 @@
 #include "sources/stacks/modules.h"
 
 #include "base/idmap.h"
-#include "privileges.h"
+#include "base/privileges.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "sources/stacks/rings.h"
 
-#include "privileges.h"
+#include "base/privileges.h"
 
 #include <errno.h>
 #include <perf/core.h>

@@ -1,7 +1,7 @@
 #include "sources/stacks/spaces.h"
 
 #include "base/label.h"
-#include "privileges.h"
+#include "base/privileges.h"
 
 #include <inttypes.h>
 #include <stdio.h>

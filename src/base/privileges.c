@@ -1,4 +1,4 @@
-#include "privileges.h"
+#include "base/privileges.h"
 
 #include <errno.h>
 #include <sys/auxv.h>

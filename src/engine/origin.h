@@ -1,0 +1,16 @@
+/* Which kinds of row an event can appear on, and where its values there come from. */
+#pragma once
+
+#include "engine/events.h"
+
+/*
+ * The kind of row that an event's values on `kind` come from: `kind` itself if
+ * they are measured there, ROWS_NONE if it cannot have them.
+ */
+enum row_kind event_origin(const struct event *event, enum row_kind kind,
+			   const struct target *target);
+/* Explains a ROWS_NONE, and names what would work. */
+void event_explain_refusal(const struct event *event, enum row_kind kind,
+			   const struct target *target, struct error *error);
+/* Appends the names of the kinds that an event can appear on. */
+void event_list_kinds(const struct event *event, strings *names);
