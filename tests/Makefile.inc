@@ -13,6 +13,7 @@ TESTS = \
 	tests/unit/test_expressions \
 	tests/unit/test_procfs \
 	tests/unit/test_random_expressions \
+	tests/unit/test_shortcuts \
 	tests/unit/test_teams \
 	tests/unit/test_topdown
 AM_TESTS_ENVIRONMENT = export LINUX_SOURCE='$(LINUX_SOURCE)';
@@ -20,7 +21,7 @@ check_PROGRAMS += $(TESTS) tests/bench/evaluate
 
 check_LIBRARIES = tests/unit/libsupport.a
 tests_unit_libsupport_a_SOURCES = tests/unit/stage.c tests/unit/stage.h tests/unit/tree.c \
-	tests/unit/tree.h tests/unit/unit.h
+	tests/unit/tree.h tests/unit/troupe.c tests/unit/troupe.h tests/unit/unit.h
 LDADD = tests/unit/libsupport.a $(EVTOP_LIBS) $(CMOCKA_LIBS)
 endif
 

@@ -169,7 +169,8 @@ def test_lost_samples_are_reported(log, puppet, capfd):
     found = [row for row in running.drain() if "stack" in row]
     everything = {row["stack"]: row["touched_total_bytes"] for row in found}
     assert everything["[lost samples]"] > 2000 * 4096
-    assert sum(everything.values()) == pytest.approx(3000 * 4096 + MIB, rel=0.03)
+    # While the sampling changes pace, a few faults can count twice. A loss that did would add 60%.
+    assert sum(everything.values()) == pytest.approx(3000 * 4096 + MIB, rel=0.1)
     assert all(row["estimated"] for row in found if row["stack"] == "[lost samples]")
 
 

@@ -11,7 +11,10 @@ pytestmark = needs_root
 
 
 def descriptors(pid):
-    return len(os.listdir(f"/proc/{pid}/fd"))
+    """Without the files of /proc that it keeps open."""
+    targets = subprocess.run(["find", f"/proc/{pid}/fd", "-type", "l", "!", "-lname", "/proc/*"],
+                             capture_output=True).stdout
+    return len(targets.splitlines())
 
 
 def faults_since_boot():

@@ -1,6 +1,7 @@
 """Over many intervals with churn, memory and descriptors stay flat."""
 
 import collections
+import contextlib
 import os
 import re
 import time
@@ -16,8 +17,21 @@ INTERVALS = {False: 100_000, True: 10_000} if LONG else {False: 2000, True: 600}
 # Tables keep the size that their fullest moment gave them.
 SLACK_KIB = 256
 KIB_PER_TASK = 8
+KEPT_FILE = r"(/proc)?/\d+/(task/\d+/)?(stat|statm|schedstat)( \(deleted\))?"
+MAX_KEPT_FILES = 1024
 
 Usage = collections.namedtuple("Usage", "kib descriptors mappings")
+
+
+def count_descriptors(pid):
+    """Without the files of the tasks that ran of late, which have a limit of their own."""
+    targets = []
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            targets.append(os.readlink(link))
+    kept = sum(bool(re.fullmatch(KEPT_FILE, target)) for target in targets)
+    assert kept <= MAX_KEPT_FILES + 1  # and one that is being read
+    return len(targets) - kept
 
 
 def usage_of(pid):
@@ -26,7 +40,7 @@ def usage_of(pid):
         time.sleep(PERIOD / 3)
         status = Path(f"/proc/{pid}/smaps_rollup").read_text()
         return (sum(map(int, re.findall(r"^(?:Anonymous|Swap): +(\d+)", status, re.M))),
-                len(os.listdir(f"/proc/{pid}/fd")),
+                count_descriptors(pid),
                 len(re.findall("anon_inode", Path(f"/proc/{pid}/maps").read_text())))
     return Usage(*map(min, zip(*(look() for _ in range(20)))))
 

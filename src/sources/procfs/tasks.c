@@ -234,8 +234,9 @@ static bool census_pays(struct scan *scan)
 
 	scan->files_read = 0;
 	if (scan->snapshot->number <= SETTLING_SAMPLES)
-		return true;
-	scan->walk_cost += (cost - scan->walk_cost) / 4;
+		scan->walk_cost = (double)scan->newcomers.threads;
+	else
+		scan->walk_cost += (cost - scan->walk_cost) / 4;
 	return scan->read_everything || scan_needs_every_level(scan) ||
 	       scan->walk_cost >= (double)scan->newcomers.threads;
 }

@@ -1,0 +1,230 @@
+/*
+ * Under churn, an engine that lasts, and takes every shortcut that the screen does, must have
+ * the readings of a new one, which has nothing to go by and reads every file.
+ */
+#include "tests/unit/unit.h"
+
+#include "engine/view.h"
+#include "sources/bpf/hook.h"
+#include "sources/procfs/procfs.h"
+#include "tests/unit/troupe.h"
+
+#include <inttypes.h>
+
+#define STEPS 200
+#define SHOWN_ROWS 4
+#define COLUMNS                                                                                \
+	"comm,state,user,ppid,nice,threads,last_cpu,memory_resident,memory_size,task_runtime," \
+	"task_wait,task_timeslices,task_faults_minor,task_switches_voluntary"
+
+struct watcher {
+	struct host host;
+	struct engine engine;
+	struct view *view;
+};
+
+struct tally {
+	size_t steps, fresh_readings, old_readings, outdated_readings;
+};
+
+/* It sees only the troupe if one is given. */
+static struct watcher *watch(enum row_kind kind, bool with_bpf, const struct troupe *only)
+{
+	struct watcher *watcher = NEW(struct watcher);
+	struct engine *engine = &watcher->engine;
+	struct formula list = { COLUMNS, { .source = "test" } };
+	AUTO_ERROR struct error error = { 0 };
+	struct pane *pane;
+
+	assert_true(host_init(&watcher->host, NULL, &error));
+	watcher->host.shuns_bpf = !with_bpf;
+	engine_init(engine);
+	for (size_t i = 0; only && i < TROUPE_PROCESSES; i++)
+		vec_push(&engine->target.pids, only->actors[i]->tid);
+	tasks_register(&engine->events, &watcher->host);
+	pane = panes_define(&engine->panes, "watched", list.origin);
+	pane->rows = kind;
+	assert_true(wishes_parse(&pane->columns, WISH_ANY, &list, &error));
+	watcher->view = view_new(engine, pane, &(struct view_options){ ROWS_NONE }, &error);
+	assert_non_null(watcher->view);
+	table_sort_by(watcher->view->main, "-pid");
+	view_watch(watcher->view);
+	engine->snapshot.for_screen = !only;
+	engine_refresh(engine, REFRESH_BASELINE);
+	return watcher;
+}
+
+static void unwatch(struct watcher *watcher)
+{
+	view_free(watcher->view);
+	engine_free(&watcher->engine);
+	free(watcher);
+}
+
+static struct reading reading_of(const struct watcher *watcher, enum row_kind kind, uint64_t id,
+				 const char *event)
+{
+	const struct sheet *sheet = &watcher->engine.snapshot.sheets[kind];
+	const struct track *track =
+		sheet_find_track(sheet, events_find(&watcher->engine.events, event));
+	const struct row *row = rows_find(&sheet->rows, id);
+
+	return row && !row->ended ? track->readings.at[row_slot(&sheet->rows, row)] :
+				    (struct reading){ .state = UNKNOWN_GONE };
+}
+
+static bool are_equal(const struct event_spec *spec, struct reading a, struct reading b)
+{
+	if (a.state != KNOWN || b.state != KNOWN)
+		return a.state == b.state;
+	return spec->unit == UNIT_TEXT ? strcmp(a.text, b.text) == 0 : a.raw == b.raw;
+}
+
+/* With a tally, a level may differ if it is marked as old and is out of view. */
+static bool agrees(const struct watcher *truth, const struct watcher *other, struct tally *tally)
+{
+	for (enum row_kind kind = ROWS_PROCESS; kind <= ROWS_THREAD; kind++) {
+		const struct sheet *sheet = &truth->engine.snapshot.sheets[kind];
+
+		rows_for_each(row, &sheet->rows) {
+			const struct row *own =
+				rows_find(&other->engine.snapshot.sheets[kind].rows, row->id);
+
+			vec_for_each(track, &sheet->tracks) {
+				const struct event_spec *spec = (*track)->spec;
+				struct reading found;
+				bool is_equal, is_old;
+
+				if (strcmp(spec->name, "zombies") == 0) /* only -p reads it */
+					continue;
+				found = reading_of(other, kind, row->id, spec->name);
+				is_equal = are_equal(spec, found,
+						     reading_of(truth, kind, row->id, spec->name));
+				if (!tally && !is_equal)
+					return false;
+				if (!tally)
+					continue;
+				is_old = (found.marks & MARK_OLD) && !own->shown;
+				if (!is_equal && !is_old)
+					fail_msg("%s of %s %" PRIu64 " differs", spec->name,
+						 row_kind_name(kind), row->id);
+				tally->fresh_readings += !is_old;
+				tally->old_readings += is_old;
+				tally->outdated_readings += !is_equal;
+			}
+		}
+	}
+	return true;
+}
+
+static size_t count_threads(const struct watcher *watcher, const struct troupe *troupe)
+{
+	const struct sheet *sheets = watcher->engine.snapshot.sheets;
+	size_t count = 0;
+
+	rows_for_each(thread, &sheets[ROWS_THREAD].rows) {
+		array_for_each(threads, troupe->actors)
+			count += sheets[ROWS_PROCESS].rows.slots.at[thread->parent].id ==
+				 (uint64_t)(*threads)->tid;
+	}
+	return count;
+}
+
+/* An actor says that it is done a moment before it sleeps. */
+static struct watcher *read_when_still(enum row_kind kind, const struct troupe *troupe)
+{
+	for (;; usleep(200)) {
+		struct watcher *threads = watch(ROWS_THREAD, false, troupe);
+		bool is_still = true;
+
+		rows_for_each(row, &threads->engine.snapshot.sheets[ROWS_THREAD].rows)
+			is_still &= !row->ran;
+		unwatch(threads);
+		if (is_still)
+			return watch(kind, false, troupe);
+	}
+}
+
+static void scroll_to(struct watcher *watcher, pid_t pid)
+{
+	struct table *table = watcher->view->main;
+
+	for (size_t position = 0; position < table->order.len; position++) {
+		if (table_row(table, position)->id == (uint64_t)pid)
+			table->shown_from = position;
+	}
+	table->shown_to = table->shown_from + SHOWN_ROWS;
+	if (engine_shows_stale_rows(&watcher->engine))
+		engine_refresh(&watcher->engine, REFRESH_SHOWN);
+}
+
+static void churn(enum row_kind kind, bool with_bpf)
+{
+	struct troupe *troupe = troupe_new();
+	struct watcher *lasting = watch(kind, with_bpf, NULL);
+	struct tally tally = { 0 };
+	uint64_t seed = kind;
+
+	for (int step = 0; step < STEPS; step++) {
+		struct watcher *before, *after;
+
+		for (uint64_t acts = random_below(&seed, 6); acts > 0; acts--)
+			troupe_stir(troupe, &seed);
+		before = read_when_still(kind, troupe);
+		engine_refresh(&lasting->engine, REFRESH_SAMPLE);
+		scroll_to(lasting, troupe->actors[random_below(&seed, TROUPE_PROCESSES)]->tid);
+		after = watch(kind, false, troupe);
+		if (agrees(before, after, NULL)) {
+			tally.steps += agrees(before, lasting, &tally);
+			assert_int_equal(count_threads(lasting, troupe),
+					 count_threads(before, troupe));
+		}
+		unwatch(before);
+		unwatch(after);
+	}
+	unwatch(lasting);
+	troupe_free(troupe);
+	assert_true(tally.steps > STEPS / 2);
+	/* Rows were passed over, and some of them had changed, so there was something to miss. */
+	assert_true(tally.outdated_readings > 0);
+	assert_true(tally.fresh_readings > tally.old_readings);
+}
+
+static void churn_both_kinds(bool with_bpf)
+{
+	AUTO_ERROR struct error error = { 0 };
+	struct host host;
+	char *problem;
+
+	assert_true(host_init(&host, NULL, &error));
+	problem = !host.is_live ? xstrdup("/proc is of another pid namespace") :
+		  with_bpf	? hook_problem(&host, PROGRAM_CENSUS) :
+				  NULL;
+	if (problem) {
+		print_message("%s\n", problem);
+		free(problem);
+		skip();
+	}
+	churn(ROWS_PROCESS, with_bpf);
+	churn(ROWS_THREAD, with_bpf);
+}
+
+TEST(shortcuts_in_procfs_change_nothing)
+{
+	churn_both_kinds(false);
+}
+
+TEST(shortcuts_in_the_census_change_nothing)
+{
+	churn_both_kinds(true);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(shortcuts_in_procfs_change_nothing),
+		cmocka_unit_test(shortcuts_in_the_census_change_nothing),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
