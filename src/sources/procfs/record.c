@@ -101,11 +101,13 @@ void record_store(const struct record *record, struct track *track, uint32_t slo
 
 	if (record->state != KNOWN)
 		track_set_unknown(track, slot, record->state);
-	else if (spec->key && record->text ? record_find_key(record->text, spec->key, &raw) :
-					     record_add_fields(record, spec->fields, &raw))
-		track_set(track, slot, raw);
-	else
+	else if (!(spec->key && record->text ? record_find_key(record->text, spec->key, &raw) :
+					       record_add_fields(record, spec->fields, &raw)))
 		track_set_unknown(track, slot, UNKNOWN_UNSUPPORTED);
+	else if (spec->type == EVENT_LEVEL && raw > INT64_MAX) /* negative, or past any size */
+		track_set_unknown(track, slot, UNKNOWN_UNREADABLE);
+	else
+		track_set(track, slot, raw);
 }
 
 const char *record_cpu_line(const char *line, uint64_t *cpu)
