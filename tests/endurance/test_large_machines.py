@@ -108,4 +108,3 @@ def test_the_screen_finds_the_busiest_and_reaches_the_last(machine, own, tmp_pat
     last = CPUS - 1
     expect_while_stepping(lambda text: re.search(rf" {last} +{busy_percent(last)}\.0 +\S+ +1\.02ms", text))
     screen.quit()
-
