@@ -67,6 +67,12 @@ bool terminal_open(struct error *error)
 		if (!newterm(*type, stdout, stdin) && !open_builtin(*type))
 			continue;
 		atexit(terminal_close);
+		/*
+		 * Until it has been suspended once, ncurses writes out every move of the cursor.
+		 * Suspending turns the arrow keys off, so it comes before they are turned on.
+		 */
+		endwin();
+		refresh();
 		cbreak();
 		noecho();
 		nonl();
@@ -79,9 +85,6 @@ bool terminal_open(struct error *error)
 		mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
 		mouseinterval(0);
 		start_colours();
-		/* Until it has been suspended once, ncurses writes out every move of the cursor. */
-		endwin();
-		refresh();
 		return true;
 	}
 	return fail(error, "there is no terminfo entry for this terminal or for xterm; install "
