@@ -115,17 +115,20 @@ void pool_submit(struct pool *pool, struct job *job, bool urgent)
 	pthread_mutex_unlock(&pool->lock);
 }
 
-void pool_wait(struct pool *pool, uint64_t limit_ns, uint64_t patience_ns)
+bool pool_wait(struct pool *pool, uint64_t limit_ns, uint64_t patience_ns)
 {
 	uint64_t start = now_ns(), now = start, progressed = start;
+	bool is_staffed;
 
 	pthread_mutex_lock(&pool->lock);
 	if (pool->first && !pool->idle_threads)
 		add_thread(pool);
 	if (pool->first)
 		pthread_cond_signal(&pool->work_arrived);
+	is_staffed = pool->threads || !pool->first;
 
-	while (pool->awaited && now - start < limit_ns && now - progressed < patience_ns) {
+	while (is_staffed && pool->awaited && now - start < limit_ns &&
+	       now - progressed < patience_ns) {
 		struct timespec until = ns_to_timespec(now + STUCK_NS);
 		uint64_t ended_before = pool->ended_count;
 
@@ -141,6 +144,7 @@ void pool_wait(struct pool *pool, uint64_t limit_ns, uint64_t patience_ns)
 	pool->round++;
 	pool->awaited = 0;
 	pthread_mutex_unlock(&pool->lock);
+	return is_staffed;
 }
 
 int pool_collect(struct pool *pool, struct job *job)

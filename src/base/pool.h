@@ -35,9 +35,10 @@ void pool_submit(struct pool *pool, struct job *job, bool urgent);
 
 /*
  * Waits for the jobs submitted since the last wait: for `limit_ns` at most,
- * and for `patience_ns` at most after any job last ended.
+ * and for `patience_ns` at most after any job last ended. Returns false, at once, if
+ * there are jobs and no thread can be started for them.
  */
-void pool_wait(struct pool *pool, uint64_t limit_ns, uint64_t patience_ns);
+bool pool_wait(struct pool *pool, uint64_t limit_ns, uint64_t patience_ns);
 
 /* Returns the job's state. One that is done becomes idle, and its results may be read. */
 int pool_collect(struct pool *pool, struct job *job);

@@ -40,6 +40,15 @@ def test_a_log_works_or_says_why_not(world, own, monkeypatch, shortage):
     assert any(word in line for line in complaints for word in ("open files", "ulimit -n", "out of memory"))
 
 
+def test_a_log_that_can_start_no_thread_says_so(own):
+    # A thread's stack is as large as the main one may get, and counts as data.
+    prefix = ["prlimit", f"--stack={64 * KIB * KIB}", f"--data={32 * KIB * KIB}"]
+    log = own(CheckedLog(*ALL_PANES, "-n", 2, program=PLAIN, prefix=prefix))
+    log.wait()
+    assert "no thread can be started" in log.errors and "stuck" not in log.errors
+    assert log.known("cpu_pct", pid=os.getpid()) and not log.known("memory_pss", pid=os.getpid())
+
+
 def test_values_return_with_the_descriptors(world, own):
     log = own(CheckedLog(*world.flags, *ALL_PANES, prefix=world.prefix))
     screen = own(Console(*world.flags, "-d", 0.05, prefix=world.prefix))

@@ -20,6 +20,9 @@
 /* Reads that are quicker than this hold nobody up. */
 #define QUICK_NS (2 * NS_PER_MS)
 
+#define NO_HELPER_NOTE \
+	"no thread can be started to read it; raise the limit on processes or on memory"
+
 /* One for each process, used again at each reading. */
 struct read {
 	struct job job;
@@ -43,6 +46,7 @@ struct slow_source {
 	const struct slow_file *file;
 	const char *root; /* a label */
 	struct pool *pool;
+	bool has_helper;
 	VEC(struct read *) reads; /* by slot */
 };
 
@@ -201,6 +205,11 @@ static void pass_over(struct slow_source *slow, struct snapshot *snapshot, struc
 {
 	row->stale = true;
 	tracks_for_each(track, &snapshot->sheets[ROWS_PROCESS], &slow->source) {
+		if (!slow->has_helper) {
+			track_set_unknown(track, slot, UNKNOWN_UNREADABLE);
+			track_set_note(track, NO_HELPER_NOTE);
+			continue;
+		}
 		if (snapshot->for_screen) {
 			track->readings.at[slot].marks |= MARK_OLD;
 			continue;
@@ -274,7 +283,8 @@ static void refresh(struct slow_source *slow, struct snapshot *snapshot, bool on
 		return;
 	}
 
-	pool_wait(slow->pool, snapshot->for_screen ? SCREEN_WAIT_NS : UINT64_MAX, LOG_PATIENCE_NS);
+	slow->has_helper = pool_wait(slow->pool, snapshot->for_screen ? SCREEN_WAIT_NS : UINT64_MAX,
+				     LOG_PATIENCE_NS);
 	for (size_t slot = 0; slot < slow->reads.len; slot++) {
 		struct read *read = slow->reads.at[slot];
 
