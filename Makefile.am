@@ -266,7 +266,8 @@ zshcompletiondir = $(datadir)/zsh/site-functions
 dist_zshcompletion_DATA = completions/_evtop
 
 # A directory that the build writes in is never named whole, or its products would come along.
-EXTRA_DIST = $(EMBEDDED_FILES) .ci/run .clang-format .clang-tidy .flake8 build-aux/linux-source.sh \
+EXTRA_DIST = $(EMBEDDED_FILES) .ci/run .clang-format .clang-tidy .flake8 \
+	build-aux/check-includes.sh build-aux/linux-source.sh \
 	debian/changelog debian/control debian/copyright debian/rules debian/source/format \
 	docs scripts tests/fixtures tests/pytest.ini \
 	$(wildcard $(addprefix $(srcdir)/,$(PROGRAMS_DIR)/*.[ch] tests/*/*.py tests/*/*.seeds tests/*/*.sh))

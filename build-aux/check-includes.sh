@@ -21,7 +21,7 @@ may_include() {
 	allowed=$(IFS='|' && echo "$*")
 	report "$directory may include only from $*" "$(
 		grep -rn --include='*.[ch]' --exclude-dir=programs '^#include "' "$directory" |
-			grep -Ev "\"(($allowed)/.*|privileges\.h|.*\.inc)\"" || true
+			grep -Ev "\"(($allowed)/.*|.*\.inc)\"" || true
 	)"
 }
 
