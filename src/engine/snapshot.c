@@ -31,6 +31,24 @@ void track_clear(struct track *track, enum value_state reason)
 void track_set_note(struct track *track, const char *note)
 {
 	label_set(&track->note, note);
+	track->note_is_of_gaps = false;
+}
+
+void track_explain_gaps(struct track *track, const char *note)
+{
+	track_set_note(track, note);
+	track->note_is_of_gaps = note;
+}
+
+static void track_drop_outdated_note(struct track *track)
+{
+	if (!track->note_is_of_gaps)
+		return;
+	vec_for_each(reading, &track->readings) {
+		if (reading->state >= UNKNOWN_DENIED && reading->state <= UNKNOWN_NOT_COUNTED)
+			return;
+	}
+	track_set_note(track, NULL);
 }
 
 void track_begin_adding(struct track *track, const struct rows *rows, uint8_t marks)
@@ -257,6 +275,13 @@ void snapshot_begin(struct snapshot *snapshot)
 	snapshot->wall_time_ns = clock_ns(CLOCK_REALTIME);
 	snapshot_visit(snapshot, ROWS_MACHINE, 0);
 	snapshot_visit(snapshot, ROWS_SYSTEM, 0);
+	/* A command's summary has to explain the gaps of its whole run. */
+	if (!snapshot->for_screen)
+		return;
+	array_for_each(sheet, snapshot->sheets) {
+		vec_for_each(track, &sheet->tracks)
+			track_drop_outdated_note(*track);
+	}
 }
 
 void snapshot_end(struct snapshot *snapshot)

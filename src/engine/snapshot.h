@@ -41,6 +41,7 @@ struct track {
 	enum value_state blank; /* what a new row begins with */
 	VEC(struct timing) timings; /* for EVENT_MULTIPLEXED */
 	const char *note; /* a label: why readings are missing or limited, and the cure */
+	bool note_is_of_gaps;
 };
 
 struct sheet {
@@ -146,3 +147,5 @@ void track_begin_adding(struct track *track, const struct rows *rows, uint8_t ma
 void track_mark_partial(struct track *track, const char *note);
 /* NULL takes the note away. */
 void track_set_note(struct track *track, const char *note);
+/* Sets a note that the screen takes away by itself, once no reading is missing. */
+void track_explain_gaps(struct track *track, const char *note);

@@ -2,6 +2,7 @@ import os
 import pty
 import re
 import shutil
+import subprocess
 
 import pytest
 
@@ -38,6 +39,17 @@ def test_tab_goes_through_five_live_views(sized, public, user):
     screen.expect("[counters]")
     screen.press("q")
     assert screen.exit_status() == 0
+
+
+@needs_root
+def test_a_note_goes_when_its_cause_does(terminal, puppet, public):
+    closed = puppet()
+    with started([*AS_NOBODY, "cat"], stdin=subprocess.PIPE) as readable:
+        screen = terminal("-P", "memory", "-d", 0.1, "-p", f"{closed.pid},{readable.pid}",
+                          program=public / "evtop", prefix=AS_NOBODY, size=(160, 50))
+        screen.expect("need privilege")
+        closed.close()
+        screen.expect(lambda text: pids_on(text) == [readable.pid] and "need privilege" not in text)
 
 
 def test_the_first_rates_do_not_wait_for_the_interval(terminal, puppet):

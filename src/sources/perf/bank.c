@@ -226,7 +226,7 @@ static void store_failure(const struct bank *bank, struct track *track, uint32_t
 	/* The note about user mode already says whose processes are counted. */
 	if (note &&
 	    !(error == EACCES && bank->kind != ROWS_CPU && counter_of(track->spec)->user_only))
-		track_set_note(track, note);
+		track_explain_gaps(track, note);
 }
 
 static void store(const struct bank *bank, struct track *track, uint32_t slot, struct tally tally,

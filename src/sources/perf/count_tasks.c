@@ -170,7 +170,7 @@ static void leave_uncounted(const struct round *round, const struct row *row, co
 		track_set_unknown(track, row_slot(&round->sheet->rows, row),
 				  row->ended ? UNKNOWN_INAPPLICABLE : UNKNOWN_NOT_COUNTED);
 		if (row->ran && !row->ended && note)
-			track_set_note(track, note);
+			track_explain_gaps(track, note);
 	}
 }
 

@@ -162,9 +162,9 @@ static void store(struct slow_source *slow, struct sheet *processes, const struc
 			track_set(track, slot, reading->raw);
 
 		if (reading->state == UNKNOWN_DENIED && !track->note)
-			track_set_note(track, task_explain_denial());
+			track_explain_gaps(track, task_explain_denial());
 		else if (reading->state == UNKNOWN_UNSUPPORTED)
-			track_set_note(track, "this kernel does not report it");
+			track_explain_gaps(track, "this kernel does not report it");
 	}
 }
 
@@ -207,7 +207,7 @@ static void pass_over(struct slow_source *slow, struct snapshot *snapshot, struc
 	tracks_for_each(track, &snapshot->sheets[ROWS_PROCESS], &slow->source) {
 		if (!slow->has_helper) {
 			track_set_unknown(track, slot, UNKNOWN_UNREADABLE);
-			track_set_note(track, NO_HELPER_NOTE);
+			track_explain_gaps(track, NO_HELPER_NOTE);
 			continue;
 		}
 		if (snapshot->for_screen) {
@@ -215,8 +215,8 @@ static void pass_over(struct slow_source *slow, struct snapshot *snapshot, struc
 			continue;
 		}
 		track_set_unknown(track, slot, UNKNOWN_BLOCKED);
-		track_set_note(track,
-			       "a process is stuck holding its memory lock, and is left out");
+		track_explain_gaps(track,
+				   "a process is stuck holding its memory lock, and is left out");
 	}
 }
 

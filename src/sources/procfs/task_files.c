@@ -319,7 +319,7 @@ static void fill_part(struct task_files *files, const struct task *task, enum ta
 		else
 			record_store(record, track, slot);
 		if (record->state != KNOWN && !track->note)
-			track_set_note(track, note_for(files, part, record->state));
+			track_explain_gaps(track, note_for(files, part, record->state));
 	}
 }
 

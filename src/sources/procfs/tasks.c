@@ -219,7 +219,7 @@ static void visit_newcomers(struct scan *scan, bool must_list)
 	}
 	tracks_for_each(track, processes, &scan->source) {
 		if (note)
-			track_set_note(track, note);
+			track_explain_gaps(track, note);
 	}
 }
 
