@@ -10,6 +10,7 @@
 #include "tests/unit/troupe.h"
 
 #include <inttypes.h>
+#include <sys/resource.h>
 
 #define STEPS 200
 #define SHOWN_ROWS 4
@@ -24,7 +25,7 @@ struct watcher {
 };
 
 struct tally {
-	size_t steps, fresh_readings, old_readings, outdated_readings;
+	size_t steps, fresh_readings, old_readings, outdated_readings, deferred_readings;
 };
 
 /* It sees only the troupe if one is given. */
@@ -111,6 +112,7 @@ static bool agrees(const struct watcher *truth, const struct watcher *other, str
 				tally->fresh_readings += !is_old;
 				tally->old_readings += is_old;
 				tally->outdated_readings += !is_equal;
+				tally->deferred_readings += !is_equal && own->ran;
 			}
 		}
 	}
@@ -158,7 +160,7 @@ static void scroll_to(struct watcher *watcher, pid_t pid)
 		engine_refresh(&watcher->engine, REFRESH_SHOWN);
 }
 
-static void churn(enum row_kind kind, bool with_bpf)
+static struct tally churn(enum row_kind kind, bool with_bpf)
 {
 	struct troupe *troupe = troupe_new();
 	struct watcher *lasting = watch(kind, with_bpf, NULL);
@@ -188,9 +190,10 @@ static void churn(enum row_kind kind, bool with_bpf)
 	/* Rows were passed over, and some of them had changed, so there was something to miss. */
 	assert_true(tally.outdated_readings > 0);
 	assert_true(tally.fresh_readings > tally.old_readings);
+	return tally;
 }
 
-static void churn_both_kinds(bool with_bpf)
+static void skip_unless_possible(bool with_bpf)
 {
 	AUTO_ERROR struct error error = { 0 };
 	struct host host;
@@ -205,18 +208,32 @@ static void churn_both_kinds(bool with_bpf)
 		free(problem);
 		skip();
 	}
-	churn(ROWS_PROCESS, with_bpf);
-	churn(ROWS_THREAD, with_bpf);
 }
 
 TEST(shortcuts_in_procfs_change_nothing)
 {
-	churn_both_kinds(false);
+	skip_unless_possible(false);
+	churn(ROWS_PROCESS, false);
+	churn(ROWS_THREAD, false);
 }
 
 TEST(shortcuts_in_the_census_change_nothing)
 {
-	churn_both_kinds(true);
+	skip_unless_possible(true);
+	churn(ROWS_PROCESS, true);
+	churn(ROWS_THREAD, true);
+}
+
+/* With so low a limit, more processes run than have room for their files. */
+TEST(deferring_the_memory_of_those_that_run_changes_nothing)
+{
+	struct rlimit usual;
+
+	skip_unless_possible(false);
+	assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 31, usual.rlim_max }), 0);
+	assert_true(churn(ROWS_PROCESS, false).deferred_readings > 0);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &usual), 0);
 }
 
 int main(void)
@@ -224,6 +241,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(shortcuts_in_procfs_change_nothing),
 		cmocka_unit_test(shortcuts_in_the_census_change_nothing),
+		cmocka_unit_test(deferring_the_memory_of_those_that_run_changes_nothing),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

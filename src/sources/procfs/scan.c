@@ -71,7 +71,7 @@ uint64_t scan_time_ns(const struct sighting *seen)
 	return seen ? seen->time_ns : roundup(now_ns(), 1000);
 }
 
-static void age(struct scan *scan, enum row_kind kind, struct row *row)
+void scan_age(struct scan *scan, enum row_kind kind, struct row *row)
 {
 	struct sheet *sheet = &scan->snapshot->sheets[kind];
 	struct task_memo *memo = scan_memo(scan, kind, row);
@@ -97,7 +97,7 @@ void scan_read_levels(struct scan *scan, enum row_kind kind, struct row *row,
 		path = (struct task_path){ (pid_t)processes->slots.at[row->parent].id, path.pid };
 	if (task_files_read_stat(&scan->files, path, seen, &stat) != KNOWN ||
 	    stat.record.numbers[STAT_START_TICKS] != row->birth) {
-		age(scan, kind, row);
+		scan_age(scan, kind, row);
 		return;
 	}
 	task_files_fill(&scan->files,
@@ -126,5 +126,5 @@ void scan_sleeper(struct scan *scan, enum row_kind kind, struct row *row,
 	    row_slot(&sheet->rows, row) - rota->from < rota->count)
 		scan_read_levels(scan, kind, row, seen);
 	else
-		age(scan, kind, row);
+		scan_age(scan, kind, row);
 }

@@ -62,6 +62,7 @@ struct scan {
 	VEC(struct ledger) ledgers; /* by process slot */
 	VEC(struct roster) rosters; /* likewise, up to the last that has several threads */
 	double walk_cost; /* of a sample without the census, smoothed */
+	size_t ran_before; /* processes, in the last sample */
 	struct rota rotas[MEASURED_KINDS];
 	VEC(uint64_t) target_births; /* plus 1, in the order of the target's pids */
 	uint64_t command_birth;
@@ -74,6 +75,7 @@ struct scan {
 	uint32_t next_slots[MEASURED_KINDS]; /* guesses */
 	uint64_t accounted_ns; /* the CPU time that the rows have grown by */
 	size_t files_read; /* or that would have been, without the census */
+	size_t ran;
 	bool read_everything;
 	bool drifts[MEASURED_KINDS]; /* whether any track can change while its task sleeps */
 };
@@ -91,6 +93,8 @@ bool scan_is_newborn(const struct scan *scan, uint64_t birth);
 void scan_keep_rising(struct task_memo *memo, struct task_stat *stat);
 /* Rather than only those of the rows that are shown, or whose turn it is. */
 bool scan_needs_every_level(const struct scan *scan);
+/* Marks the task's levels as old, so that they are read before it is shown. */
+void scan_age(struct scan *scan, enum row_kind kind, struct row *row);
 
 /* In these, `seen` may be NULL. */
 

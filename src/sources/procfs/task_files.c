@@ -301,6 +301,7 @@ static bool outlasts(const struct event_spec *spec, const struct task *task)
 static bool is_due(const struct track *track, const struct task *task, bool only_drifting)
 {
 	return track_wants(track, task->row) && (!only_drifting || event_drifts(track->spec)) &&
+	       !(task->defers_memory && track->spec->part == PART_STATM) &&
 	       (!task->row->ended || outlasts(track->spec, task));
 }
 

@@ -40,6 +40,7 @@ struct task {
 	const struct sighting *seen; /* NULL unless the census has it */
 	uint64_t clock_ns;
 	uid_t uid;
+	bool defers_memory; /* leaves statm's readings as they are */
 };
 
 void task_files_declare(struct events *events, struct source *source, const struct host *host);

@@ -24,7 +24,7 @@
 #define CLOCK_STEPS 2
 #define FILE_STEPS 8
 /* In so many samples, threads that wake regularly have yet to be found. */
-#define SETTLING_SAMPLES 4
+#define SETTLING_SAMPLES 5
 
 static struct scan *scan_of(struct source *source)
 {
@@ -121,6 +121,14 @@ static void remember(struct scan *scan, struct row *row, struct task_stat *stat,
 		scan_keep_rising(memo, stat);
 }
 
+/* While statm can stay open, the extra refresh for rows that come into view costs more than it. */
+static bool can_defer_memory(const struct scan *scan, const struct row *row)
+{
+	return scan->ran_before > scan->files.kept.room && scan->host->is_live && !row->shown &&
+	       !scan->read_everything && !scan_needs_every_level(scan) &&
+	       !scan->snapshot->uses_unshown_levels;
+}
+
 /* The task's row is NULL for a process that has not been seen before. */
 static void read_process(struct scan *scan, struct task task, uint64_t time_ns)
 {
@@ -158,8 +166,12 @@ static void read_process(struct scan *scan, struct task task, uint64_t time_ns)
 	}
 	remember(scan, row, &stat, progress, is_new);
 	task.row = row;
+	task.defers_memory = !is_new && can_defer_memory(scan, row);
 	task_files_fill(&scan->files, &task, false);
+	if (task.defers_memory)
+		scan_age(scan, ROWS_PROCESS, row);
 	scan->files_read++;
+	scan->ran += row->ran;
 	roll = threads_read(scan, &task);
 	row->ran |= roll.any_ran;
 	ledger_update(scan, &task, &roll, is_new);
@@ -363,6 +375,8 @@ static void tasks_read(struct source *source, struct snapshot *snapshot)
 			scan->drifts[kind] |= event_drifts(track->spec);
 	}
 
+	scan->ran_before = scan->ran;
+	scan->ran = 0;
 	unaccounted_begin(scan);
 	visit_all(scan);
 	threads_keep_sleeping(scan);
