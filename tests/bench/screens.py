@@ -66,7 +66,8 @@ class Bench:
 
     def judge(self, what: str, ratio: float, target: float) -> None:
         self.has_missed |= ratio > target
-        print(f"  {what}: {ratio:.3f} = 1/{1 / ratio:.1f}; target {target:.3f}"
+        fraction = f" = 1/{1 / ratio:.1f}" if ratio < 0.5 else ""
+        print(f"  {what}: {ratio:.3f}{fraction}; target {target:.3f}"
               f"{', MISSED' if ratio > target else ''}", flush=True)
 
     def judge_cpu(self, costs: dict[str, Cost], target: float) -> None:

@@ -1,4 +1,5 @@
 import base64
+import os
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +9,7 @@ import pytest
 from guest import BUILD, assert_three_paths, boot_arm64
 
 LOOP = 100_000_000
-SHIFTS = [1, 2]
+SHIFTS = [2] if os.environ.get("GUESTS_QUICK") else [1, 2]
 
 
 @pytest.fixture(scope="module", params=SHIFTS)

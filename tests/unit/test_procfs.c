@@ -69,6 +69,24 @@ TEST(words_that_are_no_numbers_are_not_zeros)
 	assert_int_equal(record.numbers[4], 9);
 }
 
+TEST(a_level_that_would_be_negative_is_unreadable)
+{
+	const struct event_spec level = { "size", .type = EVENT_LEVEL, .fields = FIELD(0) };
+	struct reading reading = { 0 };
+	struct track track = { .spec = &level, .readings = { .at = &reading, .len = 1 } };
+	struct record record;
+
+	record_begin(&record);
+	record_set(&record, 0, INT64_MAX);
+	record_store(&record, &track, 0);
+	assert_int_equal(reading.state, KNOWN);
+	assert_int_equal(reading.raw, INT64_MAX);
+
+	record_set(&record, 0, (uint64_t)INT64_MAX + 1);
+	record_store(&record, &track, 0);
+	assert_int_equal(reading.state, UNKNOWN_UNREADABLE);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -76,6 +94,7 @@ int main(void)
 		cmocka_unit_test(a_stat_cut_anywhere_is_refused_or_right),
 		cmocka_unit_test(only_whole_keys_match),
 		cmocka_unit_test(words_that_are_no_numbers_are_not_zeros),
+		cmocka_unit_test(a_level_that_would_be_negative_is_unreadable),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
