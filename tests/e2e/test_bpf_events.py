@@ -27,6 +27,12 @@ def test_a_transfer_is_charged_to_its_sender_and_its_receiver(protocol, log, pup
             for way in ("tx", "rx")] == [64 * MIB, 0, 0, 64 * MIB]
 
 
+def test_no_byte_is_lost_to_a_sample_that_comes_at_the_same_moment(log, puppet, network):
+    sender = puppet(prefix=network)
+    running = log("-p", sender.pid, "-e", "sock_tx_bytes", interval=0.01)
+    assert total(running.during(lambda: sender.do("tcp 1024")), "sock_tx_bytes") == 1024 * MIB
+
+
 def test_traffic_by_thread_and_of_a_command_that_no_sample_saw(log, puppet, network):
     sender = puppet("sleeping-threads 1", prefix=network)
     found = log("-H", "-p", sender.pid, "-e", "sock_tx_bytes").during(lambda: sender.do("tcp 2"))

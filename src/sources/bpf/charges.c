@@ -37,11 +37,18 @@ static void mark_partial(struct snapshot *snapshot, const struct source *source)
 	}
 }
 
+/* Finding the map takes several system calls, by when the programs that were in it are done. */
+static int close_side(struct hook *hook)
+{
+	bool was_second = __atomic_fetch_xor(&hook->state->side, 1, __ATOMIC_SEQ_CST);
+
+	return hook_map(hook, was_second ? "by_task_1" : "by_task_0");
+}
+
 void charges_collect(struct charges *charges, struct hook *hook, struct snapshot *snapshot,
 		     const struct source *source)
 {
-	struct map map = { hook_map(hook, "by_task"), sizeof(struct task_key),
-			   charges->value_size };
+	struct map map = { close_side(hook), sizeof(struct task_key), charges->value_size };
 
 	charges->snapshot = snapshot;
 	for (size_t at = 0; at < charges->early.len; at += map.key_size + map.value_size)

@@ -127,6 +127,13 @@ char licence[] SEC("license") = "GPL"; /* NOLINT(misc-definitions-in-headers) */
 		__type(value, value_type);            \
 	} name SEC(".maps")
 
+/* What is added to an entry just as evtop takes it would be lost, so they take turns. */
+#define TASK_MAPS(value_type)                               \
+	SPARSE_MAP(by_task_0, struct task_key, value_type); \
+	SPARSE_MAP(by_task_1, struct task_key, value_type)
+
+#define OPEN_TASK_MAP (open_side() ? (void *)&by_task_1 : (void *)&by_task_0)
+
 #define CPU_VARIABLE(name, value_type)                   \
 	struct {                                         \
 		__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY); \
@@ -140,6 +147,13 @@ VARIABLE(state, struct hook_state); /* NOLINT(misc-definitions-in-headers) */
 static __always_inline void *variable(void *map)
 {
 	return bpf_map_lookup_elem(map, &(__u32){ 0 });
+}
+
+static __always_inline __u32 open_side(void)
+{
+	const struct hook_state *shared = variable(&state);
+
+	return shared ? shared->side : 0;
 }
 
 static __always_inline void store(void *map, const void *key, const void *value, __u64 flags)

@@ -7,7 +7,7 @@
  */
 #include "kernel.h"
 
-SPARSE_MAP(by_task, struct task_key, struct latencies);
+TASK_MAPS(struct latencies);
 VARIABLE(blank, struct latencies);
 CPU_VARIABLE(by_cpu, struct latencies);
 
@@ -120,7 +120,8 @@ int evtop_latency(const __u64 *arguments)
 		cpu->longest_ns = 0;
 	}
 	add(cpu, wait, bucket);
-	task = task_entry(&by_task, (struct task_key){ next->tgid, next->pid }, variable(&blank));
+	task = task_entry(OPEN_TASK_MAP, (struct task_key){ next->tgid, next->pid },
+			  variable(&blank));
 	if (task)
 		add(task, wait, bucket);
 	return 0;

@@ -12,6 +12,7 @@
 struct hook_state {
 	__u64 dropped; /* times that a map had no room */
 	__u32 epoch; /* moves on at each sample */
+	__u32 side; /* which of the two maps by task is written to */
 	__u32 counters; /* how many perf events each CPU has */
 	__u32 timed; /* a bit for each of those that can be multiplexed */
 	__u32 reaper; /* evtop's pid, while it measures a command */

@@ -8,7 +8,7 @@
 #define MSG_PEEK 0x2
 #define MSG_ERRQUEUE 0x2000
 
-SPARSE_MAP(by_task, struct task_key, struct traffic);
+TASK_MAPS(struct traffic);
 
 static __always_inline struct traffic *traffic_entry(const struct sock *socket, int result)
 {
@@ -16,7 +16,7 @@ static __always_inline struct traffic *traffic_entry(const struct sock *socket, 
 
 	if (result <= 0 || (family != AF_INET && family != AF_INET6))
 		return NULL;
-	return task_entry(&by_task, current_task_key(), &(struct traffic){ 0 });
+	return task_entry(OPEN_TASK_MAP, current_task_key(), &(struct traffic){ 0 });
 }
 
 static __always_inline int charge_sent(const struct sock *socket, int result)
