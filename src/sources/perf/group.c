@@ -15,7 +15,9 @@ struct group {
 
 static struct perf_evsel *new_member(struct perf_event_attr attr, bool leads, struct place place)
 {
-	attr.disabled = leads;
+	/* A thread that is starting can miss the enabling, and pass that on to all later ones. */
+	attr.disabled =
+		leads && (place.inheritance == INHERIT_NOTHING || place.from_exec || place.trial);
 	attr.enable_on_exec = leads && place.from_exec;
 	attr.pinned = leads && (attr.pinned || place.pinned);
 	attr.exclusive &= leads;

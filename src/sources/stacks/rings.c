@@ -1,5 +1,6 @@
 #include "sources/stacks/rings.h"
 
+#include "base/clock.h"
 #include "base/privileges.h"
 
 #include <errno.h>
@@ -25,6 +26,8 @@
 /* Every user may lock this much for each CPU, beside the limit on locked memory. */
 #define USUAL_RING (512 << 10)
 #define OPEN_ATTEMPTS 20
+#define CONFIRMATIONS 2
+#define CONFIRMATION_GAP_NS (10 * NS_PER_MS)
 /* A ring can fill as fast as it is read, and the pace must be set meanwhile. */
 #define LARGEST_HELPING (LARGEST_RING / 2)
 
@@ -37,7 +40,10 @@ struct place_in_ring {
 
 struct rings {
 	struct perf_evlist *list;
-	struct perf_evsel *every, *thinned;
+	struct perf_evsel *major, *every, *thinned;
+	bool is_thinned;
+	int confirmations_due;
+	uint64_t switched_ns;
 	int cpu_count, thread_count;
 	size_t ring_size;
 	struct place_in_ring *places; /* by ring */
@@ -71,15 +77,15 @@ static void add_events(struct rings *rings, struct rings_request request, size_t
 
 	host_read_number(request.host, "/proc/sys/kernel/perf_event_max_sample_rate", &rate);
 	rate = MIN(rate, THINNED_SAMPLES_PER_SECOND);
-	add_event(rings, request, ring_size,
-		  (struct perf_event_attr){ .config = PERF_COUNT_SW_PAGE_FAULTS_MAJ,
-					    .sample_freq = rate,
-					    .freq = true,
-					    .mmap = true,
-					    .mmap2 = true,
-					    .comm = true,
-					    .comm_exec = true,
-					    .task = true });
+	rings->major = add_event(rings, request, ring_size,
+				 (struct perf_event_attr){ .config = PERF_COUNT_SW_PAGE_FAULTS_MAJ,
+							   .sample_freq = rate,
+							   .freq = true,
+							   .mmap = true,
+							   .mmap2 = true,
+							   .comm = true,
+							   .comm_exec = true,
+							   .task = true });
 	rings->every = add_event(rings, request, ring_size,
 				 (struct perf_event_attr){ .config = PERF_COUNT_SW_PAGE_FAULTS_MIN,
 							   .sample_period = 1 });
@@ -166,10 +172,8 @@ int rings_open(struct rings **out, struct rings_request request)
 	rings->ring_size = ring_size;
 	rings->thread_count = (int)request.tids->len;
 	rings->places = xcalloc(rings->cpu_count, sizeof(*rings->places));
-	if (!request.from_exec) {
-		perf_evsel__enable(perf_evlist__next(rings->list, NULL));
-		perf_evsel__enable(rings->every);
-	}
+	if (!request.from_exec)
+		rings_thin(rings, false);
 	*out = rings;
 	return 0;
 }
@@ -261,10 +265,31 @@ uint64_t rings_count_faults(const struct rings *rings)
 }
 
 /* A CPU at a time, so that the two count the same faults only for a moment. */
-void rings_thin(struct rings *rings, bool thinned)
+static void switch_events(struct rings *rings)
 {
 	for (int cpu = 0; cpu < rings->cpu_count; cpu++) {
-		perf_evsel__enable_cpu(thinned ? rings->thinned : rings->every, cpu);
-		perf_evsel__disable_cpu(thinned ? rings->every : rings->thinned, cpu);
+		perf_evsel__enable_cpu(rings->major, cpu);
+		perf_evsel__enable_cpu(rings->is_thinned ? rings->thinned : rings->every, cpu);
+		perf_evsel__disable_cpu(rings->is_thinned ? rings->every : rings->thinned, cpu);
 	}
+	rings->switched_ns = now_ns();
+}
+
+void rings_thin(struct rings *rings, bool thinned)
+{
+	rings->is_thinned = thinned;
+	rings->confirmations_due = CONFIRMATIONS;
+	switch_events(rings);
+}
+
+/*
+ * A thread that is being started can inherit an event's old state. The kernel may
+ * then swap its events with its parent's, and all later threads inherit that too.
+ */
+void rings_confirm(struct rings *rings)
+{
+	if (!rings->confirmations_due || now_ns() < rings->switched_ns + CONFIRMATION_GAP_NS)
+		return;
+	rings->confirmations_due--;
+	switch_events(rings);
 }

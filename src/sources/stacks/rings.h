@@ -29,3 +29,5 @@ uint64_t rings_count_faults(const struct rings *rings);
 
 /* At first every fault is sampled. Thinned, the kernel adapts the period to their rate. */
 void rings_thin(struct rings *rings, bool thinned);
+/* To be called often. It repeats a recent change, which a new thread can miss. */
+void rings_confirm(struct rings *rings);

@@ -158,6 +158,7 @@ static void *pump(void *argument)
 		if (woken)
 			empty_wakeups = sampler->queue.len > queued ? 0 : empty_wakeups + 1;
 		set_pace(sampler);
+		rings_confirm(sampler->rings);
 		ticks = sampler->pace.thinned || empty_wakeups > MAX_EMPTY_WAKEUPS;
 		ending = sampler->ending;
 		/* Unwinding could take this thread's CPU, just as exact samples pour in. */
