@@ -54,7 +54,8 @@ def test_flags_go_to_the_main_table_unless_rows_picks_another():
 @pytest.mark.parametrize("order, descending", [("memory_resident", True), ("-RES", False)])
 def test_sorting_and_top(order, descending):
     sizes = [row["memory_resident"] for row in rows("-e", "threads,memory_resident", "-o", order)]
-    assert sizes == sorted(sizes, reverse=descending) and sizes[0] != sizes[-1]
+    known = sorted((size for size in sizes if size is not None), reverse=descending)
+    assert sizes[:len(known)] == known and known[0] != known[-1]
     assert len(rows("-e", "threads", "-o", "memory_resident", "--top", 3)) == 3
 
 
