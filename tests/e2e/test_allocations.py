@@ -201,8 +201,7 @@ def test_the_key_a_opens_a_tree_that_folds_and_turns_over(sized):
         screen.expect("paths")
         screen.press("Down", "a")
         assert "includes what was freed later" in screen.expect("no page fault yet")
-        wait_until(lambda: any("perf_event" in os.readlink(fd)
-                               for fd in Path(f"/proc/{screen.pid}/fd").iterdir() if fd.exists()))
+        wait_until(lambda: len(os.listdir(f"/proc/{screen.pid}/task")) >= 4, "sampling to begin")
         work()
         text = screen.expect(lambda text: re.search(r"~1[567]\.\dM +0 +~1[345]\.\d +- small_path", text))
         assert f"first touched by paths ({pid})" in text
