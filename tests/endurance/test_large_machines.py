@@ -102,8 +102,8 @@ def test_the_screen_finds_the_busiest_and_reaches_the_last(machine, own, tmp_pat
     expect_while_stepping(lambda text: interfaces_on(text) == by_traffic[:3])
     screen.press("Tab", "Tab")
     expect_while_stepping(lambda text: "[network]" in text and interfaces_on(text)[:20] == by_traffic[:20])
-    screen.press("End")
-    expect_while_stepping(lambda text: interfaces_on(text)[-20:] == by_traffic[-20:])
+    # In an interval with no step the order is another, and the cursor would follow its row from there.
+    expect_while_stepping(lambda text: interfaces_on(text)[-20:] == by_traffic[-20:] or screen.press("End"))
     screen.press("Tab", "1", "w", "End")
     last = CPUS - 1
     expect_while_stepping(lambda text: re.search(rf" {last} +{busy_percent(last)}\.0 +\S+ +1\.02ms", text))
