@@ -47,9 +47,9 @@ def test_a_loop_is_charged_to_its_process_through_bpf(reports, shift):
 
 def test_a_task_that_stays_on_its_cpu_is_charged_in_each_interval(reports, shift):
     assert len(reports["unswitched"].rows) == 3
-    # QEMU runs the CPUs in turns of 100 ms, which can fall between the readings of the two events.
+    # QEMU runs the CPUs in turns of 100 ms, and two can fall between the readings of the two events.
     for row in reports["unswitched"].rows:
-        assert row["instructions:u"] == pytest.approx(row["task_runtime"] / 2**shift, abs=0.13e9 / 2**shift)
+        assert row["instructions:u"] == pytest.approx(row["task_runtime"] / 2**shift, abs=0.23e9 / 2**shift)
 
 
 def test_counts_through_bpf_are_scaled_by_each_tasks_own_times(reports):
