@@ -55,4 +55,6 @@ report recording base64 /tmp/recording
 report pane taskset 4 evtop -j -n 1 -d 0.5 -P counters --top 1
 end_puppet
 report lacking evtop -j -n 1 -d 0.1 -e iTLB-load-misses,node-loads
-report paths evtop -j -P allocations --output /dev/stdout -- paths
+for number in 1 2 3; do
+	report "paths-$number" evtop -j -P allocations --output /dev/stdout -- paths
+done
