@@ -93,10 +93,11 @@ libevtop_a_SOURCES = \
 	src/model/host.c src/model/host.h \
 	src/model/raw_column.c src/model/raw_column.h \
 	src/model/request.h \
-	src/model/row_kinds.c src/model/row_kinds.def src/model/row_kinds.h \
+	src/model/row_kinds.c src/model/row_kinds.h \
 	src/model/rows.c src/model/rows.h \
 	src/model/snapshot.c src/model/snapshot.h \
 	src/model/source.h \
+	src/model/subject.h \
 	src/model/target.c src/model/target.h \
 	src/model/task_control.h \
 	src/output/csv.c \
@@ -118,6 +119,7 @@ libevtop_a_SOURCES = \
 	src/sources/bpf/hook.c src/sources/bpf/hook.h \
 	src/sources/bpf/latency.c \
 	src/sources/bpf/skeleton.c src/sources/bpf/skeleton.h \
+	src/sources/bpf/sleeper.c src/sources/bpf/sleeper.h \
 	src/sources/bpf/sockets.c \
 	src/sources/bpf/task_counts.c src/sources/bpf/task_counts.h \
 	src/sources/cgroup/cgroup.h \
@@ -134,6 +136,7 @@ libevtop_a_SOURCES = \
 	src/sources/cgroup/own_container.c \
 	src/sources/cgroup/readings.c src/sources/cgroup/readings.h \
 	src/sources/cgroup/runtime_files.c src/sources/cgroup/runtime_files.h \
+	src/sources/cgroup/throttling.c src/sources/cgroup/throttling.h \
 	src/sources/cgroup/tree.c src/sources/cgroup/tree.h \
 	src/sources/descriptors/connections.c \
 	src/sources/descriptors/descriptors.h \
@@ -145,6 +148,7 @@ libevtop_a_SOURCES = \
 	src/sources/files/placeholders.c src/sources/files/placeholders.h \
 	src/sources/files/texts.c src/sources/files/texts.h \
 	src/sources/files/vmstat.c \
+	src/sources/heap/heap.c src/sources/heap/heap.h \
 	src/sources/perf/access.c src/sources/perf/access.h \
 	src/sources/perf/count.h \
 	src/sources/perf/count_command.c \
@@ -175,8 +179,22 @@ libevtop_a_SOURCES = \
 	src/sources/procfs/task.c src/sources/procfs/task.h \
 	src/sources/procfs/timed_reads.c src/sources/procfs/timed_reads.h \
 	src/sources/profile/allocations.c \
+	src/sources/profile/blocked.c \
+	src/sources/profile/cpu.c src/sources/profile/cpu.h \
 	src/sources/profile/profile_kind.h \
 	src/sources/profile/profiles.c src/sources/profile/profiles.h \
+	src/sources/profile/session.h \
+	src/sources/scheduler/affinity.c \
+	src/sources/scheduler/blame.c src/sources/scheduler/blame.h \
+	src/sources/scheduler/culprits.c \
+	src/sources/scheduler/scheduler.h \
+	src/sources/scheduler/thread_times.c src/sources/scheduler/thread_times.h \
+	src/sources/sleep/blocked_on.c \
+	src/sources/sleep/blocked_tasks.h \
+	src/sources/sleep/sleep.c src/sources/sleep/sleep.h \
+	src/sources/sleep/stuck_time.c \
+	src/sources/sleep/wait.c src/sources/sleep/wait.h \
+	src/sources/sleep/wait_text.c src/sources/sleep/wait_text.h \
 	src/sources/sockets/inet_socket.c src/sources/sockets/inet_socket.h \
 	src/sources/sockets/listeners.c \
 	src/sources/sockets/owners.c src/sources/sockets/owners.h \
@@ -244,6 +262,8 @@ libevtop_a_SOURCES = \
 	src/view/view.c src/view/view.h \
 	src/view/view_options.h \
 	ui/browser.c ui/browser.h \
+	ui/call_list.c ui/call_list.h \
+	ui/call_sums.c ui/call_sums.h \
 	ui/call_tree.c ui/call_tree.h \
 	ui/cell.c ui/cell.h \
 	ui/columns.c ui/columns.h \
@@ -252,6 +272,7 @@ libevtop_a_SOURCES = \
 	ui/edit.c ui/edit.h \
 	ui/facts.c ui/facts.h \
 	ui/figure.c ui/figure.h \
+	ui/flame_graph.c ui/flame_graph.h \
 	ui/graph.c ui/graph.h \
 	ui/grid.c ui/grid.h \
 	ui/grid_draw.c \
@@ -262,6 +283,7 @@ libevtop_a_SOURCES = \
 	ui/keys.c ui/keys.h \
 	ui/page.c ui/page.h \
 	ui/playback.c ui/playback.h \
+	ui/profile_subject.c ui/profile_subject.h \
 	ui/profile_view.c ui/profile_view.h \
 	ui/prompt.c ui/prompt.h \
 	ui/questions.c ui/questions.h \
@@ -284,6 +306,7 @@ EMBEDDED_FILES = metrics/builtin-cgroups.conf \
 	metrics/builtin-descriptors.conf metrics/builtin-disks.conf \
 	metrics/builtin-header.conf metrics/builtin-interrupts.conf metrics/builtin-memory.conf \
 	metrics/builtin-metrics.json metrics/builtin-network.conf metrics/builtin-panes.conf \
+	metrics/builtin-profiles.conf \
 	metrics/processors/amd.conf metrics/processors/arm.conf metrics/processors/generic.conf \
 	metrics/processors/intel.conf bpf/evtop.h
 EMBEDDED_STRINGS = $(EMBEDDED_FILES:=.inc)
@@ -309,9 +332,12 @@ PROGRAMS_DIR = src/sources/bpf/programs
 SKELETONS = $(PROGRAMS_DIR)/task_iter.skel.inc $(PROGRAMS_DIR)/counters.skel.inc \
 	$(PROGRAMS_DIR)/exits.skel.inc $(PROGRAMS_DIR)/inet.skel.inc \
 	$(PROGRAMS_DIR)/latency.skel.inc $(PROGRAMS_DIR)/sockets.skel.inc \
-	$(PROGRAMS_DIR)/plain_counters.skel.inc $(PROGRAMS_DIR)/exit_cgroups.skel.inc
+	$(PROGRAMS_DIR)/plain_counters.skel.inc $(PROGRAMS_DIR)/exit_cgroups.skel.inc \
+	$(PROGRAMS_DIR)/culprits.skel.inc $(PROGRAMS_DIR)/sleeper.skel.inc
+# libbpf loads this one, since how it is attached depends on the kernel.
+HEAP_OBJECT = $(PROGRAMS_DIR)/heap.object.inc
 # Debian keeps asm/types.h, which linux/bpf.h needs, in a directory for each processor.
-BPF_FLAGS = -target bpf -O2 -g $(filter -Wall -Werror,$(WARNINGS)) $(LIBBPF_CFLAGS) \
+BPF_FLAGS = -target bpf -O2 -g -D__TARGET_ARCH_$(LINUX_ARCH) $(filter -Wall -Werror,$(WARNINGS)) $(LIBBPF_CFLAGS) \
 	-idirafter /usr/include/$(build_cpu)-linux-gnu
 
 if HAVE_LIBBPF
@@ -320,29 +346,60 @@ libevtop_a_SOURCES += \
 	src/sources/bpf/object.c src/sources/bpf/object.h \
 	src/sources/bpf/user.c \
 	src/sources/bpf/user_map.c src/sources/bpf/user_map.h
-BUILT_SOURCES += $(SKELETONS)
+BUILT_SOURCES += $(SKELETONS) $(HEAP_OBJECT)
 include_HEADERS = bpf/evtop.h
 examplesdir = $(docdir)/examples
 dist_examples_DATA = bpf/examples/block_io.bpf.c bpf/examples/dropped_packets.bpf.c \
 	bpf/examples/syscalls.bpf.c
 
-$(SKELETONS): %.skel.inc: $(srcdir)/%.bpf.c $(wildcard $(srcdir)/$(PROGRAMS_DIR)/*.h)
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(CLANG) $(BPF_FLAGS) -c $< -o $@.o && \
-		$(BPFTOOL) gen skeleton -L $@.o name $(*F)_bpf >$@.new && rm $@.o && mv $@.new $@
+PROGRAM_INCLUDES = $(wildcard $(srcdir)/$(PROGRAMS_DIR)/*.h)
+make_skeleton = $(MKDIR_P) $(@D) && $(CLANG) $(BPF_FLAGS) -c $< -o $@.o && \
+	$(BPFTOOL) gen skeleton $(1) $@.o name $(*F)_bpf >$@.new && rm $@.o && mv $@.new $@
+
+$(SKELETONS): %.skel.inc: $(srcdir)/%.bpf.c $(PROGRAM_INCLUDES)
+	$(AM_V_GEN)$(call make_skeleton,-L)
+
+$(HEAP_OBJECT): %.object.inc: $(srcdir)/%.bpf.c $(PROGRAM_INCLUDES)
+	$(AM_V_GEN)$(call make_skeleton)
 endif
 
 if HAVE_LIBDW
 libevtop_a_SOURCES += \
+	src/sources/profile/collector.h \
+	src/sources/profile/perf_collector.c \
 	src/sources/profile/perf_record.c src/sources/profile/perf_record.h \
 	src/sources/profile/profile.c src/sources/profile/profile.h \
 	src/sources/profile/rings.c src/sources/profile/rings.h \
 	src/sources/profile/sampler.c src/sources/profile/sampler.h \
-	src/sources/profile/session.c src/sources/profile/session.h \
+	src/sources/profile/samples.c src/sources/profile/samples.h \
+	src/sources/profile/scope.c src/sources/profile/scope.h \
+	src/sources/profile/session.c \
+	src/sources/profile/sleep_capture.c src/sources/profile/sleep_capture.h \
+	src/sources/profile/sleep_collector.c \
+	src/sources/profile/sleeping_threads.c src/sources/profile/sleeping_threads.h \
 	src/symbols/address_space.c src/symbols/address_space.h \
+	src/symbols/frame_names.c src/symbols/frame_names.h \
+	src/symbols/frame_rule.c src/symbols/frame_rule.h \
+	src/symbols/functions.c src/symbols/functions.h \
+	src/symbols/go_table.c src/symbols/go_table.h \
+	src/symbols/instruction.h \
+	src/symbols/instruction_arm64.c \
+	src/symbols/instruction_x86.c \
+	src/symbols/kernel_symbols.c src/symbols/kernel_symbols.h \
+	src/symbols/module.c src/symbols/module.h \
 	src/symbols/modules.c src/symbols/modules.h \
-	src/symbols/stack_cache.c src/symbols/stack_cache.h \
+	src/symbols/perf_map.c src/symbols/perf_map.h \
 	src/symbols/unwind.c src/symbols/unwind.h \
 	src/symbols/user_stack.h
+if HAVE_LIBBPF
+libevtop_a_SOURCES += \
+	src/sources/heap/allocator.c src/sources/heap/allocator.h \
+	src/sources/heap/blocks.c src/sources/heap/blocks.h \
+	src/sources/heap/heap_collector.c \
+	src/sources/heap/probed_process.c src/sources/heap/probed_process.h \
+	src/sources/heap/slowdown.c src/sources/heap/slowdown.h \
+	src/sources/heap/uprobes.c src/sources/heap/uprobes.h
+endif
 endif
 
 if HAVE_LIBZSTD

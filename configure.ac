@@ -67,14 +67,16 @@ AS_IF([test "x$with_libbpf" != xno], [
 AC_DEFINE_UNQUOTED([HAVE_LIBBPF], [$have_libbpf], [Define to 1 to use BPF, or else to 0.])
 AM_CONDITIONAL([HAVE_LIBBPF], [test $have_libbpf = 1])
 
-AC_ARG_WITH([libdw], [AS_HELP_STRING([--without-libdw], [leave out the call paths of allocations])])
+AC_ARG_WITH([libdw], [AS_HELP_STRING([--without-libdw], [leave out call paths])])
 have_libdw=0
 AS_IF([test "x$with_libdw" != xno], [AS_CASE([$host_cpu], [x86_64|aarch64],
 	[PKG_CHECK_MODULES([LIBDW], [libdw libelf], [have_libdw=1], [:])])])
-AS_IF([test $have_libdw = 1], [AC_SEARCH_LIBS([dlopen], [dl])], [test "x$with_libdw" = xyes],
-	[AC_MSG_ERROR([call paths need x86-64 or arm64, and libdw; on Debian, install libdw-dev])])
-AS_IF([test $have_libdw = 1 && test $static_binary = 1], [AC_SEARCH_LIBS([__cxa_demangle], [supc++], [],
-	[AC_MSG_ERROR([C++ names in call paths need libsupc++; on Debian, install g++])])])
+AS_IF([test $have_libdw = 1], [AC_CHECK_LIB([iberty], [rust_demangle],
+	[LIBDW_LIBS="$LIBDW_LIBS -liberty"], [have_libdw=0 LIBDW_LIBS=])])
+AS_IF([test $have_libdw = 1], [], [test "x$with_libdw" = xyes],
+	[AC_MSG_ERROR([call paths need x86-64 or arm64, libdw and libiberty; on Debian, install libdw-dev libiberty-dev])],
+	[test "x$with_libdw" != xno],
+	[AC_MSG_WARN([building without call paths, which need x86-64 or arm64, libdw and libiberty])])
 AC_DEFINE_UNQUOTED([HAVE_LIBDW], [$have_libdw], [Define to 1 to unwind stacks, or else to 0.])
 AM_CONDITIONAL([HAVE_LIBDW], [test $have_libdw = 1])
 

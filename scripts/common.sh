@@ -7,7 +7,7 @@ PATH=$PATH:/usr/sbin:/sbin:$CACHE/unpacked/usr/bin:$CACHE/unpacked/usr/sbin
 
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake pkgconf xz-utils linux-source
 	libncurses-dev libcap-dev libjansson-dev libpfm4-dev libbpf-dev clang bpftool
-	libdw-dev libzstd-dev libpcre2-dev)
+	libdw-dev libiberty-dev libzstd-dev libpcre2-dev)
 
 say() {
 	echo "$(basename "$0"): $*" >&2
@@ -102,7 +102,7 @@ build_evtop() {
 
 # usage: build_static DIRECTORY [CONFIGURE'S ARGUMENTS]
 build_static() {
-	need_packages "${BUILD_PACKAGES[@]}" g++ libbz2-dev liblzma-dev ncurses-base ncurses-bin
+	need_packages "${BUILD_PACKAGES[@]}" libbz2-dev liblzma-dev ncurses-base ncurses-bin
 	configure_in "$@" --enable-static-binary --with-libbpf --with-libpfm --with-libzstd
 	make_in "$1"
 }

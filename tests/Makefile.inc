@@ -1,5 +1,5 @@
 check_PROGRAMS = tests/workloads/puppet tests/workloads/paths tests/workloads/storm \
-	tests/bench/many_tasks
+	tests/workloads/slow tests/workloads/leaky tests/bench/many_tasks
 
 if HAVE_CMOCKA
 TESTS = \
@@ -34,6 +34,10 @@ tests_workloads_storm_LDADD =
 tests_bench_many_tasks_LDADD =
 tests_workloads_paths_LDADD =
 tests_workloads_paths_CFLAGS = $(AM_CFLAGS) -O2 -fomit-frame-pointer
+tests_workloads_slow_LDADD =
+tests_workloads_slow_CFLAGS = $(tests_workloads_paths_CFLAGS)
+tests_workloads_leaky_LDADD =
+tests_workloads_leaky_CFLAGS = $(tests_workloads_paths_CFLAGS)
 
 # The simulated PMU is a library for LD_PRELOAD. Without libtool, automake links it as a program.
 check_PROGRAMS += tests/pmu/simulator.so

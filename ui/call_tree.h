@@ -1,4 +1,4 @@
-/* Call paths merged into a tree whose branches fold. It draws nothing. */
+/* Call paths merged into a tree, with a cursor, folds and a search. It draws nothing. */
 #pragma once
 
 #include "base/idmap.h"
@@ -6,15 +6,26 @@
 #include "metrics/value.h"
 #include "view/figures.h"
 
+/* The call that stands for the whole. */
+#define ROOT_CALL 0
+
+struct call_figure {
+	double sum;
+	uint8_t marks;
+};
+
+/* Calls keep their indexes. One whose size is 0 is not linked to its parent. */
 struct call {
 	char *name;
-	uint64_t id; /* of the way from the top to here, so it outlasts a rebuilding */
 	uint32_t parent, first_child, next_sibling; /* indexes, or NO_INDEX */
+	enum {
+		FOLD_BY_SIZE,
+		FOLD_CLOSED,
+		FOLD_OPEN
+	} fold : 8;
+	bool matches;
 	/* They include its descendants'. The first is its size. */
-	struct call_figure {
-		double sum;
-		uint8_t marks;
-	} figures[MAX_CALL_FIGURES];
+	struct call_figure figures[MAX_CALL_FIGURES];
 };
 
 static inline double call_size(const struct call *call)
@@ -22,30 +33,29 @@ static inline double call_size(const struct call *call)
 	return call->figures[0].sum;
 }
 
-/* A line of the unfolded tree. */
-struct call_line {
-	uint32_t call;
-	/* It grows only where a path divides, so a long chain of calls stays in view. */
-	unsigned int indent;
-	bool begins_branch, folded;
-};
-
-/* A zeroed one is empty and top-down. */
 struct call_tree {
 	bool by_function; /* the sampled functions are at the top, and their callers below */
-	VEC(struct call) calls; /* the first is the whole */
-	struct idmap index_by_id;
-	struct idmap folds; /* what the user has chosen, by id: 1 for folded */
-	VEC(struct call_line) lines;
+	VEC(struct call) calls;
+	struct idmap index_by_place;
+	uint32_t cursor; /* ROOT_CALL until it has been moved */
+	char *search; /* may be NULL */
+	double matched; /* the size of the paths that have a match */
 };
 
-/* Forgets the calls, and keeps the folds. */
+/* Makes it empty, which a zeroed one must be first. It keeps its search and its direction. */
 void call_tree_clear(struct call_tree *tree);
 void call_tree_free(struct call_tree *tree);
 
-/* `comm` may be NULL. A value that is unknown makes the sums partial. */
-void call_tree_add(struct call_tree *tree, const char *comm, const char *stack,
-		   const struct value *amounts, size_t count);
-/* Lists the lines, with the larger of two siblings first. */
-void call_tree_arrange(struct call_tree *tree);
-void call_tree_fold(struct call_tree *tree, size_t line, bool folded);
+/* Returns the last call of a path, which it adds if need be. `comm` may be NULL. */
+uint32_t call_tree_find(struct call_tree *tree, const char *comm, const char *stack);
+
+/* Between the first and the last of these, each path's figures are added to its last call. */
+void call_tree_begin_sums(struct call_tree *tree);
+void call_tree_add(struct call_tree *tree, uint32_t call, const struct call_figure *figures);
+/* The larger of two siblings comes first. */
+void call_tree_end_sums(struct call_tree *tree);
+
+/* Marks the calls whose names contain the text, in any letter case. NULL ends the search. */
+void call_tree_search(struct call_tree *tree, const char *text);
+/* Moves the cursor to the next match, from the largest down, and unfolds the way to it. */
+void call_tree_next_match(struct call_tree *tree);

@@ -4,6 +4,7 @@
 #include "ui/facts.h"
 #include "ui/histogram.h"
 #include "ui/playback.h"
+#include "ui/profile_view.h"
 #include "view/notes.h"
 
 #define ROOMY_LINES 30
@@ -15,7 +16,7 @@ struct details {
 	struct dialog dialog;
 	struct facts facts;
 	struct histogram histogram;
-	struct view *parts; /* a process's threads, or a group's processes; may be NULL */
+	struct view *parts; /* a process's or a CPU's threads, or a group's processes; may be NULL */
 	struct grid grid; /* of those */
 };
 
@@ -76,6 +77,26 @@ static bool has_processes(const struct details *details)
 	return details->parts && details->parts->main->within.name;
 }
 
+static void draw_keys(const struct details *details, const struct state *state)
+{
+	enum row_kind kind = details->facts.view->main->kind;
+	bool has_tasks = !state->engine->timeline && (row_kind_is_task(kind) || details->parts);
+	AUTO_BUFFER struct buffer keys = { 0 };
+
+	buffer_puts(&keys, " Esc back");
+	if (details->parts)
+		buffer_puts(&keys, has_processes(details) ? "   Up Down processes   Enter their own table" :
+							    "   Up Down threads");
+	vec_for_each(binding, &state->panes->keys) {
+		const struct pane *pane = panes_opened_by_key(state->panes, binding->key);
+
+		if (has_tasks && pane && binding->hint && pane_needs_subject(pane) &&
+		    keys.len + strlen(binding->hint) + 5 <= (size_t)COLS)
+			buffer_printf(&keys, "   %c %s", binding->key, binding->hint);
+	}
+	dialog_draw_footer(state->message ?: keys.data);
+}
+
 static void details_draw(struct dialog *dialog, struct state *state)
 {
 	struct details *details = (struct details *)dialog;
@@ -93,22 +114,43 @@ static void details_draw(struct dialog *dialog, struct state *state)
 		if (details->parts)
 			draw_parts(&details->grid, y);
 	}
-	if (has_processes(details))
-		dialog_draw_footer(
-			" Up and Down scroll the processes   Enter their own table   Esc back");
-	else
-		dialog_draw_footer(details->parts ? " Up and Down scroll the threads   Esc back" :
-						    " Esc back");
+	draw_keys(details, state);
+}
+
+/* A pane that needs a subject is of the thread or the process with the cursor, or else of the row. */
+static bool open_pane(struct details *details, struct state *state, const struct pane *pane)
+{
+	const struct table *own = details->facts.view->main;
+	struct grid *page = state_grid(state);
+
+	if (pane->display == DISPLAY_CALL_TREE) {
+		if (details->parts && grid_has_selection(&details->grid))
+			profile_view_open(state, pane, details->parts->main, details->grid.cursor);
+		else
+			profile_view_open(state, pane, own, 0);
+		return true;
+	}
+	for (size_t position = 0; position < page->table->order.len; position++) {
+		if (table_row(page->table, position)->serial != own->only_serial)
+			continue;
+		grid_select(page, position);
+		state_open_pane(state, pane);
+		return false;
+	}
+	return true;
 }
 
 static bool details_take_key(struct dialog *dialog, struct state *state, int key)
 {
 	struct details *details = (struct details *)dialog;
+	const struct pane *pane = panes_opened_by_key(state->panes, key);
 	long rows = key == KEY_UP || key == KEY_DOWN ? 1 : (long)grid_page_size(&details->grid);
 
 	if (details->parts &&
 	    (key == KEY_DOWN || key == KEY_NPAGE || key == KEY_UP || key == KEY_PPAGE))
 		grid_move_cursor(&details->grid, key == KEY_UP || key == KEY_PPAGE ? -rows : rows);
+	if (pane && facts_have_row(&details->facts))
+		return open_pane(details, state, pane);
 	if ((key == '[' || key == ']') && state->engine->timeline)
 		playback_step(state, key == ']' ? 1 : -1);
 	if (key_is_enter(key) && has_processes(details))
@@ -127,17 +169,21 @@ static void details_release(struct dialog *dialog, struct state *state)
 	vec_free(&details->histogram.counts);
 }
 
-/* NULL unless the row is a live process, or a group of processes. */
+/* NULL unless the row is a CPU, a live process, or a group of processes. */
 static struct view *view_parts(const struct state *state, const struct table *table,
 			       size_t position)
 {
 	const struct row *row = table_row(table, position);
-	AUTO_FREE char *of_process = xasprintf("pid == %d", (int)row->id);
-	const struct formula filter = { of_process, { .source = "details" } };
+	AUTO_FREE char *of_row = xasprintf(table->kind == ROWS_CPU ? "last_cpu == %d" : "pid == %d", (int)row->id);
+	const struct formula filter = { of_row, { .source = "details" } };
 	struct view_options options = { ROWS_NONE, .for_screen = true };
 	AUTO_ERROR struct error ignored = { 0 };
 	const struct column *key;
 
+	if (table->kind == ROWS_CPU) {
+		options.filter = &filter;
+		return view_new(state->engine, panes_lookup(state->panes, "details_cpu_threads"), &options, &ignored);
+	}
 	if (!row_kind_is_made_of(table->kind, ROWS_PROCESS) || row->ended)
 		return NULL;
 	key = columns_find_exactly(&table->columns, row_kinds[table->kind].keys[0]);

@@ -9,34 +9,66 @@
 
 void *dialog_open(struct state *state, size_t size, const struct dialog_ops *ops)
 {
-	state->dialog = xcalloc(1, size);
-	state->dialog->ops = ops;
-	return state->dialog;
+	struct dialog *dialog = xcalloc(1, size);
+
+	*dialog = (struct dialog){ ops, state->dialog };
+	return state->dialog = dialog;
 }
 
 static void dispose(struct dialog *dialog, struct state *state)
 {
-	if (dialog && dialog->ops->release)
+	struct dialog **link = &state->dialog;
+
+	while (*link != dialog)
+		link = &(*link)->below;
+	*link = dialog->below;
+	if (dialog->ops->release)
 		dialog->ops->release(dialog, state);
 	free(dialog);
 }
 
 void dialog_close(struct state *state)
 {
-	dispose(state->dialog, state);
-	state->dialog = NULL;
+	if (state->dialog)
+		dispose(state->dialog, state);
+}
+
+bool dialog_covers_page(const struct state *state)
+{
+	const struct dialog *dialog = state->dialog;
+
+	while (dialog && !dialog->ops->covers_page)
+		dialog = dialog->below;
+	return dialog;
+}
+
+static void draw_with_those_below(struct dialog *dialog, struct state *state)
+{
+	if (dialog->below && !dialog->ops->covers_page)
+		draw_with_those_below(dialog->below, state);
+	dialog->ops->draw(dialog, state);
+}
+
+void dialog_draw(struct state *state)
+{
+	if (state->dialog)
+		draw_with_those_below(state->dialog, state);
 }
 
 void dialog_record(struct state *state)
 {
-	if (state->dialog && state->dialog->ops->record)
-		state->dialog->ops->record(state->dialog);
+	for (struct dialog *dialog = state->dialog; dialog; dialog = dialog->below) {
+		if (dialog->ops->record)
+			dialog->ops->record(dialog);
+	}
 }
 
 void dialog_forget(struct state *state)
 {
-	if (state->dialog && state->dialog->ops->forget)
-		state->dialog->ops->forget(state->dialog);
+	for (struct dialog *dialog = state->dialog; dialog; dialog = dialog->below) {
+		if (dialog->ops->forget)
+			dialog->ops->forget(dialog);
+	}
 }
 
 /* One that closes may have opened another in its place. */
@@ -44,11 +76,8 @@ void dialog_take_key(struct state *state, int key)
 {
 	struct dialog *dialog = state->dialog;
 
-	if (dialog->ops->take_key(dialog, state, key))
-		return;
-	if (state->dialog == dialog)
-		state->dialog = NULL;
-	dispose(dialog, state);
+	if (!dialog->ops->take_key(dialog, state, key))
+		dispose(dialog, state);
 }
 
 bool key_is_enter(int key)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ui/state.h"
+#include "ui/terminal.h"
 
 #define KEY_ESCAPE 27
 #define CONTROL(letter) ((letter)&0x1f)
@@ -9,6 +10,7 @@
 /* Each kind begins with this, and is one allocation. */
 struct dialog {
 	const struct dialog_ops *ops;
+	struct dialog *below; /* that was open before it, and goes on meanwhile; may be NULL */
 	struct buffer *typed; /* where keys that type go; may be NULL */
 };
 
@@ -21,12 +23,17 @@ struct dialog_ops {
 	void (*record)(struct dialog *dialog); /* after each interval; may be NULL */
 	void (*forget)(struct dialog *dialog); /* what it has recorded; may be NULL */
 	void (*edited)(struct dialog *dialog, struct state *state); /* after `typed` changed */
+	void (*take_click)(struct dialog *dialog, struct state *state, const MEVENT *click); /* may be NULL */
 };
 
 /* `size` is that of a struct that begins with a dialog. Returns it, zeroed. */
 void *dialog_open(struct state *state, size_t size, const struct dialog_ops *ops);
+/* Closes the topmost, if there is one. */
 void dialog_close(struct state *state);
-/* These call the open dialog's `record` and `forget`. */
+/* Whether any that is open hides the page. */
+bool dialog_covers_page(const struct state *state);
+void dialog_draw(struct state *state);
+/* These call each open dialog's `record` and `forget`. */
 void dialog_record(struct state *state);
 void dialog_forget(struct state *state);
 /*

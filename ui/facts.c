@@ -113,7 +113,7 @@ static int draw_names(const struct table *table)
 		AUTO_FREE char *shortened = NULL;
 
 		if (!column->is_property || is_command(column) || value.state == UNKNOWN_NO_LIMIT ||
-		    value.state == UNKNOWN_INAPPLICABLE)
+		    value.state == UNKNOWN_INAPPLICABLE || !*text)
 			continue;
 		if (pen.x &&
 		    text_width(column->name) + 1 + text_width(text) > (size_t)pen_room(&pen))

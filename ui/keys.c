@@ -123,12 +123,13 @@ static void sort_by_first_of(struct state *state, const strings *names)
 
 static void follow_binding(struct state *state, const struct key_binding *binding)
 {
-	const struct pane *pane = panes_lookup(state->panes, binding->open.text ?: "");
+	const struct pane *pane = panes_opened_by_key(state->panes, binding->key);
+	const struct grid *grid = state_grid(state);
 
 	if (!pane)
 		sort_by_first_of(state, &binding->sort);
 	else if (pane->display == DISPLAY_CALL_TREE)
-		profile_view_open(state, pane);
+		profile_view_open(state, pane, grid->table, grid_has_selection(grid) ? grid->cursor : NO_INDEX);
 	else
 		state_open_pane(state, pane);
 }
@@ -319,9 +320,14 @@ static void handle_mouse(struct state *state)
 	MEVENT click;
 	size_t tab;
 
-	if (getmouse(&click) != OK || state->dialog || click.x < 0 ||
+	if (getmouse(&click) != OK || click.x < 0 ||
 	    !(click.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED)))
 		return;
+	if (state->dialog) {
+		if (state->dialog->ops->take_click)
+			state->dialog->ops->take_click(state->dialog, state, &click);
+		return;
+	}
 	vec_for_each(grid, &state->grids) {
 		if (click.y >= grid->y && click.y < grid->y + grid->height) {
 			state->focus = grid - state->grids.at;

@@ -271,9 +271,8 @@ static void draw_pane(const struct state *state)
 void page_draw(struct state *state)
 {
 	erase();
-	if (!state->dialog || !state->dialog->ops->covers_page)
+	if (!dialog_covers_page(state))
 		draw_pane(state);
-	if (state->dialog)
-		state->dialog->ops->draw(state->dialog, state);
+	dialog_draw(state);
 	refresh();
 }

@@ -1,295 +1,415 @@
 #include "ui/profile_view.h"
 
-#include "base/clock.h"
-#include "ui/call_tree.h"
-#include "ui/cell.h"
-#include "ui/dialog.h"
+#include "ui/call_list.h"
+#include "ui/flame_graph.h"
+#include "ui/playback.h"
+#include "ui/profile_subject.h"
+#include "ui/prompt.h"
+#include "ui/summary.h"
 
-#define FIRST_TREE_LINE 3
-#define FIGURE_WIDTH 9
+#define WHEEL_LINES 3
+
+/* What is being sampled. */
+struct sampled {
+	const struct pane *pane;
+	char *event; /* in place of the pane's figures; may be NULL */
+	column_specs event_columns;
+	struct pane of_figures;
+	struct view *view;
+	bool takes_any_target;
+	struct call_sums sums;
+};
 
 struct profile_view {
 	struct dialog dialog;
-	const struct pane *pane;
-	struct pane of_figures;
-	char *whose;
-	struct view *view;
-	struct call_tree tree;
-	double seconds;
-	size_t cursor, first; /* lines of the tree */
-	bool cursor_was_moved;
+	struct profile_subject subject;
+	struct sampled *sampled;
+	struct call_list list;
+	struct flame_graph flames;
+	bool has_ended;
 };
 
-static struct value cell_of(const struct table *table, const char *name, const struct row *row)
+static void sampled_free(struct sampled *sampled)
 {
-	return table_evaluate(table, columns_find_exactly(&table->columns, name),
-			      row_slot(table_rows(table), row));
+	if (!sampled)
+		return;
+	call_sums_free(&sampled->sums);
+	view_free(sampled->view);
+	column_specs_free(&sampled->event_columns);
+	free(sampled->event);
+	free(sampled);
 }
 
-static size_t figure_count(const struct profile_view *profile)
+static bool add_figure(struct call_sums *sums, const char *name, const char *label,
+		       struct error *error)
 {
-	return profile->pane->figures.columns.len;
+	const struct column *column = columns_find(&sums->table->columns, name);
+
+	if (!column || column->is_property)
+		return fail(error, "a call tree adds its figures up, so each must name one number, which %s does not",
+			    name);
+	sums->figures[sums->figure_count++] = (struct call_column){ column, label };
+	return true;
 }
 
-static const struct column *figure_column(const struct profile_view *profile, size_t index)
+static bool add_figures(struct sampled *sampled, struct error *error)
 {
-	return columns_find(&profile->view->main->columns,
-			    profile->pane->figures.columns.at[index].name.text);
-}
+	const struct figures *figures = &sampled->pane->figures;
 
-static const struct call *call_on(const struct profile_view *profile, size_t line)
-{
-	return &profile->tree.calls.at[profile->tree.lines.at[line].call];
-}
-
-/* The cursor stays on its call. */
-static void rebuild(struct profile_view *profile)
-{
-	const struct table *table = profile->view->main;
-	struct call_tree *tree = &profile->tree;
-	bool follows = profile->cursor_was_moved && profile->cursor < tree->lines.len;
-	uint64_t followed = follows ? call_on(profile, profile->cursor)->id : 0;
-
-	call_tree_clear(tree);
-	rows_for_each(row, table_rows(table)) {
-		struct value comm = cell_of(table, "comm", row),
-			     stack = cell_of(table, "stack", row),
-			     amounts[MAX_CALL_FIGURES] = { 0 };
-
-		for (size_t i = 0; i < figure_count(profile); i++)
-			amounts[i] = table_evaluate(table, figure_column(profile, i),
-						    row_slot(table_rows(table), row));
-		if (stack.state == KNOWN && amounts[0].state == KNOWN)
-			call_tree_add(tree, comm.state == KNOWN ? comm.text : NULL, stack.text,
-				      amounts, figure_count(profile));
+	sampled->sums.table = sampled->view->main;
+	if (sampled->event)
+		return add_figure(&sampled->sums, sampled->event, "COUNT", error);
+	for (size_t i = 0; i < figures->columns.len; i++) {
+		if (!add_figure(&sampled->sums, figures->columns.at[i].name.text,
+				figures->labels.at[i].text, error))
+			return false;
 	}
-	call_tree_arrange(tree);
-	for (size_t line = 0; follows && line < tree->lines.len; line++) {
-		if (call_on(profile, line)->id == followed)
-			profile->cursor = line;
+	return true;
+}
+
+/* A kind of profile that needs a process takes all of its threads. */
+static bool fit_subject(struct sampled *sampled, struct subject subject, const struct target *target,
+			struct error *error)
+{
+	struct table *table = sampled->view->main;
+
+	sampled->takes_any_target = columns_suit_any_target(&table->columns, ROWS_STACK);
+	subject.tid = sampled->takes_any_target ? subject.tid : 0;
+	table->subject = subject;
+	return sampled->takes_any_target || subject.pid || (!subject.name && target->pids.len) ||
+	       fail(error, "first choose a process, with the arrow keys or /");
+}
+
+/* NULL if it cannot be done. */
+static struct sampled *sampled_new(struct engine *engine, const struct pane *pane, const char *event,
+				   struct subject subject, struct error *error)
+{
+	const struct view_options options = { .for_screen = true, .subject.pid = getpid() };
+	struct sampled *sampled = NEW(struct sampled);
+
+	*sampled = (struct sampled){ pane, xstrdup(event), .of_figures = pane_of_figures(pane) };
+	if (event) {
+		column_specs_add(&sampled->event_columns, COLUMN_EVENT, event,
+				 (struct origin){ .source = "the event" });
+		sampled->of_figures.columns = sampled->event_columns;
 	}
+	sampled->view = view_new(engine, &sampled->of_figures, &options, error);
+	if (sampled->view && add_figures(sampled, error) &&
+	    fit_subject(sampled, subject, &engine->target, error))
+		return sampled;
+	sampled_free(sampled);
+	return NULL;
+}
+
+/* Begins afresh. If that fails, what was being sampled goes on. */
+static bool sample(struct profile_view *profile, struct state *state, const struct pane *pane,
+		   const char *event, struct error *error)
+{
+	struct sampled *sampled = sampled_new(state->engine, pane, event, profile->subject.subject, error);
+
+	if (!sampled)
+		return false;
+	sampled_free(profile->sampled);
+	profile->sampled = sampled;
+	profile->flames.zoom = ROOT_CALL;
+	sampled->sums.hides_idle = state_options(state).only_ran;
+	call_sums_forget(&sampled->sums);
+	view_watch(sampled->view);
+	state->needs_baseline = true;
+	state->paused = false;
+	return true;
 }
 
 static void profile_view_record(struct dialog *dialog)
 {
 	struct profile_view *profile = (struct profile_view *)dialog;
-	const struct frame *frame = &profile->view->main->engine->frame;
+	struct call_sums *sums = &profile->sampled->sums;
+	double seconds = sums->seconds;
 
-	profile->seconds += (double)frame->interval_ns / NS_PER_SECOND;
-	rebuild(profile);
+	call_sums_take_interval(sums);
+	sums->seconds = profile->has_ended ? seconds : sums->seconds;
+	profile->has_ended = profile_subject_has_ended(&profile->subject, sums->table->engine);
 }
 
-static void draw_figure(struct pen *pen, enum style style, const char *text)
+static void profile_view_forget(struct dialog *dialog)
 {
-	int end = pen->x + FIGURE_WIDTH;
-
-	pen_pad(pen, style, end - (int)strlen(text));
-	pen_whole(pen, style, text);
-	pen_pad(pen, style, end);
+	call_sums_forget(&((struct profile_view *)dialog)->sampled->sums);
 }
 
-static struct cell figure(double number, uint8_t marks, enum unit unit)
+static void draw_title(const struct profile_view *profile)
 {
-	return cell_format((struct value){ .number = number, .state = KNOWN, .marks = marks },
-			   unit);
+	const struct sampled *sampled = profile->sampled;
+	const struct call_sums *sums = &sampled->sums;
+	const struct call *whole = &sums->tree.calls.at[ROOT_CALL];
+	AUTO_FREE char *whose =
+		profile_subject_describe(&profile->subject, sums->table->engine, !sampled->takes_any_target);
+	AUTO_FREE char *title =
+		xasprintf("%s %s by %s in %s", call_sums_figure(sums, whole, 0).text,
+			  sampled->event ?: sampled->pane->title ?: "used", whose,
+			  cell_format(value_of(sums->seconds), UNIT_SECONDS).text);
+	const char *ended = profile->has_ended ? "  It has ended." : "";
+	struct pen pen = { 0, 0, COLS - (int)strlen(ended) };
+
+	pen_text(&pen, STYLE_STRONG, call_size(whole) > 0 ? title : whose);
+	pen.end = COLS;
+	pen_text(&pen, STYLE_ALARM, ended);
 }
 
-static struct cell figure_of(const struct profile_view *profile, const struct call *call,
-			     size_t index)
+/* These two return the line next to those that they take. */
+
+static int draw_heading(const struct profile_view *profile)
 {
-	return figure(call->figures[index].sum, call->figures[index].marks,
-		      figure_column(profile, index)->unit);
+	const struct sampled *sampled = profile->sampled;
+	AUTO_STRINGS strings lines = { 0 };
+	int y = 1;
+
+	draw_title(profile);
+	text_wrap(&lines,
+		  sampled->event ? "This is estimated from samples, which can land a few instructions late." :
+				   sampled->pane->description ?: "",
+		  COLS);
+	vec_for_each(line, &lines)
+		pen_text(&(struct pen){ y++, 0, COLS }, STYLE_LABEL, *line);
+	summary_draw(&sampled->view->summary, y);
+	return y + summary_height(&sampled->view->summary);
 }
 
-/* An offset is whole, at the cost of its file's name. */
-static void draw_name(struct pen *pen, enum style style, const char *name)
+static int draw_notes(const struct profile_view *profile, const struct state *state)
 {
-	const char *offset = strstr(name, "+0x");
-	struct pen start = *pen;
-
-	if (offset && (int)text_width(name) > pen_room(pen)) {
-		start.end -= (int)strlen(offset);
-		pen_text(&start, style, name);
-		pen->x = start.x;
-		pen_whole(pen, style, offset);
-	} else {
-		pen_text(pen, style, name);
-	}
-}
-
-static void draw_line(const struct profile_view *profile, size_t index, int y)
-{
-	const struct call_line *line = &profile->tree.lines.at[index];
-	const struct call *call = call_on(profile, index), *whole = profile->tree.calls.at;
-	bool has_cursor = profile->cursor_was_moved && index == profile->cursor;
-	enum style style = has_cursor ? STYLE_CURSOR : STYLE_PLAIN;
-	struct pen pen = pen_at_line(y);
-
-	/* Along a chain of calls the figures only repeat. */
-	if (!line->begins_branch && !has_cursor)
-		style = STYLE_QUIET;
-	for (size_t i = 0; i < figure_count(profile); i++)
-		draw_figure(&pen, style, figure_of(profile, call, i).text);
-	draw_figure(&pen, style,
-		    figure(100 * call_size(call) / call_size(whole), whole->figures[0].marks,
-			   UNIT_PERCENT)
-			    .text);
-	style = has_cursor ? STYLE_CURSOR : line->begins_branch ? STYLE_STRONG : STYLE_PLAIN;
-	pen_pad(&pen, style, pen.x + MIN(2 * (int)line->indent, pen_room(&pen) / 2));
-	pen_text(&pen, style,
-		 line->folded					      ? "+ " :
-		 line->begins_branch && call->first_child != NO_INDEX ? "- " :
-									"  ");
-	draw_name(&pen, style, call->name);
-	pen_pad(&pen, style, COLS);
-}
-
-static void draw_heading(const struct profile_view *profile)
-{
-	const struct call *whole = profile->tree.calls.at;
-	AUTO_FREE char *title = xasprintf("%s %s by %s in %s", figure_of(profile, whole, 0).text,
-					  profile->pane->title ?: "used", profile->whose,
-					  figure(profile->seconds, 0, UNIT_SECONDS).text);
-	struct pen pen = pen_at_line(0);
-
-	pen_text(&pen, STYLE_STRONG, profile->tree.lines.len ? title : profile->whose);
-	pen = pen_at_line(1);
-	pen_text(&pen, STYLE_LABEL, profile->pane->description ?: "");
-	pen = pen_at_line(2);
-	for (size_t i = 0; i < figure_count(profile); i++)
-		draw_figure(&pen, STYLE_HEADING_FOCUSED, profile->pane->figures.labels.at[i].text);
-	draw_figure(&pen, STYLE_HEADING_FOCUSED, "SHARE%");
-	pen_text(&pen, STYLE_HEADING_FOCUSED,
-		 profile->tree.by_function ? "    FUNCTION, then its callers" :
-					     "    CALL PATH, from the top down");
-	pen_pad(&pen, STYLE_HEADING_FOCUSED, COLS);
-}
-
-/* Returns the first line that they take. */
-static int draw_notes(const struct profile_view *profile)
-{
-	const struct table *table = profile->view->main;
-	AUTO_STRINGS strings notes = { 0 };
+	const struct sampled *sampled = profile->sampled;
+	const struct call_sums *sums = &sampled->sums;
+	AUTO_STRINGS strings notes = { 0 }, lines = { 0 };
 	int y = LINES - 1;
 
-	query_add_notes(&figure_column(profile, 0)->query, table->frame, &notes);
-	if (!notes.len && !profile->tree.lines.len && profile->pane->empty)
-		strings_add(&notes, profile->pane->empty);
-	vec_for_each(note, &notes) {
-		AUTO_STRINGS strings lines = { 0 };
-
+	query_add_notes(&sums->figures->column->query, sums->table->frame, &notes);
+	if (!notes.len && !sampled->event && !profile->has_ended && sampled->pane->empty &&
+	    call_size(sums->tree.calls.at) <= 0 && !(sums->hides_idle && sums->has_idle))
+		strings_add(&notes, sampled->pane->empty);
+	if (sums->hides_idle && sums->has_idle)
+		strings_add(&notes, "idle waits are hidden: timers, polls, conditions, signals and terminals");
+	if (sums->tree.search)
+		vec_push(&notes, xasprintf("%s%% is in or below a call that has '%s' in its name",
+					   call_sums_share(sums, sums->tree.matched).text, sums->tree.search));
+	if (state->message && !profile->has_ended)
+		strings_add(&notes, state->message);
+	vec_for_each(note, &notes)
 		text_wrap(&lines, *note, COLS);
-		y -= (int)lines.len;
-		for (size_t i = 0; i < lines.len; i++) {
-			struct pen pen = pen_at_line(y + (int)i);
-
-			pen_text(&pen, STYLE_NOTE, lines.at[i]);
-		}
-	}
+	for (size_t i = lines.len; i-- > 0;)
+		pen_text(&(struct pen){ --y, 0, COLS }, STYLE_NOTE, lines.at[i]);
 	return y;
+}
+
+/* The most useful come first, since the line is cut between two of them. */
+static void draw_keys(const struct profile_view *profile, const struct state *state)
+{
+	const struct call_sums *sums = &profile->sampled->sums;
+	const char *const keys[] = {
+		"Esc back",
+		state->shows_flames ? "f list" : "f flame graph",
+		state->shows_flames ? "Enter - zoom" : "Space fold",
+		sums->tree.search ? "n next" : "/ search",
+		!sums->has_idle ? NULL : sums->hides_idle ? "i show idle" : "i hide idle",
+		sums->tree.by_function ? "t top-down" : "t by function",
+		profile->sampled->takes_any_target && !sums->has_idle ? "e event" : NULL,
+		state->paused ? "Z go on" : "Z pause",
+	};
+	AUTO_BUFFER struct buffer line = { 0 };
+
+	array_for_each(key, keys) {
+		if (*key && line.len + strlen(*key) < (size_t)COLS)
+			buffer_printf(&line, " %s  ", *key);
+	}
+	dialog_draw_footer(text_trim(line.data ?: (char[]){ "" }));
 }
 
 static void profile_view_draw(struct dialog *dialog, struct state *state)
 {
 	struct profile_view *profile = (struct profile_view *)dialog;
-	size_t room = MAX(draw_notes(profile) - FIRST_TREE_LINE, 1),
-	       count = profile->tree.lines.len;
+	int top = draw_heading(profile), end = draw_notes(profile, state);
 
-	draw_heading(profile);
-	profile->cursor = MIN(profile->cursor, count - !!count);
-	profile->first = MIN(profile->first, profile->cursor);
-	if (profile->cursor >= profile->first + room)
-		profile->first = profile->cursor + 1 - room;
-	for (size_t i = 0; i < room && profile->first + i < count; i++)
-		draw_line(profile, profile->first + i, FIRST_TREE_LINE + (int)i);
-	dialog_draw_footer(
-		profile->tree.by_function ?
-			" Up Down move   Space Left Right fold   t top-down   Z pause   Esc back" :
-			" Up Down move   Space Left Right fold   t by function   Z pause   Esc "
-			"back");
+	if (state->shows_flames)
+		flame_graph_draw(&profile->flames, &profile->sampled->sums, top, end);
+	else
+		call_list_draw(&profile->list, &profile->sampled->sums, top, end);
+	draw_keys(profile, state);
+}
+
+/* It is under the prompt that asks. */
+static struct profile_view *asker(const struct state *state)
+{
+	return (struct profile_view *)state->dialog->below;
+}
+
+static void search_changed(struct state *state, const struct prompt *prompt)
+{
+	call_tree_search(&asker(state)->sampled->sums.tree, prompt_text(prompt));
+}
+
+static bool search_accepted(struct state *state, const struct prompt *prompt, struct error *error)
+{
+	search_changed(state, prompt);
+	call_tree_next_match(&asker(state)->sampled->sums.tree);
+	return true;
+}
+
+static void search_cancelled(struct state *state)
+{
+	call_tree_search(&asker(state)->sampled->sums.tree, NULL);
+}
+
+static bool event_accepted(struct state *state, const struct prompt *prompt, struct error *error)
+{
+	AUTO_FREE char *typed = xstrdup(prompt_text(prompt));
+	const char *event = text_trim(typed);
+
+	return sample(asker(state), state, asker(state)->sampled->pane, *event ? event : NULL, error);
+}
+
+static void take_moving_key(struct profile_view *profile, const struct state *state, int key)
+{
+	if (state->shows_flames)
+		flame_graph_take_key(&profile->flames, &profile->sampled->sums.tree, key);
+	else
+		call_list_take_key(&profile->list, &profile->sampled->sums.tree, key);
+}
+
+/* A key that opens another kind of profile does so for the same subject. */
+static void take_other_key(struct profile_view *profile, struct state *state, int key)
+{
+	const struct pane *pane = panes_opened_by_key(state->panes, key);
+	AUTO_ERROR struct error error = { 0 };
+
+	if (!pane || pane->display != DISPLAY_CALL_TREE)
+		take_moving_key(profile, state, key);
+	else if (!sample(profile, state, pane, NULL, &error))
+		state_set_message(state, "%s", error.message);
+}
+
+/* Each Esc undoes one thing, and the last closes it. */
+static bool undo(struct profile_view *profile, const struct state *state)
+{
+	if (profile->sampled->sums.tree.search)
+		call_tree_search(&profile->sampled->sums.tree, NULL);
+	else if (state->shows_flames && profile->flames.zoom != ROOT_CALL)
+		flame_graph_take_key(&profile->flames, &profile->sampled->sums.tree, KEY_HOME);
+	else
+		return false;
+	return true;
 }
 
 static bool profile_view_take_key(struct dialog *dialog, struct state *state, int key)
 {
+	static const struct question search = { search_accepted, search_changed, search_cancelled },
+				     event = { event_accepted, .completes_names = true };
 	struct profile_view *profile = (struct profile_view *)dialog;
-	struct call_tree *tree = &profile->tree;
-	bool toggles = key == ' ' || key == '+' || key == '-' || key_is_enter(key);
+	struct call_sums *sums = &profile->sampled->sums;
 
-	if (key_move_in_list(&profile->cursor, tree->lines.len, key)) {
-		/* The first key only brings the cursor into view. */
-		if (!profile->cursor_was_moved && key == KEY_DOWN)
-			profile->cursor = 0;
-		profile->cursor_was_moved = true;
-	} else if ((toggles || key == KEY_LEFT || key == KEY_RIGHT) &&
-		   profile->cursor < tree->lines.len) {
-		call_tree_fold(tree, profile->cursor,
-			       toggles ? !tree->lines.at[profile->cursor].folded : key == KEY_LEFT);
-		profile->cursor_was_moved = true;
-	} else if (key == 't') {
-		tree->by_function = !tree->by_function;
-		profile->cursor = profile->cursor_was_moved = 0;
-		rebuild(profile);
-	} else if (key == 'Z') {
+	switch (key) {
+	case 'f':
+		state->shows_flames = !state->shows_flames;
+		break;
+	case 't':
+		profile->flames.zoom = ROOT_CALL;
+		call_sums_turn_over(sums);
+		break;
+	case 'i':
+		call_sums_toggle_idle(sums);
+		break;
+	case '/':
+		prompt_open(state, &search, "Search: ", NULL);
+		break;
+	case 'n':
+	case KEY_F(3):
+		call_tree_next_match(&sums->tree);
+		break;
+	case 'e':
+		prompt_open(state, &event, "Event to sample, such as cache-misses: ", profile->sampled->event);
+		break;
+	case 'Z':
 		state_toggle_pause(state);
-	} else if (key == '\t' || key == KEY_BTAB ||
-		   (key == 'q' && state->view->main->kind == ROWS_STACK)) {
-		/* These are the page's. */
-		ungetch(key);
+		break;
+	case '[':
+	case ']':
+		playback_step(state, key == ']' ? 1 : -1);
+		break;
+	case KEY_ESCAPE:
+		return undo(profile, state);
+	case 'q':
+	case '\t':
+	case KEY_BTAB:
+		/* These are the page's too. */
+		if (!dialog->below && (key != 'q' || state->view->main->kind == ROWS_STACK))
+			ungetch(key);
 		return false;
+	default:
+		take_other_key(profile, state, key);
 	}
-	return key != KEY_ESCAPE && key != 'q';
+	return true;
+}
+
+static void profile_view_take_click(struct dialog *dialog, struct state *state, const MEVENT *click)
+{
+	struct profile_view *profile = (struct profile_view *)dialog;
+	struct call_tree *tree = &profile->sampled->sums.tree;
+
+	for (int i = 0; !(click->bstate & BUTTON1_PRESSED) && i < WHEEL_LINES; i++)
+		take_moving_key(profile, state, click->bstate & BUTTON4_PRESSED ? KEY_UP : KEY_DOWN);
+	if ((click->bstate & BUTTON1_PRESSED) && state->shows_flames)
+		flame_graph_click(&profile->flames, tree, click->y, click->x);
+	else if (click->bstate & BUTTON1_PRESSED)
+		call_list_click(&profile->list, tree, click->y);
 }
 
 static void profile_view_release(struct dialog *dialog, struct state *state)
 {
 	struct profile_view *profile = (struct profile_view *)dialog;
+	bool was_sampling = profile->sampled;
 
-	call_tree_free(&profile->tree);
-	view_free(profile->view);
-	free(profile->whose);
-}
-
-static bool has_usable_figures(const struct profile_view *profile, struct error *error)
-{
-	for (size_t i = 0; i < figure_count(profile); i++) {
-		if (!figure_column(profile, i) || figure_column(profile, i)->is_property)
-			return fail(error,
-				    "a call tree adds its figures up, so each must name one "
-				    "number, which %s does not",
-				    profile->pane->figures.columns.at[i].name.text);
+	sampled_free(profile->sampled);
+	call_list_free(&profile->list);
+	flame_graph_free(&profile->flames);
+	profile_subject_free(&profile->subject);
+	/* Sampling and probes end with the next read, so that is made at once. */
+	if (was_sampling && !state->engine->timeline) {
+		state->needs_baseline = true;
+		state->paused = false;
 	}
-	return true;
 }
 
-void profile_view_open(struct state *state, const struct pane *pane)
+/* The perf event that a table of call paths was given with -e, or NULL. */
+static const char *event_of(const struct table *table)
 {
-	static const struct dialog_ops ops = { true, profile_view_draw, profile_view_take_key,
-					       profile_view_release, profile_view_record };
-	bool of_target = state_grid(state)->table->kind == ROWS_STACK;
+	const struct column *column = table->kind == ROWS_STACK ? columns_last_perf_event(&table->columns) : NULL;
+
+	return column ? column->name : NULL;
+}
+
+void profile_view_open(struct state *state, const struct pane *pane, const struct table *table,
+		       size_t position)
+{
+	static const struct dialog_ops ops = { true,
+					       profile_view_draw,
+					       profile_view_take_key,
+					       profile_view_release,
+					       profile_view_record,
+					       profile_view_forget,
+					       .take_click = profile_view_take_click };
+	bool is_of_paths = table->kind == ROWS_STACK;
 	AUTO_ERROR struct error error = { 0 };
 	struct profile_view *profile;
-	struct task_ref task = { 0 };
-	const char *name = NULL;
 
-	if (!pane || pane->display != DISPLAY_CALL_TREE ||
-	    (!of_target && !state_chosen_task(state, true, &task, &name)))
-		return;
-	profile = dialog_open(state, sizeof(*profile), &ops);
-	profile->pane = pane;
-	profile->of_figures = pane_of_figures(pane);
-	profile->view = view_new(state->engine, &profile->of_figures,
-				 &(struct view_options){ .subject = task.id }, &error);
-	if (!profile->view || !has_usable_figures(profile, &error)) {
-		state_set_message(state, "%s", error.message);
-		dialog_close(state);
+	if (state->engine->timeline && !is_of_paths) {
+		state_set_message(state, "this is a recording, so there is no process to act on");
 		return;
 	}
-	profile->whose =
-		of_target ? xstrdup("the processes of -p") : xasprintf("%s (%d)", name, task.id);
-	call_tree_clear(&profile->tree);
-	view_watch(profile->view);
-	state->needs_baseline = true;
-	state->paused = false;
+	profile = dialog_open(state, sizeof(*profile), &ops);
+	if ((!is_of_paths && position != NO_INDEX &&
+	     !profile_subject_of_row(&profile->subject, table, position, &error)) ||
+	    !sample(profile, state, pane,
+		    pane == profile_view_pane_for(state->panes, table) ? event_of(table) : NULL, &error)) {
+		state_set_message(state, "%s", error.message);
+		dialog_close(state);
+	}
 }
 
 const struct pane *profile_view_pane_for(const struct panes *panes, const struct table *table)
@@ -311,7 +431,8 @@ const struct pane *profile_view_pane_for(const struct panes *panes, const struct
 void profile_view_open_for_table(struct state *state)
 {
 	const struct table *table = state_grid(state)->table;
+	const struct pane *pane = table->kind == ROWS_STACK ? profile_view_pane_for(state->panes, table) : NULL;
 
-	if (table->kind == ROWS_STACK)
-		profile_view_open(state, profile_view_pane_for(state->panes, table));
+	if (pane)
+		profile_view_open(state, pane, table, NO_INDEX);
 }

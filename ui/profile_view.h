@@ -1,10 +1,11 @@
-/* Shows a pane that has display = call_tree. */
+/* Shows a pane that has display = call_tree, as a list or as a flame graph. */
 #pragma once
 
 #include "ui/state.h"
 
-/* For the chosen process; or for the target, where the table's rows are call paths already. */
-void profile_view_open(struct state *state, const struct pane *pane);
+/* For a row of the table; or for the target, if `position` is NO_INDEX. */
+void profile_view_open(struct state *state, const struct pane *pane, const struct table *table,
+		       size_t position);
 /* The call tree that has a column of this table's, or else the first. NULL if there is none. */
 const struct pane *profile_view_pane_for(const struct panes *panes, const struct table *table);
 /* A table of call paths opens as their tree, and stays behind that. */

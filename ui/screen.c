@@ -265,7 +265,8 @@ bool screen_run(struct engine *engine, const struct screen_settings *settings, s
 	}
 	if (loop.reader)
 		worker_free(loop.reader);
-	dialog_close(&loop.state);
+	while (loop.state.dialog)
+		dialog_close(&loop.state);
 	state_free(&loop.state);
 	if (!loop.recording_error.message)
 		return started;

@@ -146,7 +146,7 @@ static bool choose_subject(struct state *state, struct tab *tab)
 	     state->engine->timeline) &&
 	    !state_chosen_task(state, true, &task, &name))
 		return false;
-	tab->choice.options.subject = task.id;
+	tab->choice.options.subject.pid = task.id;
 	tab->subject = xasprintf("%s (%d)", name, task.id);
 	return true;
 }

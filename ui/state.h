@@ -35,9 +35,10 @@ struct state {
 	size_t focus;
 
 	char *message; /* until the next key */
-	struct dialog *dialog; /* may be NULL */
+	struct dialog *dialog; /* the topmost; may be NULL */
 	char *search; /* may be NULL */
 	bool lists_every_cpu; /* rather than drawing a heat map */
+	bool shows_flames; /* a profile is a flame graph rather than a list */
 	bool paused, quitting;
 	bool reading_is_slow; /* as last drawn */
 	bool playing; /* a recording */

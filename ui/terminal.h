@@ -17,6 +17,10 @@ enum style {
 	STYLE_HEADING_SORTED,
 	STYLE_CURSOR,
 	STYLE_METER,
+	STYLE_MATCH,
+	STYLE_FLAME,
+	STYLE_FLAME_KERNEL,
+	STYLE_FLAME_OTHER,
 };
 
 bool terminal_open(struct error *error);

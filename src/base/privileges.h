@@ -11,6 +11,7 @@ enum privilege {
 	PRIVILEGE_COUNT, /* open perf events */
 	PRIVILEGE_HOOK, /* load BPF programs */
 	PRIVILEGE_INSPECT, /* read other users' files in /proc, and tracefs */
+	PRIVILEGE_KERNEL_SYMBOLS, /* see the addresses in /proc/kallsyms */
 	/* These are never used if they come from file capabilities. */
 	PRIVILEGE_READ, /* any file that the user could, had evtop not lowered its capabilities */
 	PRIVILEGE_WRITE, /* to the log's file, or the recording's */

@@ -105,7 +105,7 @@ static bool add_saved(struct definitions *definitions, const char *text, struct 
 static void list_breakage(const struct definitions *definitions, strings *messages)
 {
 	struct engine *engine = definitions->engine;
-	struct view_options usual = { ROWS_NONE, .for_screen = true, .subject = getpid() };
+	struct view_options usual = { ROWS_NONE, .for_screen = true, .subject.pid = getpid() };
 	struct target target = engine->target;
 	AUTO_ERROR struct error error = { 0 };
 	struct figure_table header;

@@ -157,6 +157,15 @@ bool logger_wants_interval(const struct logger *logger, size_t count)
 	return (!count || logger->report.number < count) && !logger->destination.reader_left;
 }
 
+static bool write_last(struct logger *logger, struct error *error)
+{
+	if (!logger->format->write_last || !logger->report.number || logger->destination.reader_left)
+		return true;
+	buffer_truncate(&logger->out, 0);
+	logger->format->write_last(&logger->out, &logger->report);
+	return destination_write(&logger->destination, &logger->out, error);
+}
+
 bool logger_run(struct logger *logger, size_t count, next_interval_fn *next, void *context,
 		struct error *error)
 {
@@ -164,16 +173,16 @@ bool logger_run(struct logger *logger, size_t count, next_interval_fn *next, voi
 		enum progress progress = next(context, error);
 
 		if (progress != PROGRESS_INTERVAL)
-			return progress == PROGRESS_END;
+			return progress == PROGRESS_END && write_last(logger, error);
 		if (!logger_write_interval(logger, error))
 			return false;
 	}
-	return true;
+	return write_last(logger, error);
 }
 
 bool logger_write_summary(struct logger *logger, struct error *error)
 {
 	struct logged_table summary = { SUMMARY_PANE, logger->report.summary };
 
-	return write_tables(logger, &(logged_tables){ &summary, 1, 1 }, error);
+	return write_tables(logger, &(logged_tables){ &summary, 1, 1 }, error) && write_last(logger, error);
 }

@@ -146,6 +146,7 @@ static int run(struct app *app, int argc, char **argv)
 	if (!host_init(&app->host, app->options.root, &app->error))
 		return app->options.root ? STATUS_USAGE : STATUS_FAILED;
 	app->host.no_bpf = app->options.no_bpf;
+	app->host.max_slowdown_pct = app->options.max_slowdown_pct;
 	app->engine.target = app->options.target;
 	app->options.target = (struct target){ 0 };
 	/* This early, little of evtop's memory counts towards the command's peak. */

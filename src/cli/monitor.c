@@ -80,11 +80,44 @@ static bool check_target(const struct monitor *monitor)
 	       check_cpus(monitor);
 }
 
-/* All that the user named has been opened by now. `also` has a BIT() for each privilege. */
-static bool get_ready(const struct monitor *monitor, unsigned int also)
+static unsigned int flags_of_table(const struct table *table)
+{
+	unsigned int flags = 0;
+
+	vec_for_each(column, &table->columns) {
+		vec_for_each(need, &column->query.needs) {
+			if (need->kind == ROWS_STACK && need->event->on[ROWS_STACK].spec)
+				flags |= need->event->on[ROWS_STACK].spec->flags;
+		}
+	}
+	return flags;
+}
+
+/* Those of the events on call paths that were asked for. They decide what privileges are kept. */
+static unsigned int flags_of_call_paths(const struct monitor *monitor, const choices *list)
+{
+	AUTO_ERROR struct error ignored = { 0 };
+	unsigned int flags = 0;
+
+	vec_for_each(choice, list) {
+		struct view *view = view_new(monitor->engine, choice->pane, &choice->options, &ignored);
+
+		for (size_t i = 0; view && i < view->tables.len; i++)
+			flags |= flags_of_table(view->tables.at[i]);
+		view_free(view);
+	}
+	return flags;
+}
+
+/*
+ * All that the user named has been opened by now. `also` has a BIT() for each privilege, and `flags`
+ * are those of its call paths.
+ */
+static bool get_ready(const struct monitor *monitor, unsigned int also, unsigned int flags)
 {
 	bool reopens = monitor->options->output || monitor->options->record;
 	bool can_hook = !obstacle_to_bpf(monitor->host).reason;
+	bool needs_admin = (flags & EVENT_UPROBES) && can_hook && !uprobe_links_work();
 	struct rlimit limit;
 
 	/* Counting tasks takes a descriptor for each event and thread. */
@@ -92,8 +125,10 @@ static bool get_ready(const struct monitor *monitor, unsigned int also)
 		limit.rlim_cur = limit.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
+	also |= flags & EVENT_OF_ANY_TARGET ? BIT(PRIVILEGE_KERNEL_SYMBOLS) : 0;
 	also |= (can_hook ? BIT(PRIVILEGE_HOOK) : 0) | (reopens ? BIT(PRIVILEGE_WRITE) : 0);
-	return privileges_trim(access_needs_admin(monitor->host), also, monitor->error);
+	return privileges_trim(access_needs_admin(monitor->host) || needs_admin, also,
+			       monitor->error);
 }
 
 static uint64_t interval_of(const struct monitor *monitor)
@@ -136,7 +171,7 @@ static char *save(const void *context, struct error *error)
 	return saved_write(&monitor->engine->catalogue, monitor->panes, would_load, monitor, error);
 }
 
-static int run_screen(const struct monitor *monitor, choices *list)
+static int run_screen(const struct monitor *monitor, choices *list, unsigned int flags)
 {
 	bool has_usual_definitions =
 		!monitor->options->config && !monitor->options->metric_paths.len;
@@ -150,20 +185,20 @@ static int run_screen(const struct monitor *monitor, choices *list)
 						  monitor->warning };
 
 	choose_remaining_panes(list, monitor->engine, monitor->panes);
-	if (get_ready(monitor, BIT(PRIVILEGE_CONTROL)) &&
+	if (get_ready(monitor, BIT(PRIVILEGE_CONTROL) | BIT(PRIVILEGE_KERNEL_SYMBOLS), flags) &&
 	    screen_run(monitor->engine, &settings, monitor->error))
 		return STATUS_OK;
 	return STATUS_FAILED;
 }
 
-static int run_logger(const struct monitor *monitor, struct logger *logger, struct summary *summary)
+static int run_logger(const struct monitor *monitor, struct logger *logger, struct summary *summary, unsigned int flags)
 {
 	const struct options *options = monitor->options;
 	enum opening opening = logger_open(logger, monitor->error);
 
 	if (opening != OPENED)
 		return opening == OPEN_MISMATCH ? STATUS_USAGE : STATUS_FAILED;
-	if (!get_ready(monitor, logger->destination.replaces ? BIT(PRIVILEGE_CHOWN) : 0))
+	if (!get_ready(monitor, logger->destination.replaces ? BIT(PRIVILEGE_CHOWN) : 0, flags))
 		return STATUS_FAILED;
 	if (options->replay)
 		return replay_log_run(logger, options, monitor->error);
@@ -203,7 +238,7 @@ static void warn_of_lost_column(const struct monitor *monitor)
 			 clash->name.text);
 }
 
-static int run_log(const struct monitor *monitor, const choices *list, const struct format *format)
+static int run_log(const struct monitor *monitor, const choices *list, const struct format *format, unsigned int flags)
 {
 	const struct options *options = monitor->options;
 	struct engine *engine = monitor->engine;
@@ -233,7 +268,7 @@ static int run_log(const struct monitor *monitor, const choices *list, const str
 	}
 	if (options->command)
 		measure_add_summary(&logger, &summary);
-	status = run_logger(monitor, &logger, &summary);
+	status = run_logger(monitor, &logger, &summary, flags);
 	summary_free(&summary);
 	logger_free(&logger);
 	return status;
@@ -243,6 +278,7 @@ static int run_chosen(const struct monitor *monitor, choices *list, const struct
 		      bool on_screen)
 {
 	const struct options *options = monitor->options;
+	unsigned int flags = flags_of_call_paths(monitor, list);
 	recorded_views recorded = { 0 };
 	int status = options->record ? recordings_begin(monitor->engine, monitor->host, options,
 							list, &recorded, monitor->error) :
@@ -255,7 +291,7 @@ static int run_chosen(const struct monitor *monitor, choices *list, const struct
 	if (status == STATUS_OK && !recordings_check_output(options, monitor->error))
 		status = STATUS_USAGE;
 	if (status == STATUS_OK)
-		status = on_screen ? run_screen(monitor, list) : run_log(monitor, list, format);
+		status = on_screen ? run_screen(monitor, list, flags) : run_log(monitor, list, format, flags);
 	recordings_end(&recorded);
 	return status;
 }

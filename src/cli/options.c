@@ -7,6 +7,8 @@
 #include <getopt.h>
 #include <limits.h>
 
+#define USUAL_MAX_SLOWDOWN_PCT 100
+
 enum {
 	ROWS = CHAR_MAX + 1,
 	FILTER,
@@ -25,6 +27,8 @@ enum {
 	LIST,
 	CHECK,
 	DOCTOR,
+	TID,
+	MAX_SLOWDOWN,
 	SELF_TEST,
 };
 
@@ -40,13 +44,15 @@ static const struct flag {
 	{ 'n', "iterations", "COUNT", "stop after so many intervals" },
 	{ .help = "What to measure" },
 	{ 'p', "pid", "PID,...", "only these processes" },
+	{ TID, "tid", "TID", "as -p, and only this thread's call paths" },
 	{ 'u', "user", "USER", "only this user's processes" },
 	{ 'G', "cgroup", "CGROUP,...", "only these cgroups and their descendants, by path or name" },
 	{ 'C', "cpu", "CPUS", "only these CPUs, such as 0,2-3" },
 	{ ROOT, "root", "DIR", "read DIR/proc and DIR/sys" },
 	{ NO_BPF, "no-bpf", NULL, "load no BPF program" },
+	{ MAX_SLOWDOWN, "max-slowdown", "PERCENT", "stop tracking a heap past this cost; 100 by default" },
 	{ .help = "Columns" },
-	{ 'P', "pane", "PANE,...", "overview, memory, network, runqueue, counters, allocations, ..." },
+	{ 'P', "pane", "PANE,...", "overview, memory, network, runqueue, profile, blocked, heap, ..." },
 	{ 'g', "group", "GROUP", "counters: ipc, cache, branch, tlb, topdown, bandwidth, ..." },
 	{ 'e', "event", "EVENTS", "add events, in perf's syntax" },
 	{ 'M', "metric", "METRICS", "add metrics, or groups of them" },
@@ -185,8 +191,18 @@ static bool set_format(struct options *options, int code, const char *argument, 
 static bool apply_checked(struct options *options, int code, char *argument, struct error *error)
 {
 	enum row_kind kind;
+	uint64_t number;
 
 	switch (code) {
+	case TID:
+		if (!text_to_unsigned(argument, 10, INT32_MAX, &number) || !number || options->target.tid)
+			return fail(error, "expected one thread's id, not '%s'", argument);
+		options->target.tid = (pid_t)number;
+		target_add_pid(&options->target, (pid_t)number);
+		return true;
+	case MAX_SLOWDOWN:
+		return (text_to_double(argument, &options->max_slowdown_pct) && options->max_slowdown_pct > 0) ||
+		       fail(error, "expected a percentage above 0, such as 300, not '%s'", argument);
 	case 'd':
 		return parse_interval(argument, NS_PER_SECOND, &options->interval_ns, error);
 	case 'I':
@@ -416,7 +432,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	bool says_all = false;
 	int code;
 
-	*options = (struct options){ .rows = ROWS_NONE };
+	*options = (struct options){ .rows = ROWS_NONE, .max_slowdown_pct = USUAL_MAX_SLOWDOWN_PCT };
 	/* Words come back in their place as code 1, and errors are ours to report. */
 	buffer_puts(&shorts, "-:");
 	array_for_each(flag, flags) {

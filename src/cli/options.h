@@ -45,6 +45,7 @@ struct options {
 	const char *config;
 	strings metric_paths, bpf_paths;
 	bool no_bpf;
+	double max_slowdown_pct;
 	const char *pattern; /* for --list */
 };
 

@@ -46,6 +46,10 @@ static const struct {
 		"builtin-cgroups.conf",
 #include "metrics/builtin-cgroups.conf.inc"
 	},
+	{
+		"builtin-profiles.conf",
+#include "metrics/builtin-profiles.conf.inc"
+	},
 };
 
 static bool add_metrics(struct catalogue *catalogue, struct error *error)

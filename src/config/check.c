@@ -44,7 +44,7 @@ static bool check_pane(struct engine *engine, const struct pane *pane, struct er
 {
 	struct view_options options = { .rows = ROWS_NONE,
 					.for_screen = true,
-					.subject = getpid() };
+					.subject.pid = getpid() };
 	struct pane of_figures = pane_of_figures(pane);
 
 	if (pane->above && !panes_find(pane->defined_in, pane->above, error))
@@ -180,7 +180,7 @@ void check_idle_settings(struct engine *engine, const struct panes *panes, strin
 	vec_for_each(pane, &panes->panes) {
 		AUTO_ERROR struct error ignored = { 0 };
 		struct view *view = view_new(
-			engine, *pane, &(struct view_options){ ROWS_NONE, .subject = getpid() },
+			engine, *pane, &(struct view_options){ ROWS_NONE, .subject.pid = getpid() },
 			&ignored);
 
 		if (view)

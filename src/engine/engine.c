@@ -76,8 +76,8 @@ static void replan(struct engine *engine)
 		(*watcher)->plan(*watcher, &engine->plan);
 	vec_for_each(watcher, &engine->recorded_tables)
 		(*watcher)->plan(*watcher, &engine->plan);
-	/* These tell when the processes of -p have ended, and which tasks are on the CPUs of -C. */
-	if (target->pids.len)
+	/* These tell when chosen processes have ended, and which tasks are on the CPUs of -C. */
+	if (target->pids.len || engine->plan.subject.pid)
 		plan_add(&engine->plan, need_named(engine, "zombies", ROWS_PROCESS),
 			 &engine->events, target);
 	if (target->cpus && plan_has_kinds(&engine->plan, ON_TASKS))
@@ -142,7 +142,7 @@ void engine_prepare(struct engine *engine, enum refresh refresh)
 		request->max_wait_ns = accepts_old ? SCREEN_WAIT_NS : NO_LIMIT;
 		request->is_baseline = refresh == REFRESH_BASELINE;
 		request->continues_interval = refresh == REFRESH_NEXT_PART;
-		request->subject = engine->plan.subject;
+		subject_share(&request->subject, engine->plan.subject);
 		array_for_each(visible, request->visible)
 			visible->len = 0;
 		request->tree_watchers = !accepts_old;
@@ -272,6 +272,12 @@ int64_t engine_seek(struct engine *engine, int64_t place, enum landing landing, 
 					   histories_reach(&engine->histories) + extra + 1);
 }
 
+bool engine_is_zombie(const struct engine *engine, uint32_t process_slot)
+{
+	return value_is_true(
+		frame_value(&engine->frame, need_named(engine, "zombies", ROWS_PROCESS), process_slot));
+}
+
 enum target_state engine_target_state(const struct engine *engine)
 {
 	const struct rows *processes = &engine->snapshot.sets[ROWS_PROCESS].rows;
@@ -284,9 +290,7 @@ enum target_state engine_target_state(const struct engine *engine)
 		return TARGET_LIVES;
 	rows_for_each(process, processes) {
 		if (process->selected && !process->ended &&
-		    !value_is_true(frame_value(&engine->frame,
-					       need_named(engine, "zombies", ROWS_PROCESS),
-					       row_slot(processes, process))))
+		    !engine_is_zombie(engine, row_slot(processes, process)))
 			return TARGET_LIVES;
 		state = process->selected ? TARGET_ENDED : state;
 	}

@@ -88,4 +88,5 @@ enum target_state {
 
 #define TARGET_ENDED_NOTE "the processes named with -p have ended"
 
+bool engine_is_zombie(const struct engine *engine, uint32_t process_slot);
 enum target_state engine_target_state(const struct engine *engine);

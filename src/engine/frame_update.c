@@ -74,7 +74,7 @@ static void fill_intrinsic(struct series *series, const struct rows *rows)
 static void fill_counter(struct series *series, const struct rows *rows,
 			 const struct raw_column *column)
 {
-	bool of_task = row_kind_is_task(series->need.kind) || series->need.kind == ROWS_SYSTEM;
+	bool of_task = BIT(series->need.kind) & (ON_TASKS | ON_SYSTEM | ON_STACK);
 
 	vec_grow(&series->baselines, rows->slots.len);
 	vec_grow(&series->timings, column->timings.len);

@@ -71,8 +71,10 @@ uint8_t event_possible_marks(const struct event *event, enum row_kind kind,
 	uint8_t marks = flags & EVENT_USER_ONLY ? MARK_USER_ONLY : 0;
 	bool is_sum = origin != kind && origin != ROWS_MACHINE && origin != row_kinds[kind].parent;
 
-	array_for_each(measurement, event->on)
-		marks |= measurement->spec ? measurement->spec->marks : 0;
+	row_kinds_for_each(other) {
+		if (event->on[other].spec && (other == kind || !row_kind_is(other, KIND_NEEDS_SUBJECT)))
+			marks |= event->on[other].spec->marks;
+	}
 	if (is_sum || (target->command && !event_is_duration(event)))
 		marks |= MARK_PARTIAL;
 	if (((flags & EVENT_FOLLOWS_CPU) && (kind == ROWS_CPU || origin == ROWS_CPU)) ||

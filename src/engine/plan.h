@@ -27,7 +27,7 @@ struct plan {
 	VEC(struct step) steps; /* each after those that it depends on */
 	struct idmap step_by_need;
 	group_hints group_hints;
-	pid_t subject; /* as in a request */
+	struct subject subject; /* its name is a watcher's */
 	bool sums_drifting_levels; /* so those of sleeping tasks must be read too */
 };
 

@@ -50,6 +50,16 @@ enum event_flag {
 	EVENT_COMES_AND_GOES = BIT(17),
 	/* A text whose end says most, so it is cut on the left. */
 	EVENT_PATH = BIT(18),
+	/* Its kind of row usually needs chosen processes, but it does not. */
+	EVENT_OF_ANY_TARGET = BIT(19),
+	/* Measuring it plants probes in another program. */
+	EVENT_UPROBES = BIT(20),
+};
+
+/* Another event, whose readings a source uses. */
+struct ingredient {
+	const char *name;
+	enum row_kind kind;
 };
 
 /* One row of a source's table of events. */
@@ -74,6 +84,8 @@ struct event_spec {
 	/* The same for a cgroup, whose own counter has its ended processes too. */
 	const char *of_cgroup;
 	const char *made_from; /* another event on the same rows, whose readings its source uses */
+	/* Events that it needs of every row, outside the target too. One with no name ends them. */
+	const struct ingredient *of_everyone;
 	unsigned int source_count; /* PMU instances that are summed; 0 means 1 */
 };
 

@@ -15,6 +15,7 @@ struct host {
 	/* Its pids are evtop's own, so CPU clocks and perf events speak of the same tasks. */
 	bool is_live;
 	bool no_bpf; /* --no-bpf */
+	double max_slowdown_pct; /* --max-slowdown */
 };
 
 /* `root` may be NULL. */

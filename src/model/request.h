@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/events.h"
+#include "model/subject.h"
 
 #include <sys/types.h>
 
@@ -24,7 +25,7 @@ struct request {
 	VEC(bool) visible[ROW_KINDS]; /* by slot */
 	bool is_baseline; /* its levels will not be shown, so a costly one may be left as it is */
 	bool continues_interval; /* the sample before this one did not end an interval */
-	pid_t subject; /* whose call paths or files are wanted; 0 for the target's */
+	struct subject subject;
 	const group_hints *group_hints;
 	/* How many want nested rows, and by a row's id, how many of those have folded it. */
 	uint32_t tree_watchers;
@@ -49,6 +50,12 @@ static inline bool request_shows(const struct request *request, enum row_kind ki
 	return slot < request->visible[kind].len && request->visible[kind].at[slot];
 }
 
+/* Whether a row's levels must be read now, rather than marked as old. */
+static inline bool request_needs(const struct request *request, enum row_kind kind, uint32_t slot)
+{
+	return request->max_age_ns != NO_LIMIT || request_shows(request, kind, slot);
+}
+
 static inline void request_show(struct request *request, enum row_kind kind, uint32_t slot)
 {
 	vec_grow(&request->visible[kind], slot + 1);
@@ -60,4 +67,5 @@ static inline void request_free(struct request *request)
 	array_for_each(visible, request->visible)
 		vec_free(visible);
 	idmap_free(&request->folds);
+	subject_share(&request->subject, (struct subject){ 0 });
 }

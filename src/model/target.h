@@ -31,6 +31,7 @@ static inline bool child_is_inherited(const struct children *children, pid_t chi
 struct target {
 	VEC(pid_t) pids; /* filled by target_add_pid */
 	struct idmap index_by_pid;
+	pid_t tid; /* the only thread whose call paths are wanted; 0 for all */
 	bool by_user;
 	uid_t user;
 	strings cgroups; /* paths, each with its descendants; empty for all */

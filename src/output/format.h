@@ -37,6 +37,8 @@ struct format {
 	/* Refuses what the format cannot hold, and gives the line that a file must begin with. */
 	bool (*begin)(struct report *report, struct buffer *header, struct error *error);
 	void (*write)(struct buffer *out, struct report *report, const logged_tables *list);
+	/* Once, after all other writes. */
+	void (*write_last)(struct buffer *out, struct report *report);
 	void (*end)(struct report *report);
 };
 

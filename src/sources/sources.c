@@ -4,7 +4,10 @@
 #include "sources/cgroup/cgroup.h"
 #include "sources/descriptors/descriptors.h"
 #include "sources/files/file_events.h"
+#include "sources/heap/heap.h"
 #include "sources/profile/profiles.h"
+#include "sources/scheduler/scheduler.h"
+#include "sources/sleep/blocked_tasks.h"
 #include "sources/sockets/sockets.h"
 #include "sources/storage/storage.h"
 #include "sources/system/system.h"
@@ -13,7 +16,7 @@
 struct perf_source *sources_register(struct events *events, const struct host *host,
 				     const struct target *target)
 {
-	static const struct profile_kind *const profile_kinds[] = { &allocations_profile, NULL };
+	static const struct profile_kind *const profile_kinds[] = { &allocations_profile, &cpu_profile, &blocked_profile, &heap_profile, NULL };
 	struct perf_source *perf;
 
 	/* This is their order in --list and --doctor. When they are read, their phases decide. */
@@ -45,8 +48,12 @@ struct perf_source *sources_register(struct events *events, const struct host *h
 	tcp_states_register(events, host);
 	listeners_register(events, host);
 	perf = perf_register(events, host, target);
-	profiles_register(events, host, profile_kinds);
+	profiles_register(events, host, profile_kinds, perf);
 	sockets_register(events, host);
 	latency_register(events, host);
+	culprits_register(events, host);
+	affinity_register(events, host);
+	blocked_on_register(events, host);
+	stuck_time_register(events, host);
 	return perf;
 }

@@ -3,19 +3,26 @@
 
 #include "base/idmap.h"
 #include "symbols/modules.h"
+#include "symbols/perf_map.h"
 
 struct region {
 	struct mapping mapping;
 	const char *path; /* a label */
-	struct module *module; /* NULL until it is first needed */
+	/* These are found when they are first needed. */
+	struct module *module;
+	uint64_t bias; /* from the file's addresses to the process's */
 };
 
 struct address_space {
 	pid_t pid;
-	char comm[16];
+	char comm[64]; /* a kernel thread's can be longer than 15 bytes */
 	VEC(struct region) regions; /* a later one hides an earlier */
-	uint64_t version; /* unique to this layout of this space */
+	struct perf_map *perf_map; /* NULL until it is first needed */
+	const char *perf_map_advice; /* how to have its runtime write one; NULL for none that can */
 	bool is_known; /* or else /proc must be asked */
+	bool has_ended;
+	bool is_in_use; /* since the last sweep */
+	uint64_t read_ns, read_cost_ns; /* when /proc was last asked, and what that took */
 };
 
 /* The first is set, and the rest zeroed. */
@@ -23,22 +30,39 @@ struct address_spaces {
 	const struct host *host;
 	VEC(struct address_space *) all;
 	struct idmap index_by_pid;
-	uint64_t last_version;
 };
 
 /* A process that has not been heard of is looked up in /proc, through one of its threads. */
 struct address_space *address_spaces_find(struct address_spaces *spaces, pid_t pid, pid_t tid);
+/* The same, but it is left empty. */
+struct address_space *address_spaces_get(struct address_spaces *spaces, pid_t pid);
+
 /* These tell it what perf has reported. */
 void address_spaces_map(struct address_spaces *spaces, pid_t pid, struct mapping mapping,
 			const char *path);
 void address_spaces_fork(struct address_spaces *spaces, pid_t pid, pid_t parent_pid);
 void address_spaces_rename(struct address_spaces *spaces, pid_t pid, const char *comm,
 			   bool by_exec);
+/* The kernel can sample a process after this, so it stays until it is swept. */
 void address_spaces_exit(struct address_spaces *spaces, pid_t pid);
 /* Reports were lost, so /proc will be asked again. */
 void address_spaces_invalidate(struct address_spaces *spaces);
+
+/* Forgets those that have ended, and were not used since the last sweep. */
+void address_spaces_sweep(struct address_spaces *spaces);
 void address_spaces_free(struct address_spaces *spaces);
 
-/* The dwfl_address of an address in a file's code. Any other address stays as it is. */
-uint64_t address_space_translate(struct address_space *space, struct modules *modules, pid_t tid,
-				 uint64_t address);
+/* What /proc says of a process. Reading it can block, as it takes the process's memory lock. */
+struct process_maps {
+	char *comm;
+	struct buffer lines;
+};
+
+void process_maps_read(struct process_maps *maps, const struct host *host, pid_t pid, pid_t tid);
+void process_maps_free(struct process_maps *maps);
+/* If the process had ended by then, the space keeps what it has. */
+void address_space_replace(struct address_space *space, const struct process_maps *maps);
+
+/* NULL unless a file's code is there. The region then has its module. */
+const struct region *address_space_region(struct address_space *space, struct modules *modules,
+					  pid_t tid, uint64_t address);

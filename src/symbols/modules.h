@@ -1,15 +1,8 @@
-/*
- * The files that sampled code comes from, and the names of its functions.
- *
- * libdw takes long to read a file, and knows one address space. So each file
- * gets a range in a made-up space that all processes share. An address there
- * is a dwfl_address.
- */
+/* The files that sampled code comes from. Each is read once, however many processes map it. */
 #pragma once
 
 #include "model/host.h"
-
-#include <elfutils/libdwfl.h>
+#include "symbols/module.h"
 
 /* Of a file's code, into a process. */
 struct mapping {
@@ -17,17 +10,21 @@ struct mapping {
 	uint64_t device, inode;
 };
 
-struct modules;
-struct module;
-
-struct modules *modules_new(const struct host *host);
-void modules_free(struct modules *modules);
-Dwfl *modules_session(const struct modules *modules);
+/* The first two are set, and the rest zeroed. */
+struct modules {
+	const struct host *host;
+	struct frame_names *names;
+	VEC(struct module *) all;
+	struct idmap index_by_file;
+};
 
 /* `path` is as the task sees it. A file that cannot be read still has a name. */
 struct module *modules_find(struct modules *modules, pid_t tid, const struct mapping *mapping,
 			    const char *path);
-uint64_t module_address(const struct module *module, uint64_t file_offset);
+void modules_free(struct modules *modules);
 
-/* The function at a dwfl_address, or else FILE+0xOFFSET; NULL for any other address. */
-const char *modules_name(struct modules *modules, uint64_t dwfl_address);
+/* Returns a descriptor of the very file that is mapped, or -1. */
+int mapping_open(const struct host *host, pid_t tid, const struct mapping *mapping,
+		 const char *path);
+/* NULL unless it is an ELF file for this processor. The descriptor may be closed afterwards. */
+Elf *elf_of_descriptor(int fd);

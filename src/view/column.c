@@ -373,6 +373,34 @@ bool columns_have_measures(const columns *list)
 	return false;
 }
 
+bool columns_suit_any_target(const columns *list, enum row_kind kind)
+{
+	bool any = false;
+
+	vec_for_each(column, list) {
+		vec_for_each(need, &column->query.needs) {
+			const struct event_spec *spec = need->event->on[kind].spec;
+
+			if (need->kind != kind || !spec || spec->type == EVENT_PROPERTY ||
+			    event_is_duration(need->event))
+				continue;
+			if (!(spec->flags & EVENT_OF_ANY_TARGET))
+				return false;
+			any = true;
+		}
+	}
+	return any;
+}
+
+const struct column *columns_last_perf_event(const columns *list)
+{
+	for (size_t i = list->len; i-- > 0;) {
+		if (list->at[i].event && (list->at[i].event->spec->flags & EVENT_PERF_NAME))
+			return &list->at[i];
+	}
+	return NULL;
+}
+
 void columns_keep_name_last(columns *list, size_t added_from)
 {
 	if (added_from > 1 && list->at[added_from - 1].unit == UNIT_TEXT)

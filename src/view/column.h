@@ -75,6 +75,10 @@ struct column *columns_find(const columns *list, const char *name);
 struct column *columns_find_any(const columns *list, const strings *names);
 /* Whether any is not a property. */
 bool columns_have_measures(const columns *list);
+/* Whether these columns of such rows can be had for the whole machine, or for any part of it. */
+bool columns_suit_any_target(const columns *list, enum row_kind kind);
+/* NULL if none is one. */
+const struct column *columns_last_perf_event(const columns *list);
 /* After columns were appended: a task's name stays last, where it has room to be long. */
 void columns_keep_name_last(columns *list, size_t added_from);
 /* With its scale applied. */

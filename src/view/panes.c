@@ -170,6 +170,13 @@ const struct event_group *panes_find_group(const struct panes *panes, const char
 	return find_group(panes, name);
 }
 
+const struct pane *panes_opened_by_key(const struct panes *panes, int key)
+{
+	const struct key_binding *binding = panes_find_key(panes, key);
+
+	return binding && binding->open.text ? panes_lookup(panes, binding->open.text) : NULL;
+}
+
 void panes_free(struct panes *panes)
 {
 	vec_for_each(pane, &panes->panes) {

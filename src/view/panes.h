@@ -102,4 +102,6 @@ struct pane *panes_lookup(const struct panes *panes, const char *name);
 const struct pane *panes_find_summary(const struct panes *panes, const char *name);
 const struct event_group *panes_find_group(const struct panes *panes, const char *name);
 const struct key_binding *panes_find_key(const struct panes *panes, int key);
+/* NULL unless the key opens one. */
+const struct pane *panes_opened_by_key(const struct panes *panes, int key);
 void panes_free(struct panes *panes);

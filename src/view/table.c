@@ -122,7 +122,8 @@ static void table_plan(const struct watcher *watcher, struct plan *plan)
 	const struct table *table = container_of(watcher, struct table, watcher);
 	needs braced = { 0 };
 
-	plan->subject = table->subject ?: plan->subject;
+	if (subject_is_chosen(&table->subject))
+		plan->subject = table->subject;
 	for_each_query(table, plan_query, plan);
 	vec_for_each(column, &table->columns) {
 		if (column->query.program->missing.len)

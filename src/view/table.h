@@ -21,7 +21,7 @@ struct table {
 		struct query by;
 		char *name; /* NULL for all */
 	} within;
-	pid_t subject; /* as in the view's options */
+	struct subject subject; /* as in the view's options */
 	size_t top; /* 0 for all */
 	size_t sort_column; /* NO_INDEX for the rows' natural order */
 	bool ascending;

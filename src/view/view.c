@@ -63,8 +63,8 @@ static bool add_table(struct view *view, const struct column_selector *selector,
 	const struct target *target = &selector->engine->target;
 	struct table *table;
 
-	if (row_kind_is(kind, KIND_NEEDS_SUBJECT) && !options->subject && !target->pids.len &&
-	    !target->command)
+	if (row_kind_is(kind, KIND_NEEDS_SUBJECT) && !options->subject.pid && !target->pids.len &&
+	    !target->command && !columns_suit_any_target(list, kind))
 		return fail(selector->error,
 			    selector->engine->timeline ?
 				    "%s chosen processes: record them with -P %s -p PID" :

@@ -1,7 +1,7 @@
 /* The user's changes to a pane. Those that concern one table apply to the main one. */
 #pragma once
 
-#include "model/row_kinds.h"
+#include "model/subject.h"
 #include "view/column_spec.h"
 
 #include <sys/types.h>
@@ -26,8 +26,7 @@ struct view_options {
 	bool frugal; /* as if every pane were */
 	bool for_screen; /* with thresholds, a graph and a summary */
 	bool for_recording; /* with the summary and the columns that a replay's screen will want */
-	pid_t subject; /* the process whose call paths or files are wanted, in place of the target's
-			*/
+	struct subject subject; /* its name must outlive the view */
 	struct group_ref within; /* only its processes; zeroed for all */
 	size_t top;
 };

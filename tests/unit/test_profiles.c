@@ -22,6 +22,7 @@ static const struct profile_kind test_profile = {
 		{ "gained", NULL, EVENT_COUNTER, UNIT_COUNT, ON_STACK },
 		{ "kept", NULL, EVENT_LEVEL, UNIT_COUNT, ON_STACK },
 	},
+	.collector = COLLECTOR(perf_collector),
 	.events = {
 		{ SAMPLED_ALWAYS,
 		  { PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS_MIN, .sample_period = 1 } },
@@ -100,7 +101,7 @@ static void two_profiles_share_a_path_and_one_takes_weight_back(void **state)
 	engine_init(&engine);
 	target_add_pid(&engine.target, *(pid_t *)*state);
 	tasks_register(&engine.events, &host);
-	profiles_register(&engine.events, &host, kinds);
+	profiles_register(&engine.events, &host, kinds, NULL);
 	pane->rows = ROWS_STACK;
 	assert_true(column_specs_parse(&pane->columns, COLUMN_ANY, &list, &error));
 	view = view_new(&engine, pane, &(struct view_options){ ROWS_NONE }, &error);

@@ -202,6 +202,21 @@ int program_run_on(int fd, int cpu)
 	return -call(BPF_PROG_TEST_RUN, &attributes);
 }
 
+int iterator_link_to_thread(int program, pid_t tid)
+{
+	/* This is bpf_iter_link_info's `task`, which headers before Linux 6.1 lack. */
+	const uint32_t task[4] = { tid };
+	int fd;
+	ZEROED_ATTRIBUTES(attributes);
+
+	attributes.link_create.prog_fd = program;
+	attributes.link_create.attach_type = BPF_TRACE_ITER;
+	attributes.link_create.iter_info = (uintptr_t)task;
+	attributes.link_create.iter_info_len = sizeof(task);
+	fd = call(BPF_LINK_CREATE, &attributes);
+	return MAX(fd, -1);
+}
+
 int iterator_open(int link)
 {
 	int fd;
@@ -210,4 +225,41 @@ int iterator_open(int link)
 	attributes.iter_create.link_fd = link;
 	fd = call(BPF_ITER_CREATE, &attributes);
 	return MAX(fd, -1);
+}
+
+int uprobe_link_create(int program, pid_t pid, const char *path, const uint64_t *offsets,
+		       const uint64_t *cookies, size_t count)
+{
+	const struct {
+		uint32_t program, target, attach_type, flags;
+		uint64_t path, offsets, reference_counters, cookies;
+		uint32_t count, probe_flags, pid, padding;
+	} link = { program, 0, ATTACH_UPROBE_MULTI, 0, (uintptr_t)path, (uintptr_t)offsets,
+		   0,	    (uintptr_t)cookies, count, 0, pid };
+	ZEROED_ATTRIBUTES(attributes);
+
+	memcpy(&attributes, &link, sizeof(link));
+	return call(BPF_LINK_CREATE, &attributes);
+}
+
+/*
+ * At first such a link saw only a process's main thread. The kernels that have mended that also
+ * refuse a negative pid before they look at the path.
+ */
+bool uprobe_links_work(void)
+{
+	const struct bpf_insn nothing[] = { { BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0 },
+					    { BPF_JMP | BPF_EXIT } };
+	const uint64_t offset = 0;
+	AUTO_CLOSE int program = -1;
+	ZEROED_ATTRIBUTES(attributes);
+
+	attributes.prog_type = BPF_PROG_TYPE_KPROBE;
+	attributes.expected_attach_type = ATTACH_UPROBE_MULTI;
+	attributes.insns = (uintptr_t)nothing;
+	attributes.insn_cnt = ARRAY_SIZE(nothing);
+	attributes.license = (uintptr_t) "GPL";
+	program = call(BPF_PROG_LOAD, &attributes);
+	return program >= 0 && uprobe_link_create(program, 0, "/", &offset, NULL, 1) == -EBADF &&
+	       uprobe_link_create(program, -1, "/", &offset, NULL, 1) == -EINVAL;
 }

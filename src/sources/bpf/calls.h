@@ -50,5 +50,17 @@ int map_describe(int fd, struct bpf_map_info *info);
 /* Runs a raw tracepoint's program once, interrupting whatever that CPU is doing. */
 int program_run_on(int fd, int cpu);
 
+/* Returns a link that makes a task iterator visit one thread, or -1. */
+int iterator_link_to_thread(int program, pid_t tid);
 /* Returns a descriptor from which one pass of an iterator can be read, or -1. */
 int iterator_open(int link);
+
+#define UPROBE_PMU "/sys/bus/event_source/devices/uprobe"
+/* Headers before Linux 6.6 lack it. */
+#define ATTACH_UPROBE_MULTI 48
+
+/* Whether one link can hold a process's uprobes. If not, they take perf events, and CAP_SYS_ADMIN. */
+bool uprobe_links_work(void);
+/* Returns a descriptor, or -errno. */
+int uprobe_link_create(int program, pid_t pid, const char *path, const uint64_t *offsets,
+		       const uint64_t *cookies, size_t count);

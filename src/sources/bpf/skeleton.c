@@ -5,11 +5,13 @@
 #if HAVE_LIBBPF
 
 #include "src/sources/bpf/programs/counters.skel.inc"
+#include "src/sources/bpf/programs/culprits.skel.inc"
 #include "src/sources/bpf/programs/exit_cgroups.skel.inc"
 #include "src/sources/bpf/programs/exits.skel.inc"
 #include "src/sources/bpf/programs/inet.skel.inc"
 #include "src/sources/bpf/programs/latency.skel.inc"
 #include "src/sources/bpf/programs/plain_counters.skel.inc"
+#include "src/sources/bpf/programs/sleeper.skel.inc"
 #include "src/sources/bpf/programs/sockets.skel.inc"
 #include "src/sources/bpf/programs/task_iter.skel.inc"
 
@@ -47,6 +49,8 @@ LOADER(exit_cgroups)
 LOADER(sockets)
 LOADER(inet)
 LOADER(latency)
+LOADER(culprits)
+LOADER(sleeper)
 LOADER(counters)
 LOADER(plain_counters)
 
@@ -59,6 +63,8 @@ int skeleton_load(struct skeleton *skeleton, enum program_kind kind, bool attach
 		[PROGRAM_SOCKETS] = load_sockets,
 		[PROGRAM_INET] = load_inet,
 		[PROGRAM_LATENCY] = load_latency,
+		[PROGRAM_CULPRITS] = load_culprits,
+		[PROGRAM_SLEEPER] = load_sleeper,
 		[PROGRAM_COUNTERS] = load_counters,
 		[PROGRAM_PLAIN_COUNTERS] = load_plain_counters,
 	};

@@ -14,6 +14,8 @@ enum program_kind {
 	PROGRAM_SOCKETS,
 	PROGRAM_INET, /* in place of PROGRAM_SOCKETS, before Linux 6.3 */
 	PROGRAM_LATENCY,
+	PROGRAM_CULPRITS,
+	PROGRAM_SLEEPER,
 	PROGRAM_COUNTERS,
 	PROGRAM_PLAIN_COUNTERS, /* in place of PROGRAM_COUNTERS, if no event needs a PMU */
 };

@@ -37,25 +37,26 @@ static void mark_partial(struct snapshot *snapshot, const struct source *source)
 	}
 }
 
-/* Finding the map takes several system calls, by when the programs that were in it are done. */
-static int close_side(struct hook *hook)
+bool task_maps_drain(struct hook *hook, size_t key_size, size_t value_size, map_visitor *visit,
+		     void *context)
 {
 	bool was_second = __atomic_fetch_xor(&hook->state->active_map, 1, __ATOMIC_SEQ_CST);
+	/* Finding the map takes several system calls, by when the programs that were in it are done. */
+	struct map map = { hook_map(hook, was_second ? "by_task_1" : "by_task_0"), key_size, value_size };
 
-	return hook_map(hook, was_second ? "by_task_1" : "by_task_0");
+	return (map_drain(map, visit, context) == 0) & !hook_overflowed(hook);
 }
 
 void task_counts_collect(struct task_counts *counts, struct hook *hook, struct snapshot *snapshot,
 			 const struct source *source)
 {
-	struct map map = { close_side(hook), sizeof(struct task_key), counts->value_size };
+	const size_t key_size = sizeof(struct task_key);
 
 	counts->snapshot = snapshot;
-	for (size_t at = 0; at < counts->early.len; at += map.key_size + map.value_size)
-		charge_tasks(counts, (void *)&counts->early.data[at],
-			     &counts->early.data[at + map.key_size]);
+	for (size_t at = 0; at < counts->early.len; at += key_size + counts->value_size)
+		charge_tasks(counts, (void *)&counts->early.data[at], &counts->early.data[at + key_size]);
 	buffer_truncate(&counts->early, 0);
-	if ((map_drain(map, charge_entry, counts) != 0) | hook_overflowed(hook))
+	if (!task_maps_drain(hook, key_size, counts->value_size, charge_entry, counts))
 		mark_partial(snapshot, source);
 }
 

@@ -3,6 +3,10 @@
 
 #include "sources/bpf/hook.h"
 
+/* Switches the program to its other map, and empties the first. Returns whether that had room for all. */
+bool task_maps_drain(struct hook *hook, size_t key_size, size_t value_size, map_visitor *visit,
+		     void *context);
+
 typedef void charge_fn(void *context, enum row_kind kind, uint32_t slot, const void *value);
 
 /* The first three are set, and the rest zeroed. */

@@ -170,9 +170,9 @@ static void read_subjects(struct sample *sample, const struct request *request)
 	const struct target *target = sample->snapshot->target;
 
 	sample->proc = proc;
-	if (request->subject || target->command)
-		list_files(sample, request->subject ?: target->command);
-	for (size_t i = 0; !request->subject && i < target->pids.len; i++)
+	if (request->subject.pid || target->command)
+		list_files(sample, request->subject.pid ?: target->command);
+	for (size_t i = 0; !request->subject.pid && i < target->pids.len; i++)
 		list_files(sample, target->pids.at[i]);
 	privilege_lower(raised);
 }

@@ -16,6 +16,7 @@ struct perf_source {
 	struct access access; /* fixed once the first counter exists */
 	VEC(struct counter *) counters;
 	struct counting counting;
+	struct counter_observer *observer; /* may be NULL */
 };
 
 #define perf_of(pointer, member) container_of(pointer, struct perf_source, member)
@@ -61,6 +62,8 @@ static enum lookup perf_resolve(struct resolver *resolver, struct events *events
 		counter->spec.flags |= EVENT_USER_ONLY;
 	vec_push(&perf->counters, counter);
 	events_declare(events, &perf->source, &counter->spec, 1);
+	if (perf->observer)
+		perf->observer->declared(perf->observer, events, counter);
 	return LOOKUP_FOUND;
 }
 
@@ -214,6 +217,11 @@ struct perf_source *perf_register(struct events *events, const struct host *host
 	events_add_source(events, &perf->source);
 	vec_push(&events->resolvers, &perf->resolver);
 	return perf;
+}
+
+void perf_observe(struct perf_source *perf, struct counter_observer *observer)
+{
+	perf->observer = observer;
 }
 
 struct dictionary *perf_dictionary(struct perf_source *perf)

@@ -21,6 +21,9 @@ const struct profile_kind allocations_profile = {
 		{ "touched_total_bytes", "TOTAL", EVENT_LEVEL, UNIT_BYTES, ON_STACK,
 		  .description = "All of touched_bytes since sampling began", .marks = PROFILE_MARKS },
 	},
+	.is_released = true,
+	.collector = COLLECTOR(perf_collector),
+	.names_sites = true,
 	/* Unlike page-faults, minor and major ones are counted afterwards, when the page has a size. */
 	.events = {
 		{ SAMPLED_ALWAYS,

@@ -5,8 +5,9 @@
 
 void perf_record_prepare_event(const struct profile_kind *kind, struct perf_event_attr *attr)
 {
-	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD |
+	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
 			    PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | kind->sample_type;
+	attr->exclude_callchain_user = true;
 	attr->sample_regs_user = SAMPLED_REGISTERS;
 	attr->sample_stack_user = STACK_COPY_SIZE;
 	attr->sample_id_all = true;
@@ -40,19 +41,26 @@ static struct perf_record *make(enum record_type type, struct ids ids, const voi
 
 	*record = (struct perf_record){ type, .pid = (pid_t)ids.pid, .tid = (pid_t)ids.tid,
 					.length = length };
-	*(char *)mempcpy(record->data, data, length) = '\0';
+	if (data)
+		memcpy(record->data, data, length);
+	record->data[length] = '\0';
 	return record;
 }
 
 static struct perf_record *of_sample(const struct profile_kind *kind, const struct ids *ids)
 {
-	const uint64_t *word = (const void *)(ids + 1), *registers, *stack;
-	uint64_t time_ns = *word++, period, abi, room, used;
+	const uint64_t *word = (const void *)(ids + 1), *chain, *registers, *stack;
+	uint64_t time_ns = *word++, period, depth, abi, room, used;
 	struct sample_fields fields = { 0 };
 	struct perf_record *record;
+	uint32_t cpu;
 
 	fields.address = kind->sample_type & PERF_SAMPLE_ADDR ? *word++ : 0;
+	memcpy(&cpu, word++, sizeof(cpu));
 	period = *word++;
+	depth = kind->sample_type & PERF_SAMPLE_CALLCHAIN ? *word++ : 0;
+	chain = word;
+	word += depth;
 	abi = *word++;
 	registers = word;
 	word += abi ? REGISTER_COUNT : 0;
@@ -62,15 +70,27 @@ static struct perf_record *of_sample(const struct profile_kind *kind, const stru
 	used = room ? *word++ : 0;
 	fields.page_size = kind->sample_type & PERF_SAMPLE_DATA_PAGE_SIZE ? *word : 0;
 
-	record = make(RECORD_SAMPLE, *ids, stack, used);
+	record = make(RECORD_SAMPLE, *ids, NULL, depth * sizeof(*chain) + used);
+	memcpy(mempcpy(record->data, chain, depth * sizeof(*chain)), stack, used);
 	record->time_ns = time_ns;
 	record->count = period;
 	record->samples = 1;
-	record->weight = kind->weigh(&fields);
-	record->has_registers = abi == PERF_SAMPLE_REGS_ABI_64;
-	if (record->has_registers)
-		memcpy(record->registers, registers, sizeof(record->registers));
+	record->weight = profile_weigh(kind, &fields);
+	record->cpu = cpu;
+	record->kernel_depth = depth;
+	/* A process that is exiting, or in an exec, has let go of its stack. */
+	record->has_user_mode = abi && used;
+	record->registers = abi == PERF_SAMPLE_REGS_ABI_64 ? registers_of_sample(registers) :
+							     (struct registers){ .known = 0 };
 	return record;
+}
+
+struct user_stack perf_record_user_stack(const struct perf_record *sample)
+{
+	size_t start = sample->kernel_depth * sizeof(uint64_t);
+
+	return (struct user_stack){ sample->tid, sample->registers, &sample->data[start],
+				    sample->length - start };
 }
 
 static struct perf_record *of_mapping(const struct mmap_record *mmap)
@@ -136,21 +156,22 @@ struct perf_record *perf_record_new(const struct profile_kind *kind,
 	if (header->type == PERF_RECORD_SAMPLE)
 		return of_sample(kind, (const void *)(header + 1));
 	record = of_other(header);
+	/* Every record ends with its time and its CPU. */
 	if (record)
-		record->time_ns = ((const uint64_t *)header)[header->size / sizeof(uint64_t) - 1];
+		record->time_ns = ((const uint64_t *)header)[header->size / sizeof(uint64_t) - 2];
 	return record;
 }
 
 bool perf_record_merge(struct perf_record *earlier, const struct perf_record *record)
 {
-	static const uint8_t deciding[] = { REGISTER_PC, REGISTER_SP, REGISTER_LINK };
+	static const uint8_t deciding[] = { REGISTER_PC, REGISTER_SP, REGISTER_FP, REGISTER_LINK };
 
 	if (earlier->type != RECORD_SAMPLE || record->type != RECORD_SAMPLE ||
 	    earlier->tid != record->tid || earlier->weight != record->weight ||
-	    earlier->length != record->length)
+	    earlier->length != record->length || earlier->kernel_depth != record->kernel_depth)
 		return false;
 	array_for_each(index, deciding) {
-		if (earlier->registers[*index] != record->registers[*index])
+		if (earlier->registers.values[*index] != record->registers.values[*index])
 			return false;
 	}
 	if (memcmp(earlier->data, record->data, record->length) != 0)

@@ -5,6 +5,9 @@
 #include "symbols/modules.h"
 #include "symbols/user_stack.h"
 
+/* Frames that lie further up than this are cut off. */
+#define STACK_COPY_SIZE 16384
+
 enum record_type {
 	RECORD_SAMPLE,
 	RECORD_LOSS,
@@ -25,13 +28,17 @@ struct perf_record {
 			uint64_t count; /* of the events that it stands for */
 			uint64_t samples; /* that were merged into it */
 			int64_t weight; /* of each event */
-			bool has_registers;
-			uint64_t registers[REGISTER_COUNT];
+			uint32_t cpu, kernel_depth;
+			bool has_user_mode; /* a kernel thread has none */
+			struct registers registers;
 		};
 		struct mapping mapping;
 		pid_t parent;
 	};
-	/* A sample's stack, a mapping's path, or a new name. A NUL follows. */
+	/*
+	 * A sample's kernel addresses and then its user stack; a mapping's path; or a new name. A
+	 * NUL follows.
+	 */
 	size_t length;
 	char data[];
 };
@@ -45,4 +52,5 @@ struct perf_record *perf_record_new(const struct profile_kind *kind,
 				    const struct perf_event_header *header);
 /* Adds a sample to the one before it if both have the same stack, and then returns true. */
 bool perf_record_merge(struct perf_record *earlier, const struct perf_record *record);
+struct user_stack perf_record_user_stack(const struct perf_record *sample);
 struct perf_record *perf_record_of_loss(uint64_t samples);

@@ -25,6 +25,8 @@
 /* Every user may lock this much for each CPU, beside the limit on locked memory. */
 #define USUAL_RING (512 << 10)
 #define OPEN_ATTEMPTS 20
+/* Only the first kind of core's rings are waited for. */
+#define HYBRID_WAIT_MS 20
 #define CONFIRMATIONS 2
 #define CONFIRMATION_GAP_NS (10 * NS_PER_MS)
 /* A ring can fill as fast as it is read, and thinning must begin meanwhile. */
@@ -38,8 +40,10 @@ struct ring_position {
 };
 
 struct rings {
+	struct rings *next; /* of another kind of core, since libperf gives a list one set of CPUs */
 	struct perf_evlist *list;
 	const struct profile_kind *kind;
+	const struct profile_event *wanted; /* the first of its events among the kind's */
 	struct perf_evsel *events[MAX_PROFILE_EVENTS];
 	size_t event_count;
 	int confirmations_due;
@@ -54,10 +58,14 @@ struct rings {
 static void add_event(struct rings *rings, struct rings_request request, size_t ring_size,
 		      size_t index)
 {
-	const struct profile_event *event = &rings->kind->events[index];
+	const struct profile_event *event = &rings->wanted[index];
 	struct perf_event_attr attr = event->attr;
 	long most_per_second;
 
+	if (!attr.sample_period) {
+		attr.freq = !profile_samples_clock(rings->kind);
+		attr.sample_period = attr.freq ? request.rate : NS_PER_SECOND / request.rate;
+	}
 	if (attr.freq &&
 	    host_read_number(request.host, "/proc/sys/kernel/perf_event_max_sample_rate",
 			     &most_per_second))
@@ -65,9 +73,10 @@ static void add_event(struct rings *rings, struct rings_request request, size_t 
 	attr.size = sizeof(attr);
 	attr.enable_on_exec = request.from_exec && event->when != SAMPLED_IF_THINNED;
 	attr.disabled = true;
-	attr.inherit = true;
+	attr.inherit = request.inheritance != INHERIT_NOTHING;
 	attr.inherit_thread = request.inheritance == INHERIT_THREADS;
-	attr.exclude_kernel = attr.exclude_hv = !request.with_kernel;
+	attr.exclude_kernel |= !request.with_kernel;
+	attr.exclude_hv |= !request.with_kernel;
 	attr.watermark = true;
 	attr.wakeup_watermark = MIN(ring_size, USUAL_RING) / 2;
 	/* One event reports the changes to address spaces. */
@@ -101,15 +110,20 @@ static int try_open(struct rings *rings, struct rings_request request, struct pe
 	return error;
 }
 
-/* One thread that has ended fails libperf's whole open. */
-static void drop_ended(pid_list *tids)
+int rings_try_task(pid_t tid)
 {
 	const struct perf_event_attr nothing = { PERF_TYPE_SOFTWARE, sizeof(nothing),
 						 PERF_COUNT_SW_DUMMY, .exclude_kernel = true };
 
+	return group_try((const struct perf_event_attr *[]){ &nothing }, 1,
+			 (struct place){ ANY_CPU, tid });
+}
+
+/* One thread that has ended fails libperf's whole open. */
+static void drop_ended(pid_list *tids)
+{
 	for (size_t i = tids->len; i-- > 0;) {
-		if (group_try((const struct perf_event_attr *[]){ &nothing }, 1,
-			      (struct place){ ANY_CPU, tids->at[i] }) == ESRCH)
+		if (rings_try_task(tids->at[i]) == ESRCH)
 			vec_swap_remove(tids, i);
 	}
 }
@@ -126,49 +140,84 @@ static size_t largest_ring(int cpu_count)
 	return size;
 }
 
-int rings_open(struct rings **out, struct rings_request request)
+/* libperf fails on a CPU that is offline. */
+static struct perf_cpu_map *cpus_for(struct rings_request request, const struct perf_cpu_map *only)
 {
-	struct perf_cpu_map *cpus =
-		access_cpus_for(request.host, request.tids->at, request.tids->len);
-	struct rings *rings = NEW(struct rings);
-	size_t ring_size = largest_ring(perf_cpu_map__nr(cpus));
+	struct perf_cpu_map *all = access_cpus_for(request.host, request.tids->at, request.tids->len);
+	AUTO_BUFFER struct buffer list = { 0 };
+
+	if (!only)
+		return all;
+	for (int i = 0; i < perf_cpu_map__nr(all); i++) {
+		if (perf_cpu_map__has(only, perf_cpu_map__cpu(all, i)))
+			buffer_printf(&list, "%s%d", list.len ? "," : "", perf_cpu_map__cpu(all, i).cpu);
+	}
+	perf_cpu_map__put(all);
+	return list.len ? perf_cpu_map__new(list.data) : NULL;
+}
+
+static int open_list(struct rings *rings, struct rings_request request, struct perf_cpu_map *cpus)
+{
 	int error = ESRCH;
 
-	/* That is where libperf learns the size of a page. */
-	libperf_init(NULL);
-	rings->kind = request.kind;
-	array_for_each(event, request.kind->events)
-		rings->event_count += event->when != 0;
 	rings->cpu_count = perf_cpu_map__nr(cpus);
+	rings->ring_size = largest_ring(rings->cpu_count);
 	for (int attempt = 0; attempt < OPEN_ATTEMPTS && request.tids->len; attempt++) {
 		error = request.tids->len * rings->cpu_count * rings->event_count >
 					most_open_events() ?
 				E2BIG :
-				try_open(rings, request, cpus, ring_size);
+				try_open(rings, request, cpus, rings->ring_size);
 		if (error == ESRCH)
 			drop_ended(request.tids);
-		else if (error == ENOMEM && ring_size > SMALLEST_RING)
-			ring_size /= 2;
+		else if (error == ENOMEM && rings->ring_size > SMALLEST_RING)
+			rings->ring_size /= 2;
 		else
 			break;
 	}
-	perf_cpu_map__put(cpus);
-	if (error) {
-		rings_close(rings);
-		return error;
-	}
-	rings->ring_size = ring_size;
 	rings->thread_count = (int)request.tids->len;
 	rings->positions = xcalloc(rings->cpu_count, sizeof(*rings->positions));
 	rings->is_starting = !request.from_exec;
-	if (rings->is_starting)
+	if (!error && rings->is_starting)
 		rings_thin(rings, false);
-	*out = rings;
-	return 0;
+	return error;
+}
+
+int rings_open(struct rings **out, struct rings_request request)
+{
+	const struct profile_event *events = request.kind->events;
+	pid_list everyone = { &(pid_t){ ANY_TASK }, 1 };
+	int error = 0;
+
+	/* That is where libperf learns the size of a page. */
+	libperf_init(NULL);
+	request.tids = request.tids ?: &everyone;
+	*out = NULL;
+	for (size_t first = 0, end; !error && first < MAX_PROFILE_EVENTS && events[first].when;
+	     first = end) {
+		struct perf_cpu_map *cpus = cpus_for(request, events[first].cpus);
+		struct rings *rings = cpus ? NEW(struct rings) : NULL;
+
+		end = first + 1;
+		while (end < MAX_PROFILE_EVENTS && events[end].when && !events[end].cpus)
+			end++;
+		if (!rings)
+			continue;
+		*rings = (struct rings){ *out, .kind = request.kind, .wanted = &events[first],
+					 .event_count = end - first };
+		*out = rings;
+		error = open_list(rings, request, cpus);
+		perf_cpu_map__put(cpus);
+	}
+	if (error)
+		rings_close(*out);
+	return error ?: *out ? 0 : ENODEV;
 }
 
 void rings_close(struct rings *rings)
 {
+	if (!rings)
+		return;
+	rings_close(rings->next);
 	perf_evlist__delete(rings->list);
 	free(rings->positions);
 	free(rings);
@@ -176,7 +225,7 @@ void rings_close(struct rings *rings)
 
 bool rings_wait(struct rings *rings, int milliseconds)
 {
-	return perf_evlist__poll(rings->list, milliseconds) > 0;
+	return perf_evlist__poll(rings->list, rings->next ? HYBRID_WAIT_MS : milliseconds) > 0;
 }
 
 /* Of a record that wraps around the ring's end, libperf 6.1 copies only the first 4 KiB. */
@@ -228,7 +277,7 @@ static size_t drain_ring(struct rings *rings, struct perf_mmap *ring,
 bool rings_drain(struct rings *rings, perf_records *out)
 {
 	struct ring_position *position = rings->positions;
-	bool emptied = true;
+	bool emptied = !rings->next || rings_drain(rings->next, out);
 
 	for (struct perf_mmap *ring = NULL;
 	     (ring = perf_evlist__next_mmap(rings->list, ring, false)); position++) {
@@ -276,7 +325,7 @@ bool rings_can_thin(const struct rings *rings)
 static void set_enabled(struct rings *rings, int cpu, enum sampled_while when, bool enabled)
 {
 	for (size_t i = 0; i < rings->event_count; i++) {
-		if (rings->kind->events[i].when == when)
+		if (rings->wanted[i].when == when)
 			(enabled ? perf_evsel__enable_cpu :
 				   perf_evsel__disable_cpu)(rings->events[i], cpu);
 	}
@@ -308,6 +357,8 @@ void rings_thin(struct rings *rings, bool thinned)
  */
 void rings_confirm(struct rings *rings, bool thinned)
 {
+	if (rings->next)
+		rings_confirm(rings->next, thinned);
 	if (!rings->confirmations_due || now_ns() < rings->switched_ns + CONFIRMATION_GAP_NS)
 		return;
 	switch_events(rings, thinned);

@@ -1,4 +1,4 @@
-/* The perf events that sample some tasks, and the ring on each CPU that they fill. */
+/* The perf events that sample some tasks or all, and the ring on each CPU that they fill. */
 #pragma once
 
 #include "sources/perf/group.h"
@@ -10,15 +10,18 @@ struct rings;
 struct rings_request {
 	const struct profile_kind *kind;
 	const struct host *host;
-	pid_list *tids; /* those that have ended are taken out */
+	pid_list *tids; /* those that have ended are taken out; NULL for every task */
 	enum inheritance inheritance;
 	bool from_exec;
 	bool with_kernel;
+	unsigned int rate; /* samples a second, for the events that do not say */
 };
 
 /* Returns 0 or an errno: ENOMEM if no ring may be locked in memory, E2BIG for too many events. */
 int rings_open(struct rings **out, struct rings_request request);
 void rings_close(struct rings *rings);
+/* Whether a task may be sampled: 0 or an errno. */
+int rings_try_task(pid_t tid);
 
 /* Returns false if the time ran out before a ring had much in it. */
 bool rings_wait(struct rings *rings, int milliseconds);

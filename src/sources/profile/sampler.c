@@ -20,6 +20,7 @@
 #define MAX_PASSES 8
 #define SHORT_SLICE_NS (200 * NS_PER_US)
 #define TICK_NS (2 * NS_PER_MS)
+#define STEADY_TICK_NS (20 * NS_PER_MS)
 #define MAX_QUEUED_BYTES (64 << 20)
 
 struct thinning {
@@ -33,8 +34,9 @@ struct thinning {
 
 struct sampler {
 	int64_t usual_weight;
+	bool has_steady_rate;
 	struct rings *rings;
-	struct profile *profile;
+	struct samples *samples;
 	pthread_t threads[2];
 	size_t thread_count;
 
@@ -49,6 +51,7 @@ struct sampler {
 		count; /* of the events that all records stand for; a lost sample is taken as one */
 	uint64_t found_missing; /* of those, what the kernel may yet report as lost */
 	bool has_uncounted_losses;
+	uint64_t latest_period;
 	struct thinning thinning;
 	bool ending;
 
@@ -62,7 +65,10 @@ static void account(struct sampler *sampler, struct perf_record **slot)
 	struct thinning *thinning = &sampler->thinning;
 
 	sampler->latest_ns = MAX(sampler->latest_ns, record->time_ns);
-	if (record->type == RECORD_LOSS) {
+	if (record->type == RECORD_LOSS && sampler->has_steady_rate) {
+		/* A clock counts idle time too, so the events' counts would not tell. */
+		record->count *= sampler->latest_period;
+	} else if (record->type == RECORD_LOSS) {
 		uint64_t known = MIN(record->count, sampler->found_missing);
 
 		thinning->samples += record->count;
@@ -76,6 +82,7 @@ static void account(struct sampler *sampler, struct perf_record **slot)
 		thinning->count += record->count;
 		thinning->saw_heavy_sample |= record->weight > sampler->usual_weight;
 		sampler->count += record->count;
+		sampler->latest_period = record->count / record->samples;
 	}
 	/* Unwinding has fallen behind. */
 	if (record->type == RECORD_SAMPLE && sampler->queued_bytes > MAX_QUEUED_BYTES) {
@@ -161,7 +168,7 @@ static void *drain_thread(void *argument)
 		size_t queued;
 
 		if (emptied && ticks)
-			nanosleep(&(struct timespec){ .tv_nsec = TICK_NS }, NULL);
+			nanosleep(&(struct timespec){ .tv_nsec = sampler->has_steady_rate ? STEADY_TICK_NS : TICK_NS }, NULL);
 		pthread_mutex_lock(&sampler->queue_lock);
 		queued = sampler->queue.len;
 		emptied = drain(sampler);
@@ -173,7 +180,7 @@ static void *drain_thread(void *argument)
 		ending = sampler->ending;
 		/* Unwinding could take this thread's CPU, just as exact samples pour in. */
 		if (sampler->queue.len &&
-		    (!woken || sampler->queued_bytes > MAX_QUEUED_BYTES / 8) && emptied)
+		    (!woken || sampler->has_steady_rate || sampler->queued_bytes > MAX_QUEUED_BYTES / 8) && emptied)
 			pthread_cond_signal(&sampler->has_records);
 		pthread_mutex_unlock(&sampler->queue_lock);
 	}
@@ -211,7 +218,7 @@ static void process_queue(struct sampler *sampler)
 			batch->at[kept++] = *record;
 			continue;
 		}
-		profile_take(sampler->profile, *record);
+		samples_take(sampler->samples, *record);
 		free(*record);
 	}
 	batch->len = kept;
@@ -277,7 +284,7 @@ void sampler_hold(struct sampler *sampler)
 	missing = count_missing(sampler);
 	pthread_mutex_unlock(&sampler->queue_lock);
 	process_queue(sampler);
-	profile_charge_losses(sampler->profile, missing);
+	samples_charge_losses(sampler->samples, missing);
 }
 
 void sampler_release(struct sampler *sampler)
@@ -286,15 +293,16 @@ void sampler_release(struct sampler *sampler)
 }
 
 struct sampler *sampler_new(const struct profile_kind *kind, struct rings *rings,
-			    struct profile *profile)
+			    struct samples *samples)
 {
 	void *(*const bodies[])(void *) = { drain_thread, unwind_thread };
 	struct sampler *sampler = NEW(struct sampler);
 
 	*sampler = (struct sampler){
 		.usual_weight = profile_usual_weight(kind),
+		.has_steady_rate = profile_has_steady_rate(kind),
 		.rings = rings,
-		.profile = profile,
+		.samples = samples,
 		.queue_lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_records = PTHREAD_COND_INITIALIZER,
 		.thinning = { .budget = EXACT_BURST, .time_ns = now_ns() },

@@ -4,14 +4,14 @@
  */
 #pragma once
 
-#include "sources/profile/profile.h"
 #include "sources/profile/rings.h"
+#include "sources/profile/samples.h"
 
 struct sampler;
 
-/* Takes the rings. The profile must outlive it. NULL if its threads cannot be started. */
+/* Takes the rings. The samples must outlive it. NULL if its threads cannot be started. */
 struct sampler *sampler_new(const struct profile_kind *kind, struct rings *rings,
-			    struct profile *profile);
+			    struct samples *samples);
 void sampler_free(struct sampler *sampler);
 
 /* Between these two, the profile has every sample so far and may be read. */

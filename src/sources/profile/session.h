@@ -1,22 +1,16 @@
-/* One running profile of some processes. It fills in a row for each call path. */
+/* One running profile. It fills in a row for each call path. */
 #pragma once
 
 #include "model/snapshot.h"
 #include "sources/perf/access.h"
 #include "sources/profile/profile_kind.h"
 
-/* The `part` of the events that every path has. */
-enum {
-	PART_STACK = 1,
-	PART_PROCESS_NAME,
-};
-
 struct session;
 
-/* NULL if it cannot be done; the reason and the cure are then in `note`, which the caller frees. */
+/* NULL if it cannot be done; the reason and the cure are then in `reason`. */
 struct session *session_open(const struct profile_kind *kind, const struct access *access,
-			     const struct target *target, pid_t subject, enum value_state *failure,
-			     char **note);
+			     const struct target *target, struct subject subject,
+			     enum value_state *failure, struct error *reason);
 void session_close(struct session *session);
 
 /*

@@ -41,7 +41,7 @@ struct signal_struct {
 };
 
 struct rq {
-	__u64 clock;
+	__u64 clock, clock_task;
 };
 
 struct cfs_rq {
@@ -49,7 +49,7 @@ struct cfs_rq {
 };
 
 struct sched_entity {
-	__u64 sum_exec_runtime;
+	__u64 sum_exec_runtime, exec_start;
 	struct cfs_rq *cfs_rq;
 };
 

@@ -109,3 +109,47 @@ struct exit_record {
 struct exit_cgroup {
 	char names[CGROUP_NAMES_SIZE];
 };
+
+/* The part of the kernel's pt_regs that has a program's registers. */
+#if defined(__aarch64__) || defined(__TARGET_ARCH_arm64)
+#define PT_REGS_WORDS 33
+#define PT_REGS_SP 31
+#define PT_REGS_ARGUMENT 0
+#else
+#define PT_REGS_WORDS 21
+#define PT_REGS_SP 19
+#define PT_REGS_ARGUMENT 14
+#endif
+
+struct sleeper_record {
+	__u32 tid, depth;
+	__u64 asleep_ns; /* 0 if unknown */
+	__u64 registers[PT_REGS_WORDS];
+	__u64 kernel_stack[24]; /* a BPF program's own stack has no room for more */
+};
+
+struct culprit_key {
+	struct task_key victim;
+	__u32 pid; /* of the process that ran while the victim waited; 0 for the idle task */
+};
+
+struct culprit_time {
+	__u64 ns;
+	__u64 is_scaled; /* some wait was longer than the CPU's history */
+	char comm[COMM_SIZE];
+};
+
+/* A probe's cookie has these flags, and above them whatever evtop likes. */
+#define PROBE_COPIES_STACK 1
+#define PROBE_SAVES_POINTER 2 /* its first argument is where the result will be */
+#define PROBE_RETURNS 4
+
+#define HEAP_RING_SIZE (16 << 20)
+
+struct probe_record {
+	__u32 pid, tid;
+	__u32 cookie, stack_size;
+	__u64 pointed_to; /* at the return of a call with PROBE_SAVES_POINTER */
+	__u64 registers[PT_REGS_WORDS];
+	char stack[];
+};

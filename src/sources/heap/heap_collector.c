@@ -1,0 +1,218 @@
+/* Collects the live heap of one process, and stops by itself where going on would harm or mislead. */
+#include "base/clock.h"
+#include "base/thread.h"
+#include "sources/bpf/calls.h"
+#include "sources/heap/blocks.h"
+#include "sources/heap/heap.h"
+#include "sources/heap/probed_process.h"
+#include "sources/heap/slowdown.h"
+#include "sources/profile/collector.h"
+
+#define WINDOW_NS NS_PER_SECOND
+#define SLOW_WINDOWS 3
+#define TICK_MS 50
+/* A program loads its libraries just after its exec, so it is watched more closely then. */
+#define STARTING_NS (300 * NS_PER_MS)
+#define STARTING_TICK_MS 1
+
+#define NO_ALLOCATOR_NOTE                                                                     \
+	"it has no malloc to probe: it has an allocator of its own, as Go does, or is stripped " \
+	"and static, or 32-bit; a shows what it touches"
+#define MISSED_NOTE "some of the allocator's calls were not seen to return, and are left out"
+#define LOST_NOTE "evtop was too slow for some stacks, whose blocks are under [lost samples]"
+
+struct heap_collector {
+	struct collector collector;
+	pthread_t thread;
+	bool has_thread;
+
+	pthread_mutex_t lock; /* for the profile, and all below */
+	struct probed_process process;
+	struct blocks blocks;
+	struct slowdown slowdown;
+	struct reading slowdown_pct;
+	int slow_windows;
+	uint64_t execed_ns;
+	bool is_waiting_for_exec;
+	bool is_ending;
+	struct error why_stopped;
+};
+
+static void take_record(void *context, const struct probe_record *record)
+{
+	struct heap_collector *self = context;
+
+	if ((pid_t)record->pid == getpid())
+		return;
+	slowdown_count(&self->slowdown, record);
+	if (!self->why_stopped.message && self->blocks.live.len < MAX_BLOCKS)
+		blocks_take(&self->blocks, record);
+}
+
+static bool is_starting(const struct heap_collector *self)
+{
+	return self->is_waiting_for_exec || now_ns() < self->execed_ns + STARTING_NS;
+}
+
+static bool check_slowdown(struct heap_collector *self, struct error *error)
+{
+	double limit = self->collector.scope.host->max_slowdown_pct;
+
+	self->slowdown_pct = (struct reading){ .real = slowdown_end_window(&self->slowdown),
+					       .state = KNOWN,
+					       .marks = MARK_ESTIMATE };
+	self->slow_windows = self->slowdown_pct.real > limit ? self->slow_windows + 1 : 0;
+	return self->slow_windows < SLOW_WINDOWS ||
+	       fail(error,
+		    "it slowed a thread by over %.0f%% for %d s; --max-slowdown raises that limit",
+		    limit, SLOW_WINDOWS);
+}
+
+/* Returns false once there is nothing more to track. That is no error if the process has ended. */
+static bool keep_up(struct heap_collector *self, struct error *error)
+{
+	enum process_change change = probed_process_check(&self->process);
+	bool ends_window = now_ns() >= self->slowdown.began_ns + WINDOW_NS;
+
+	if (change == PROCESS_EXECED) {
+		blocks_release_all(&self->blocks);
+		self->execed_ns = now_ns();
+	}
+	self->is_waiting_for_exec &= change == PROCESS_FORKED;
+	if (change != PROCESS_ENDED && !self->is_waiting_for_exec && (ends_window || is_starting(self)) &&
+	    !probed_process_update(&self->process, error))
+		return false;
+	uprobes_drain(self->process.uprobes);
+	if (uprobes_have_dropped(self->process.uprobes))
+		return fail(error, "evtop fell behind, and a free that is missed would show as a leak");
+	if (self->blocks.live.len == MAX_BLOCKS)
+		return fail(error, "%d blocks are live, which is the limit", MAX_BLOCKS);
+	/* While a process exits, its main thread can go a moment before the others. */
+	if (change == PROCESS_LOST_LEADER && ends_window)
+		return fail(error, "its main thread has ended, and probes go with that");
+	if (change == PROCESS_ENDED)
+		return false;
+	if (!self->process.has_allocator && !is_starting(self))
+		return fail(error, NO_ALLOCATOR_NOTE);
+	return !ends_window || check_slowdown(self, error);
+}
+
+static void step(struct heap_collector *self)
+{
+	struct error *why = &self->why_stopped;
+
+	self->is_ending = self->is_ending || !keep_up(self, why);
+	if (why->message && !text_after(why->message, "tracking has stopped"))
+		error_set(why, "tracking has stopped: %s", why->message);
+}
+
+static void *track(void *argument)
+{
+	struct heap_collector *self = argument;
+
+	for (bool is_ending = false; !is_ending;) {
+		int wait_ms;
+
+		pthread_mutex_lock(&self->lock);
+		step(self);
+		is_ending = self->is_ending;
+		wait_ms = is_starting(self) ? STARTING_TICK_MS : TICK_MS;
+		pthread_mutex_unlock(&self->lock);
+		if (!is_ending)
+			uprobes_wait(self->process.uprobes, wait_ms);
+	}
+	uprobes_remove(self->process.uprobes);
+	return NULL;
+}
+
+/* Probes are in files, so those that a command gets before its exec see its first allocations. */
+static bool begin(struct heap_collector *self, struct error *reason)
+{
+	struct collector *collector = &self->collector;
+	struct probed_process *process = &self->process;
+	enum process_change change = probed_process_check(process);
+	int failure;
+
+	if (change == PROCESS_ENDED || change == PROCESS_LOST_LEADER)
+		return fail(reason, change == PROCESS_ENDED ? ENDED_NOTE :
+							      "its main thread has ended, and probes need that");
+	failure = uprobes_open(&process->uprobes, collector->scope.host, take_record, self) ?:
+			  slowdown_calibrate(&self->slowdown, process->uprobes, process->unwinder);
+	if (failure) {
+		probes_explain(failure, reason);
+		return false;
+	}
+	self->is_waiting_for_exec = collector->scope.is_command && change == PROCESS_FORKED;
+	if (!probed_process_update(process, reason) && !self->is_waiting_for_exec)
+		return false;
+	error_clear(reason);
+	if (!process->has_allocator && !self->is_waiting_for_exec)
+		return fail(reason, NO_ALLOCATOR_NOTE);
+	self->slowdown.began_ns = now_ns();
+	self->has_thread = thread_start(&self->thread, track, self) == 0;
+	return self->has_thread || fail(reason, NO_THREAD_NOTE);
+}
+
+static enum value_state heap_start(struct collector *collector, struct error *reason)
+{
+	struct heap_collector *self = (struct heap_collector *)collector;
+	const struct scope *scope = &collector->scope;
+	struct obstacle obstacle = obstacle_to_bpf_tasks(scope->host);
+	pid_t pid = scope->pids.len == 1 ? *scope->pids.at : 0;
+
+	pthread_mutex_init(&self->lock, NULL);
+	if (obstacle.reason) {
+		error_set(reason, "%s", obstacle.reason);
+		return obstacle.state;
+	}
+	self->process = (struct probed_process){ pid, &collector->profile.unwinder };
+	self->blocks = (struct blocks){ &collector->profile, pid };
+	self->slowdown = (struct slowdown){ scope->host, pid };
+	if (!pid || pid == getpid())
+		error_set(reason, pid ? "evtop cannot track its own heap" :
+					"one process's heap is tracked at a time; give -p one pid");
+	return !reason->message && begin(self, reason) ? KNOWN : UNKNOWN_UNSUPPORTED;
+}
+
+static struct collector_status heap_hold(struct collector *collector)
+{
+	struct heap_collector *self = (struct heap_collector *)collector;
+	struct collector_status status = { 0 };
+
+	pthread_mutex_lock(&self->lock);
+	step(self);
+	status.marks = self->blocks.has_missed_returns ? MARK_PARTIAL : 0;
+	status.note = self->why_stopped.message ?:
+		      self->blocks.has_missed_returns ? MISSED_NOTE :
+		      self->blocks.has_lost_stacks    ? LOST_NOTE :
+							NULL;
+	status.has_stopped = self->why_stopped.message;
+	status.slowdown = self->slowdown_pct;
+	if (self->is_ending && status.slowdown.state == KNOWN)
+		status.slowdown.real = 0;
+	return status;
+}
+
+static void heap_release(struct collector *collector)
+{
+	pthread_mutex_unlock(&((struct heap_collector *)collector)->lock);
+}
+
+static void heap_stop(struct collector *collector)
+{
+	struct heap_collector *self = (struct heap_collector *)collector;
+
+	pthread_mutex_lock(&self->lock);
+	self->is_ending = true;
+	pthread_mutex_unlock(&self->lock);
+	if (self->has_thread)
+		pthread_join(self->thread, NULL);
+	uprobes_close(self->process.uprobes);
+	probed_process_free(&self->process);
+	blocks_free(&self->blocks);
+	slowdown_free(&self->slowdown);
+	error_clear(&self->why_stopped);
+}
+
+const struct collector_ops heap_collector = { sizeof(struct heap_collector), heap_start, heap_hold,
+					      heap_release, heap_stop };
