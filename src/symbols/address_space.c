@@ -37,6 +37,7 @@ static void clear(struct address_space *space)
 	perf_map_free(space->perf_map);
 	space->perf_map = NULL;
 	space->has_ended = false;
+	space->settled_until_ns = 0;
 }
 
 /* Code that no file backs has no tables, and only hides what was there. */
@@ -133,11 +134,8 @@ struct address_space *address_spaces_find(struct address_spaces *spaces, pid_t p
 	struct process_maps maps = { 0 };
 
 	if (!space->is_known) {
-		uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-
 		process_maps_read(&maps, spaces->host, pid, tid);
 		address_space_replace(space, &maps);
-		space->read_cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
 		process_maps_free(&maps);
 	}
 	return space;

@@ -22,7 +22,8 @@ struct address_space {
 	bool is_known; /* or else /proc must be asked */
 	bool has_ended;
 	bool is_in_use; /* since the last sweep */
-	uint64_t read_ns, read_cost_ns; /* when /proc was last asked, and what that took */
+	uint64_t read_ns; /* when /proc was last asked */
+	uint64_t settled_until_ns; /* asking again has not helped, and is put off so long */
 };
 
 /* The first is set, and the rest zeroed. */

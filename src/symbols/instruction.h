@@ -30,8 +30,19 @@ struct instruction {
 bool instruction_decode_x86(const uint8_t *code, size_t size, struct instruction *out);
 bool instruction_decode_arm64(const uint8_t *code, size_t size, struct instruction *out);
 
+/*
+ * If the code at this address jumps through a slot of the global offset table, as a stub of the
+ * procedure linkage table does, each returns the slot's address. Otherwise it returns 0.
+ */
+uint64_t stub_slot_x86(const uint8_t *code, uint64_t address);
+uint64_t stub_slot_arm64(const uint8_t *code, uint64_t address);
+/* How much of the code they read. */
+#define STUB_SIZE 12
+
 #ifdef __aarch64__
 #define instruction_decode instruction_decode_arm64
+#define stub_slot stub_slot_arm64
 #else
 #define instruction_decode instruction_decode_x86
+#define stub_slot stub_slot_x86
 #endif

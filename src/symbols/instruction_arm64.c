@@ -17,6 +17,19 @@ static const struct pattern {
 };
 /* clang-format on */
 
+/* Of the lowest bits. */
+static int64_t sign_extended(uint32_t bits, unsigned int width)
+{
+	int64_t range = INT64_C(1) << width, number = bits & (range - 1);
+
+	return 2 * number < range ? number : number - range;
+}
+
+static bool is_landing_pad(uint32_t word)
+{
+	return (word & 0xffffff3f) == 0xd503241f; /* bti */
+}
+
 bool instruction_decode_arm64(const uint8_t *code, size_t size, struct instruction *out)
 {
 	uint32_t word;
@@ -26,18 +39,30 @@ bool instruction_decode_arm64(const uint8_t *code, size_t size, struct instructi
 	memcpy(&word, code, sizeof(word));
 	*out = (struct instruction){ sizeof(word) };
 	array_for_each(pattern, patterns) {
-		int64_t range = INT64_C(1) << pattern->width;
-		int64_t steps = word >> pattern->shift & (range - 1);
-
 		if ((word & pattern->mask) != pattern->bits)
 			continue;
 		out->flow = pattern->flow;
-		out->distance = (2 * steps < range ? steps : steps - range) * (int64_t)sizeof(word);
+		out->distance = sign_extended(word >> pattern->shift, pattern->width) * (int64_t)sizeof(word);
 		out->is_conditional = pattern->shift;
 		out->is_emulated = true;
 		return true;
 	}
-	out->changes_only_flags = (word & 0xffffff3f) == 0xd503241f; /* bti */
+	out->changes_only_flags = is_landing_pad(word);
 	/* The other branches to a register authenticate it, and the kernel cannot probe them. */
 	return (word & 0xfe000000) != 0xd6000000;
+}
+
+/* It begins: adrp x16, PAGE; ldr x17, [x16, OFFSET] */
+uint64_t stub_slot_arm64(const uint8_t *code, uint64_t address)
+{
+	uint32_t words[STUB_SIZE / sizeof(uint32_t)], *adrp = words;
+	int64_t pages;
+
+	memcpy(words, code, sizeof(words));
+	adrp += is_landing_pad(*words);
+	if ((adrp[0] & 0x9f00001f) != 0x90000010 || (adrp[1] & 0xffc003ff) != 0xf9400211)
+		return 0;
+	pages = sign_extended((adrp[0] >> 5 << 2) | (adrp[0] >> 29 & 3), 21);
+	address += (adrp - words) * sizeof(*words);
+	return (address & ~UINT64_C(0xfff)) + pages * 4096 + (adrp[1] >> 10 & 0xfff) * sizeof(uint64_t);
 }

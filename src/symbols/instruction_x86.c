@@ -179,3 +179,13 @@ bool instruction_decode_x86(const uint8_t *code, size_t size, struct instruction
 	describe_stack(&parts, out);
 	return form != 'x' && form != 'p' && out->length <= MIN(size, LONGEST);
 }
+
+uint64_t stub_slot_x86(const uint8_t *code, uint64_t address)
+{
+	size_t at = memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0; /* endbr64 */
+	int32_t distance;
+
+	at += code[at] == 0xf2; /* bnd */
+	memcpy(&distance, code + at + 2, sizeof(distance));
+	return code[at] == 0xff && code[at + 1] == 0x25 ? address + at + 6 + distance : 0;
+}

@@ -1,6 +1,7 @@
 #include "symbols/module.h"
 
 #include "symbols/go_table.h"
+#include "symbols/instruction.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -232,6 +233,41 @@ struct function module_function_at(struct module *module, uint64_t address)
 		read_frames(module);
 	found = found ?: functions_find(&module->frames, address);
 	return found ? *found : (struct function){ address };
+}
+
+static struct function linked_symbol(const struct module *module, size_t table, size_t index)
+{
+	Elf_Scn *section = elf_getscn(module->elf, table);
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	if (!index || !gelf_getshdr(section, &header) ||
+	    !gelf_getsym(elf_getdata(section, NULL), (int)index, &symbol))
+		return (struct function){ 0 };
+	return (struct function){ symbol.st_shndx == SHN_UNDEF ? 0 : symbol.st_value, symbol.st_size,
+				  elf_strptr(module->elf, header.sh_link, symbol.st_name) };
+}
+
+bool module_follow_stub(struct module *module, uint64_t address, struct function *target)
+{
+	const uint8_t *code = module_code(module, address, STUB_SIZE, NULL);
+	uint64_t slot = code ? stub_slot(code, address) : 0;
+	GElf_Rela relocation;
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; slot && (section = elf_nextscn(module->elf, section));) {
+		Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_RELA ?
+					 elf_getdata(section, NULL) :
+					 NULL;
+
+		for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
+			if (relocation.r_offset != slot)
+				continue;
+			*target = linked_symbol(module, header.sh_link, GELF_R_SYM(relocation.r_info));
+			return true;
+		}
+	}
+	return false;
 }
 
 /* Reading .debug_frame can mean decompressing all debugging information, so it comes last. */

@@ -30,5 +30,11 @@ const functions *module_symbols(struct module *module);
 /* By its symbol, or else by its call frame information. The size is 0 if there is none. */
 struct function module_function_at(struct module *module, uint64_t address);
 
+/*
+ * Whether the code there only jumps to a function that the dynamic linker finds. `target` then has
+ * its name, unless it is chosen at run time, and its start if the module defines it.
+ */
+bool module_follow_stub(struct module *module, uint64_t address, struct function *target);
+
 /* The result lasts until the next call. */
 const struct site *module_site(struct module *module, uint64_t address);

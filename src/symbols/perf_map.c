@@ -203,7 +203,7 @@ const char *perf_map_find(struct perf_map *map, uint64_t address)
 	const struct function *function =
 		perf_map_exists(map) ? functions_find(&map->table, address) : NULL;
 
-	if (!function && map->fd >= 0 && look(map, MISS_GAP_NS))
+	if (!function && look(map, MISS_GAP_NS))
 		function = functions_find(&map->table, address);
 	return function ? function->name : NULL;
 }

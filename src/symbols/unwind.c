@@ -8,7 +8,7 @@
 #define TRUNCATED_FRAME "[truncated]"
 /* arm64 can keep a signature in the top bits of a return address. */
 #define ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
-/* Asking /proc again for a process's mappings may take one part of the time in this many. */
+/* Asking /proc again, in vain, for a process's mappings may take one part of the time in this many. */
 #define REREADING_DIVISOR 200
 /* perf marks where each part of a call chain begins with one of these. */
 #define FIRST_CONTEXT_MARK ((uint64_t)-4095)
@@ -245,13 +245,18 @@ const struct address_space *unwinder_add_process(struct unwinder *unwinder, pid_
 {
 	struct address_space *space = address_spaces_find(&unwinder->spaces, pid, stack->tid);
 	size_t first = unwinder->frames.len;
+	uint64_t began_ns;
 
 	unwinder_add_user_stack(unwinder, space, stack);
-	if (!unwinder->met_unmapped_code || now_ns() < space->read_ns + MAX(space->read_cost_ns * REREADING_DIVISOR, NS_PER_MS))
+	if (!unwinder->met_unmapped_code || now_ns() < space->settled_until_ns)
 		return space;
+	began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	unwinder->frames.len = first;
 	space->is_known = false;
 	unwinder_add_user_stack(unwinder, address_spaces_find(&unwinder->spaces, pid, stack->tid), stack);
+	if (unwinder->met_unmapped_code)
+		space->settled_until_ns =
+			now_ns() + (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns) * REREADING_DIVISOR;
 	return space;
 }
 

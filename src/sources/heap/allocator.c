@@ -54,6 +54,11 @@ static const struct allocator_function *find_known(const char *symbol)
 	return NULL;
 }
 
+bool allocator_has_function(const char *name)
+{
+	return text_after(name, "operator new") || find_known(name);
+}
+
 static void add_probe(struct search *search, allocator_probes *list, uint64_t address,
 		      uint32_t cookie, const struct instruction *instruction)
 {
@@ -124,32 +129,27 @@ static bool frame_is_gone(struct module *module, uint64_t address)
 		rule->cfa.base == REGISTER_SP && rule->cfa.offset == sizeof(uint64_t));
 }
 
-/* A stub of the procedure linkage table has no name. */
-static bool is_to_memset(struct search *search, struct function from, uint64_t address,
-			 uint64_t target)
-{
-	struct function to = module_function_at(search->module, target);
-
-	return from.start == search->calloc_start && !to.name && (!to.size || to.start != target) &&
-	       frame_is_gone(search->module, address);
-}
-
 static bool take_instruction(struct search *search, struct function function, uint64_t address,
 			     const struct instruction *instruction)
 {
-	uint64_t target = address + instruction->distance;
+	uint64_t target = instruction->flow == FLOW_JUMP ? address + instruction->distance : address;
+	bool leaves = instruction->flow == FLOW_INDIRECT_JUMP || target - function.start >= function.size;
+	struct function linked;
 
 	if (instruction->flow == FLOW_RETURN) {
 		add_probe(search, &search->returns, address, PROBE_RETURNS, instruction);
 		return frame_is_gone(search->module, address);
 	}
-	if (instruction->flow != FLOW_JUMP || target - function.start < function.size)
+	if (!leaves)
 		return true;
-	if (!instruction->is_conditional && is_to_memset(search, function, address, target))
+	if (!module_follow_stub(search->module, target, &linked))
+		add_returning(search, target);
+	else if (function.start == search->calloc_start && !instruction->is_conditional &&
+		 strcmp(linked.name ?: "memset", "memset") == 0)
 		add_probe(search, &search->returns, address, PROBE_RETURNS | PROBE_RETURNS_ARGUMENT,
 			  instruction);
-	else
-		add_returning(search, target);
+	else if (linked.start)
+		add_returning(search, linked.start);
 	return true;
 }
 

@@ -21,6 +21,9 @@ struct allocator_function {
 
 const struct allocator_function *allocator_function_of(uint32_t cookie);
 
+/* Takes a frame's name. */
+bool allocator_has_function(const char *name);
+
 struct allocator_probe {
 	uint64_t address;
 	uint32_t cookie;

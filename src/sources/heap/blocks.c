@@ -5,6 +5,7 @@
 
 struct pending_call {
 	uint64_t frame; /* a hash of its thread and stack pointer, which are the same at its return */
+	uint64_t pc;
 	const struct allocator_function *function;
 	struct block wanted;
 	struct block replaced; /* by realloc; its address is 0 if there is none */
@@ -61,7 +62,7 @@ static uint32_t path_of(struct blocks *blocks, const struct probe_record *record
 		return profile_lost_path(blocks->profile);
 	unwinder_begin(unwinder);
 	space = unwinder_add_process(unwinder, blocks->pid, &stack);
-	while (own < frames->len && text_after(frames->at[own]->text, "operator new"))
+	while (own < frames->len && allocator_has_function(frames->at[own]->text))
 		own++;
 	own = MIN(own, frames->len - 1);
 	frames->len -= own;
@@ -81,7 +82,7 @@ static void begin_call(struct blocks *blocks, struct pending_call call)
 
 	/* One function can jump to another, but to meet the same one again means a missed return. */
 	if (index != NO_INDEX) {
-		blocks->has_missed_returns |= blocks->calls.at[index].function == call.function;
+		blocks->has_missed_returns |= blocks->calls.at[index].pc == call.pc;
 		blocks->calls.at[index] = call;
 		return;
 	}
@@ -95,7 +96,7 @@ static void take_entry(struct blocks *blocks, const struct probe_record *record,
 		       const struct registers *registers, uint64_t frame)
 {
 	static const uint8_t argument_registers[] = ARGUMENT_REGISTERS;
-	struct pending_call call = { frame, allocator_function_of(record->cookie),
+	struct pending_call call = { frame, registers->values[REGISTER_PC], allocator_function_of(record->cookie),
 				     { .size = 1, .hit = blocks->hits } };
 
 	for (size_t i = 0; call.function->arguments[i]; i++) {
@@ -143,6 +144,9 @@ void blocks_take(struct blocks *blocks, const struct probe_record *record)
 	uint64_t frame = id_combine(record->tid, registers.values[REGISTER_SP]);
 
 	blocks->hits++;
+	if (blocks->execs && record->execs != blocks->execs)
+		blocks_release_all(blocks);
+	blocks->execs = record->execs;
 	(record->cookie & PROBE_RETURNS ? take_return : take_entry)(blocks, record, &registers, frame);
 }
 
@@ -151,6 +155,10 @@ void blocks_release_all(struct blocks *blocks)
 	while (blocks->live.len)
 		release(blocks, vec_last(&blocks->live)->address);
 	forget_calls(blocks);
+	address_spaces_rename(&blocks->profile->unwinder.spaces, blocks->pid, "", true);
+	address_spaces_invalidate(&blocks->profile->unwinder.spaces);
+	blocks->has_seen_exec = true;
+	blocks->execs = 0;
 }
 
 void blocks_free(struct blocks *blocks)

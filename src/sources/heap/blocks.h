@@ -22,6 +22,8 @@ struct blocks {
 	VEC(struct pending_call) calls; /* that have yet to return */
 	struct idmap call_by_frame;
 	uint64_t hits;
+	uint64_t execs; /* as in the latest record; 0 if there was none since an exec */
+	bool has_seen_exec; /* since the caller last cleared this */
 	bool has_missed_returns, has_lost_stacks;
 };
 

@@ -74,15 +74,16 @@ static bool keep_up(struct heap_collector *self, struct error *error)
 	enum process_change change = probed_process_check(&self->process);
 	bool ends_window = now_ns() >= self->slowdown.began_ns + WINDOW_NS;
 
-	if (change == PROCESS_EXECED) {
-		blocks_release_all(&self->blocks);
-		self->execed_ns = now_ns();
-	}
+	self->execed_ns = change == PROCESS_EXECED ? now_ns() : self->execed_ns;
 	self->is_waiting_for_exec &= change == PROCESS_FORKED;
 	if (change != PROCESS_ENDED && !self->is_waiting_for_exec && (ends_window || is_starting(self)) &&
 	    !probed_process_update(&self->process, error))
 		return false;
 	uprobes_drain(self->process.uprobes);
+	/* The new program's first allocation shows the exec too, and in its right order. */
+	if (change == PROCESS_EXECED && !self->blocks.has_seen_exec)
+		blocks_release_all(&self->blocks);
+	self->blocks.has_seen_exec &= change != PROCESS_EXECED;
 	if (uprobes_have_dropped(self->process.uprobes))
 		return fail(error, "evtop fell behind, and a free that is missed would show as a leak");
 	if (self->blocks.live.len == MAX_BLOCKS)
@@ -103,7 +104,7 @@ static void step(struct heap_collector *self)
 
 	self->is_ending = self->is_ending || !keep_up(self, why);
 	if (why->message && !text_after(why->message, "tracking has stopped"))
-		error_set(why, "tracking has stopped: %s", why->message);
+		error_set(why, "tracking has stopped, and these are its last figures: %s", why->message);
 }
 
 static void *track(void *argument)

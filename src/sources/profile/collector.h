@@ -22,7 +22,7 @@ struct collector {
 struct collector_status {
 	uint8_t marks;
 	const char *note; /* it lasts until the profile is released */
-	bool has_stopped; /* so its levels are old, and nothing more is counted */
+	bool has_stopped; /* so its levels are only estimates, and nothing more is counted */
 	struct reading slowdown; /* of the target, in percent */
 };
 

@@ -109,7 +109,7 @@ static void store_own(const struct session *session, struct raw_column *column, 
 	if (is_level ? path->has_estimate : path->has_new_estimate)
 		reading.marks |= MARK_ESTIMATE;
 	if (session->status.has_stopped)
-		reading.marks |= is_level ? MARK_OLD : MARK_NOT_COUNTED;
+		reading.marks |= is_level ? MARK_ESTIMATE : MARK_NOT_COUNTED;
 	raw_column_store(column, slot, reading);
 }
 

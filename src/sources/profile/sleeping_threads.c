@@ -23,12 +23,21 @@ void sleeping_threads_prepare(const struct sleeping_threads *threads, struct sle
 	capture->wants_maps |= threads->needs_maps;
 }
 
+/* Whether BPF found the thread at the same place as /proc did. */
+static bool record_agrees(const struct captured_sleep *found)
+{
+	struct registers registers = registers_of_pt_regs(found->record.registers);
+
+	return found->sleep.sp && registers.values[REGISTER_SP] == found->sleep.sp &&
+	       registers.values[REGISTER_PC] == found->sleep.pc;
+}
+
 static struct user_stack user_stack_of(const struct captured_sleep *found, pid_t tid)
 {
 	struct user_stack stack = { tid, registers_of_pt_regs(found->record.registers),
 				    found->stack.data, found->stack.len };
 
-	if (!found->sleep.sp || stack.registers.values[REGISTER_SP] != found->sleep.sp)
+	if (!record_agrees(found))
 		stack.registers.known = 0;
 	if (found->sleep.sp) {
 		register_set(&stack.registers, REGISTER_SP, found->sleep.sp);
@@ -58,7 +67,7 @@ static uint32_t add_path(struct profile *profile, const char *comm, const struct
 	snprintf(leaf, sizeof(leaf), "[%s]", wait_kind_name(wait.kind));
 	unwinder->frames = (frame_list){ 0 };
 	unwinder_add_name(unwinder, leaf);
-	if (!found->is_torn && found->record.depth)
+	if (found->record.depth && (!found->is_torn || record_agrees(found)))
 		unwinder_add_kernel_stack(unwinder, (const uint64_t *)found->record.kernel_stack,
 					  found->record.depth);
 	else if (!found->is_torn && *found->sleep.function)

@@ -106,7 +106,7 @@ static const struct sign futex_callers[] = {
 	{ "ObjectMonitor::*nter*", WAIT_LOCK }, { "take_gil", WAIT_LOCK },
 	{ "*pthread_*join*", WAIT_CHILD }, { "*pthread_cond_*wait*", WAIT_CONDITION },
 	{ "*Condvar*", WAIT_CONDITION }, { "*::park*", WAIT_CONDITION },
-	{ "runtime.note*sleep*", WAIT_CONDITION },
+	{ "runtime.note*sleep*", WAIT_CONDITION }, { "PosixSemaphore::*wait", WAIT_CONDITION },
 };
 /* clang-format on */
 

@@ -11,6 +11,10 @@
 #define PAGE 4096
 #define MOST_STACK (4 * PAGE)
 
+struct task_struct {
+	__u64 self_exec_id;
+} __attribute__((preserve_access_index));
+
 char licence[] SEC("license") = "GPL";
 
 struct {
@@ -75,6 +79,7 @@ static __always_inline void report(const __u64 *registers, __u32 cookie, __u64 r
 	record->tid = tid;
 	record->cookie = cookie;
 	record->stack_size = size;
+	record->execs = bpf_get_current_task_btf()->self_exec_id;
 	record->pointed_to = 0;
 	bpf_probe_read_kernel(record->registers, sizeof(record->registers), registers);
 	if (cookie & PROBE_SAVES_POINTER)

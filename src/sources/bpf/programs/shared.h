@@ -149,6 +149,7 @@ struct culprit_time {
 struct probe_record {
 	__u32 pid, tid;
 	__u32 cookie, stack_size;
+	__u64 execs; /* a number that each exec of the process changes */
 	__u64 pointed_to; /* at the return of a call with PROBE_SAVES_POINTER */
 	__u64 registers[PT_REGS_WORDS];
 	char stack[];
