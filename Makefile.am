@@ -445,6 +445,7 @@ EXTRA_DIST = $(EMBEDDED_FILES) .ci/run .clang-format .clang-tidy .flake8 \
 	build-aux/check-includes.sh build-aux/linux-source.sh \
 	debian/changelog debian/control debian/copyright debian/rules debian/source/format \
 	docs scripts tests/fixtures tests/pytest.ini tests/workloads/interpose.c \
+	tests/workloads/languages \
 	$(wildcard $(addprefix $(srcdir)/,$(PROGRAMS_DIR)/*.[ch] tests/*/*.py tests/*/*.seeds tests/*/*.sh))
 
 # scripts/test-builds puts tests of its own here, and so spares itself a second build.

@@ -120,10 +120,25 @@ build_for_tests() {
 
 need_end_to_end_tools() {
 	need_packages tmux iproute2 procps linux-perf libcap2-bin util-linux locales jq \
-		openssh-client libwrap0 binutils libstdc++6 bash-completion zsh
+		openssh-client libwrap0 binutils bash-completion zsh g++ libjemalloc2 \
+		libtcmalloc-minimal4 heaptrack
 	need_unpacked sshd openssh-server
 	need_unpacked promtool prometheus
 	need_unpacked prometheus-node-exporter prometheus-node-exporter
+}
+
+# Their programs are profiled. Any release of a compiler will do, so one that is there is used.
+need_languages() {
+	local pair
+
+	for pair in node:nodejs javac:default-jdk-headless go:golang-go rustc:rustc; do
+		command -v "${pair%:*}" >/dev/null || need_packages "${pair#*:}"
+	done
+	# Debian 12's Python is too old to write a perf map.
+	if [ ! -x "$CACHE/python/bin/python3.12" ] && command -v micromamba >/dev/null; then
+		quietly micromamba create -y -p "$CACHE/python" -c conda-forge python=3.12
+	fi
+	export PYTHON_WITH_PERF=${PYTHON_WITH_PERF:-$CACHE/python/bin/python3.12}
 }
 
 SANITIZE='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'

@@ -18,8 +18,12 @@ TESTS = \
 	tests/unit/test_profiles \
 	tests/unit/test_random_expressions \
 	tests/unit/test_shortcuts \
+	tests/unit/test_sleep \
 	tests/unit/test_group_specs \
 	tests/unit/test_topdown
+if HAVE_LIBDW
+TESTS += tests/unit/test_symbols
+endif
 AM_TESTS_ENVIRONMENT = export LINUX_SOURCE='$(LINUX_SOURCE)';
 check_PROGRAMS += $(TESTS) tests/bench/evaluate
 

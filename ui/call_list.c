@@ -1,5 +1,6 @@
 #include "ui/call_list.h"
 
+#include "base/text.h"
 #include "ui/dialog.h"
 
 #define FIGURE_WIDTH 9
@@ -11,6 +12,7 @@ struct call_line {
 	/* It grows only where a path divides, so a long chain of calls stays in view. */
 	unsigned int indent;
 	bool begins_branch, folded;
+	bool skips; /* the kernel's calls that lead to it are left out */
 };
 
 static bool is_folded(const struct call_tree *tree, const struct call *call, bool begins_branch)
@@ -22,6 +24,19 @@ static bool is_folded(const struct call_tree *tree, const struct call *call, boo
 	return begins_branch && call_size(call) < NOTABLE_SHARE * call_size(tree->calls.at);
 }
 
+/* Of a run of the kernel's calls that does not divide, the last says most. Unfolding shows all. */
+static uint32_t end_of_kernel_run(const struct call_tree *tree, uint32_t first)
+{
+	const struct call *calls = tree->calls.at;
+	uint32_t last = first, next;
+
+	while (call_is_in_kernel(&calls[last]) && !calls[last].matches &&
+	       (next = calls[last].first_child) != NO_INDEX && call_is_in_kernel(&calls[next]) &&
+	       call_size(&calls[next]) == call_size(&calls[last]))
+		last = next;
+	return tree->by_function || calls[last].fold == FOLD_OPEN ? first : last;
+}
+
 static void list_children(struct call_list *list, const struct call_tree *tree,
 			  const struct call *parent, unsigned int indent)
 {
@@ -30,12 +45,13 @@ static void list_children(struct call_list *list, const struct call_tree *tree,
 	for (uint32_t i = parent->first_child; i != NO_INDEX; i = calls[i].next_sibling) {
 		bool divides = parent == calls || call_size(&calls[i]) != call_size(parent) ||
 			       (tree->by_function && parent->parent == ROOT_CALL);
-		struct call_line line = { i, indent + divides, divides,
-					  is_folded(tree, &calls[i], divides) };
+		uint32_t shown = end_of_kernel_run(tree, i);
+		struct call_line line = { shown, indent + divides, divides,
+					  is_folded(tree, &calls[shown], divides), shown != i };
 
 		vec_push(&list->lines, line);
 		if (!line.folded)
-			list_children(list, tree, &calls[i], line.indent);
+			list_children(list, tree, &calls[shown], line.indent);
 	}
 }
 
@@ -101,6 +117,7 @@ static void draw_line(const struct call_sums *sums, const struct call_line *line
 		 line->folded					      ? "+ " :
 		 line->begins_branch && call->first_child != NO_INDEX ? "- " :
 									"  ");
+	pen_text(&pen, style, line->skips ? text_cut_mark() : "");
 	draw_name(&pen, call->matches && !has_cursor ? STYLE_MATCH : style, call->name);
 	pen_pad(&pen, style, COLS);
 }

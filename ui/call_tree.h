@@ -33,6 +33,13 @@ static inline double call_size(const struct call *call)
 	return call->figures[0].sum;
 }
 
+static inline bool call_is_in_kernel(const struct call *call)
+{
+	size_t length = strlen(call->name);
+
+	return length > 4 && strcmp(call->name + length - 4, "_[k]") == 0;
+}
+
 struct call_tree {
 	bool by_function; /* the sampled functions are at the top, and their callers below */
 	VEC(struct call) calls;

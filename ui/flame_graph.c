@@ -89,11 +89,9 @@ static int first_telling_depth(const struct flame_graph *graph, int room)
 
 static enum style style_of(const struct call *call)
 {
-	size_t length = strlen(call->name);
-
 	if (call->matches)
 		return STYLE_MATCH;
-	if (length > 4 && strcmp(call->name + length - 4, "_[k]") == 0)
+	if (call_is_in_kernel(call))
 		return STYLE_FLAME_KERNEL;
 	return *call->name == '[' || call->parent == NO_INDEX ? STYLE_FLAME_OTHER : STYLE_FLAME;
 }

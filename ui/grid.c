@@ -7,6 +7,7 @@
 #define LAST_TEXT_WIDTH 12
 /* Any other text is cut to this before a column is hidden for it. */
 #define MAX_TEXT_WIDTH 15
+#define LONG_TEXT_WIDTH 32
 #define PID_WIDTH 5
 #define WIDEST_PICTURE 41
 #define BAR_WIDTH (COLS < 100 ? 16 : 25)
@@ -38,6 +39,8 @@ void grid_init(struct grid *grid, struct table *table)
 
 		if (column->is_key && column->unit == UNIT_ID && row_kind_is_task(table->kind))
 			usual = PID_WIDTH;
+		if (column->event && (column->event->spec->flags & EVENT_LONG_TEXT))
+			usual = LONG_TEXT_WIDTH;
 		if (column->is_graph)
 			usual = TREND_WIDTH;
 		if (column->bar_of)

@@ -117,18 +117,24 @@ static bool reading_is_slow(const struct loop *loop)
 	return worker_is_busy(loop->reader) && now_ns() - loop->read_began >= SLOW_READ_NS;
 }
 
+static bool should_read_visible(const struct loop *loop)
+{
+	return !worker_is_busy(loop->reader) && !loop->state.needs_baseline && !loop->state.paused &&
+	       !loop->state.quitting && engine_shows_old_rows(loop->engine);
+}
+
 static void draw(struct loop *loop)
 {
 	page_arrange(&loop->state);
-	if (!worker_is_busy(loop->reader) && !loop->state.needs_baseline && !loop->state.paused &&
-	    !loop->state.quitting && engine_shows_old_rows(loop->engine)) {
+	if (should_read_visible(loop)) {
 		start_reading(loop, REFRESH_VISIBLE);
 		loop->draw_at = now_ns() + VISIBLE_WAIT_NS;
 		return;
 	}
 	loop->state.reading_is_slow = reading_is_slow(loop);
 	page_draw(&loop->state);
-	loop->draw_at = NEVER;
+	/* A dialog settles which rows it shows only as it draws them. */
+	loop->draw_at = loop->state.dialog && should_read_visible(loop) ? 0 : NEVER;
 }
 
 /* Does what is due, and returns when something next will be. */

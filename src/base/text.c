@@ -73,9 +73,10 @@ void text_wrap(strings *lines, const char *text, size_t width)
 	while (*text) {
 		/* The widest character must fit. */
 		const char *rest = text_beyond(text, MAX(width, 2));
+		const char *space = *rest ? memrchr(text + 1, ' ', rest - text) : NULL;
 
-		vec_push(lines, xstrndup(text, rest - text));
-		text = rest;
+		vec_push(lines, xstrndup(text, (space ?: rest) - text));
+		text = space ? space + 1 : rest;
 	}
 }
 

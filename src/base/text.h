@@ -19,7 +19,7 @@ size_t text_width(const char *text);
 /* Returns the part of text that does not fit in `width` cells. */
 const char *text_beyond(const char *text, size_t width);
 
-/* Cuts text into lines of `width` cells, and appends them. */
+/* Cuts text into lines of `width` cells, at spaces where it can, and appends them. */
 void text_wrap(strings *lines, const char *text, size_t width);
 
 bool text_locale_is_utf8(void);

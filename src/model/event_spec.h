@@ -52,8 +52,10 @@ enum event_flag {
 	EVENT_PATH = BIT(18),
 	/* Its kind of row usually needs chosen processes, but it does not. */
 	EVENT_OF_ANY_TARGET = BIT(19),
+	/* A text that says little in a narrow column. */
+	EVENT_LONG_TEXT = BIT(20),
 	/* Measuring it plants probes in another program. */
-	EVENT_UPROBES = BIT(20),
+	EVENT_UPROBES = BIT(21),
 };
 
 /* Another event, whose readings a source uses. */

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness import EVTOP, WORKLOAD, Log, Script, Workload
+from harness import EVTOP, WORKLOAD, Log, Program, Script, Workload
 from terminal import Terminal
 
 
@@ -33,6 +33,11 @@ def closing_factory(kind):
 @pytest.fixture
 def workload():
     yield from closing_factory(Workload)
+
+
+@pytest.fixture
+def program():
+    yield from closing_factory(Program)
 
 
 @pytest.fixture

@@ -19,6 +19,8 @@ TOP = Path(__file__).resolve().parents[2]
 EVTOP = os.environ.get("EVTOP", str(TOP / "build/evtop"))
 WORKLOAD = str(TOP / "build/tests/workloads/puppet")
 PATHS = str(TOP / "build/tests/workloads/paths")
+SLOW = str(TOP / "build/tests/workloads/slow")
+LEAKY = str(TOP / "build/tests/workloads/leaky")
 FIXTURES = TOP / "tests/fixtures"
 PAGE = os.sysconf("SC_PAGESIZE")
 MIB = 1 << 20
@@ -39,6 +41,9 @@ BUILT_WITH_LIBDW = built_with("libdw", "-P", "allocations", "--", "true")
 BUILT_WITH_LIBZSTD = built_with("libzstd", "-b", "--replay", "/dev/null")
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+needs_libdw = pytest.mark.skipif(
+    not BUILT_WITH_LIBDW or (os.geteuid() != 0 and PARANOID > 2),
+    reason="needs a build with libdw, and the right to sample")
 needs_bpf = pytest.mark.skipif(
     os.geteuid() != 0 or os.stat("/proc/self/ns/pid").st_ino != 0xEFFFFFFC
     or not os.path.exists("/sys/kernel/btf/vmlinux") or not BUILT_WITH_BPF,
@@ -99,6 +104,11 @@ def one_row(*arguments, **options):
 
 def total(found, field, **keys):
     return sum(row[field] for row in found if all(row.get(k) == v for k, v in keys.items()))
+
+
+def weight(found, field, pattern=""):
+    """The sum over the call paths that match a regular expression."""
+    return sum(row[field] for row in found if re.search(pattern, row.get("stack", "\0")) and field in row)
 
 
 def wait_until(condition, what="the condition"):
@@ -188,6 +198,43 @@ class Workload:
         if self.process.returncode is None:
             self.process.kill()
             self.process.communicate()
+
+
+class Program:
+    """A command that prints "ready", and then perhaps a line for each that it reads."""
+
+    def __init__(self, *command, **options):
+        self.process = subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE,
+                                        stdout=subprocess.PIPE, text=True, **options)
+        self.pid = self.process.pid
+        assert self.read() == ["ready"]
+
+    def read(self):
+        return self.process.stdout.readline().split()
+
+    def ask(self):
+        print(file=self.process.stdin, flush=True)
+        return self.read()
+
+    def round(self):
+        """Has tests/workloads/leaky.c do its work once, and returns the seconds that this took."""
+        said = self.ask()
+        assert said[:1] == ["done"], f"it ended with {self.process.wait()}"
+        return float(said[1])
+
+    def thread(self, name):
+        (tid,) = [int(task.name) for task in Path(f"/proc/{self.pid}/task").iterdir()
+                  if (task / "comm").read_text() == name + "\n"]
+        return tid
+
+    def wait_for_sleep(self):
+        """Until all of its threads but the first are asleep."""
+        wait_until(lambda: all(state_of(tid) == "S" for tid in os.listdir(f"/proc/{self.pid}/task")
+                               if int(tid) != self.pid))
+
+    def close(self):
+        self.process.kill()
+        self.process.communicate()
 
 
 class Script:

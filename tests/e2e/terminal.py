@@ -28,6 +28,10 @@ class Terminal:
     def press(self, *keys):
         self.tmux("send-keys", *keys)
 
+    def click(self, x, y, button=0):
+        """Counts from 0. The wheel's buttons are 64 and 65."""
+        self.press("-l", f"\x1b[<{button};{x + 1};{y + 1}M\x1b[<{button};{x + 1};{y + 1}m")
+
     def resize(self, width, height):
         self.tmux("resize-window", "-x", width, "-y", height)
 

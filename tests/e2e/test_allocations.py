@@ -10,14 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import (AS_NOBODY, BUILT_WITH_LIBDW, CPUS, MIB, PARANOID, PATHS, TOP, WORKLOAD, needs_root,
-                     parse, rows, run, started, total, wait_for_sampling, wait_until)
+from harness import (AS_NOBODY, CPUS, MIB, PARANOID, PATHS, TOP, WORKLOAD, needs_libdw, needs_root, parse,
+                     rows, run, started, total, wait_for_sampling, wait_until)
 from sysfs import with_cpus_in_sysfs
 from terminal import table
 
-needs_libdw = pytest.mark.skipif(
-    not BUILT_WITH_LIBDW or (os.geteuid() != 0 and PARANOID > 2),
-    reason="needs a build with libdw, and the right to sample")
 SIZES = {"large_path": 256, "medium_path": 128, "small_path": 64}
 
 
@@ -227,7 +224,8 @@ def test_the_key_a_opens_a_tree_that_folds_and_turns_over(sized):
         screen = sized("-d", 0.2, "--filter", f"pid == {pid}")
         screen.expect("paths")
         screen.press("Down", "a")
-        assert "includes what was freed later" in screen.expect("no page fault yet")
+        text = screen.expect("no page fault yet")
+        assert "includes what was freed later" in text and "absent here: A finds it" in text
         wait_for_sampling(screen.pid)
         work()
         text = screen.expect(lambda text: re.search(r"~6\d\.\dM +0 +~1[345]\.\d +- small_path", text))

@@ -23,6 +23,7 @@ static const struct profile_kind test_profile = {
 		{ "kept", NULL, EVENT_LEVEL, UNIT_COUNT, ON_STACK },
 	},
 	.collector = COLLECTOR(perf_collector),
+	.names_sites = true,
 	.events = {
 		{ SAMPLED_ALWAYS,
 		  { PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS_MIN, .sample_period = 1 } },

@@ -9,6 +9,7 @@
 #include "sources/profile/collector.h"
 
 #define WINDOW_NS NS_PER_SECOND
+#define FIRST_WINDOW_NS (50 * NS_PER_MS) /* so that the first interval has a figure */
 #define SLOW_WINDOWS 3
 #define TICK_MS 50
 /* A program loads its libraries just after its exec, so it is watched more closely then. */
@@ -57,11 +58,12 @@ static bool is_starting(const struct heap_collector *self)
 static bool check_slowdown(struct heap_collector *self, struct error *error)
 {
 	double limit = self->collector.scope.host->max_slowdown_pct;
+	bool is_first = self->slowdown_pct.state != KNOWN;
 
 	self->slowdown_pct = (struct reading){ .real = slowdown_end_window(&self->slowdown),
 					       .state = KNOWN,
 					       .marks = MARK_ESTIMATE };
-	self->slow_windows = self->slowdown_pct.real > limit ? self->slow_windows + 1 : 0;
+	self->slow_windows = self->slowdown_pct.real > limit && !is_first ? self->slow_windows + 1 : 0;
 	return self->slow_windows < SLOW_WINDOWS ||
 	       fail(error,
 		    "it slowed a thread by over %.0f%% for %d s; --max-slowdown raises that limit",
@@ -72,7 +74,7 @@ static bool check_slowdown(struct heap_collector *self, struct error *error)
 static bool keep_up(struct heap_collector *self, struct error *error)
 {
 	enum process_change change = probed_process_check(&self->process);
-	bool ends_window = now_ns() >= self->slowdown.began_ns + WINDOW_NS;
+	bool ends_window = now_ns() >= self->slowdown.began_ns + (self->slowdown_pct.state == KNOWN ? WINDOW_NS : FIRST_WINDOW_NS);
 
 	self->execed_ns = change == PROCESS_EXECED ? now_ns() : self->execed_ns;
 	self->is_waiting_for_exec &= change == PROCESS_FORKED;

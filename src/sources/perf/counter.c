@@ -45,6 +45,16 @@ struct encoding *counter_add_encoding(struct counter *counter, uint32_t type, ui
 	return vec_last(&counter->encodings);
 }
 
+/* Without tracefs, a tracepoint has no encoding and may not exist. */
+struct availability counter_availability(const struct counter *counter)
+{
+	return (struct availability){
+		.exists = counter->failure != UNKNOWN_UNSUPPORTED && counter->encodings.len,
+		.is_unchecked = counter->failure == UNKNOWN_DENIED && !counter->encodings.len,
+		.problem = counter->reason,
+	};
+}
+
 const char *counter_note(const struct counter *counter)
 {
 	if (counter->cores_note || !counter->user_only)

@@ -81,6 +81,7 @@ void counter_free(struct counter *counter);
 const char *counter_keep_text(struct counter *counter, const char *text);
 /* The pointer lasts until the next is added. */
 struct encoding *counter_add_encoding(struct counter *counter, uint32_t type, uint64_t config);
+struct availability counter_availability(const struct counter *counter);
 /* What its counts leave out, or NULL. */
 const char *counter_note(const struct counter *counter);
 /* NULL if it has none on that PMU. */

@@ -85,14 +85,7 @@ static void perf_enumerate(struct resolver *resolver, strings *names)
 
 static struct availability perf_availability(struct source *source, const struct event_spec *spec)
 {
-	const struct counter *counter = counter_of(spec);
-
-	/* Without tracefs, a tracepoint has no encoding and may not exist. */
-	return (struct availability){
-		.exists = counter->failure != UNKNOWN_UNSUPPORTED && counter->encodings.len,
-		.is_unchecked = counter->failure == UNKNOWN_DENIED && !counter->encodings.len,
-		.problem = counter->reason,
-	};
+	return counter_availability(counter_of(spec));
 }
 
 static void perf_describe(struct source *source, const struct event_spec *spec, struct buffer *json)

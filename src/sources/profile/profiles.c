@@ -153,13 +153,13 @@ static void start_and_stop(struct profiles *profiles, struct snapshot *snapshot,
 }
 
 /* With no session there are no rows, so the columns that all paths have get the same reason. */
-static void explain_failures(const struct profiles *profiles, struct snapshot *snapshot)
+static void explain_failures(const struct profiles *profiles, struct row_set *set)
 {
 	bool is_sampling = false;
 
 	vec_for_each(profiler, &profiles->wanted)
 		is_sampling |= profiler->session != NULL;
-	raw_columns_for_each(column, &snapshot->sets[ROWS_STACK], &profiles->source) {
+	raw_columns_for_each(column, set, &profiles->source) {
 		const struct profile_kind *kind = kind_of(profiles, column->spec);
 
 		if (!kind)
@@ -179,8 +179,10 @@ static void profiles_read(struct source *source, struct snapshot *snapshot,
 	struct profiles *profiles = (struct profiles *)source;
 
 	start_and_stop(profiles, snapshot, request->subject);
-	raw_columns_for_each(column, &snapshot->sets[ROWS_MACHINE], source)
+	raw_columns_for_each(column, &snapshot->sets[ROWS_MACHINE], source) {
 		raw_column_set_unknown(column, 0, UNKNOWN_INAPPLICABLE);
+		raw_column_set_note(column, NULL);
+	}
 #if HAVE_LIBDW
 	vec_for_each(profiler, &profiles->wanted) {
 		if (profiler->session)
@@ -192,7 +194,8 @@ static void profiles_read(struct source *source, struct snapshot *snapshot,
 	}
 #endif
 	snapshot_remove_unvisited(snapshot, ROWS_STACK);
-	explain_failures(profiles, snapshot);
+	explain_failures(profiles, &snapshot->sets[ROWS_STACK]);
+	explain_failures(profiles, &snapshot->sets[ROWS_MACHINE]);
 }
 
 static struct availability profiles_availability(struct source *source,
@@ -201,6 +204,8 @@ static struct availability profiles_availability(struct source *source,
 	const struct profiles *profiles = (struct profiles *)source;
 	const struct profile_kind *kind = kind_of(profiles, spec) ?: *profiles->kinds;
 
+	if (counter_kind_of(spec))
+		return counter_availability(counter_kind_of(spec)->counter);
 	if (!HAVE_LIBDW || !profiles->access.host->is_live)
 		return (struct availability){
 			.problem = "this takes a build with libdw, and the /proc of evtop's own pid "

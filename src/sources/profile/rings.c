@@ -76,6 +76,7 @@ static void add_event(struct rings *rings, struct rings_request request, size_t 
 	attr.inherit = request.inheritance != INHERIT_NOTHING;
 	attr.inherit_thread = request.inheritance == INHERIT_THREADS;
 	attr.exclude_kernel |= !request.with_kernel;
+	attr.exclude_callchain_kernel = !request.with_kernel;
 	attr.exclude_hv |= !request.with_kernel;
 	attr.watermark = true;
 	attr.wakeup_watermark = MIN(ring_size, USUAL_RING) / 2;

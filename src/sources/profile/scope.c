@@ -46,19 +46,27 @@ static bool has_cgroup(const struct scope *scope, const char *path)
 	       (subject->kind != ROWS_CGROUP_TREE || path_is_within(path, subject->name));
 }
 
+/* The effective user is the second of the line. */
+static bool has_user(const char *status, uid_t user)
+{
+	const char *line = strstr(status, "\nUid:\t");
+	const char *second = line ? strchr(line + strlen("\nUid:\t"), '\t') : NULL;
+
+	return second && strtoul(second, NULL, 10) == user;
+}
+
 enum membership scope_asks_proc(const struct scope *scope, pid_t pid)
 {
 	const struct subject *subject = &scope->subject;
 	AUTO_BUFFER struct buffer text = { 0 };
 	struct task_stat stat;
 	bool passes = true;
-	uint64_t user;
 
 	if (!scope_has_filter(scope))
 		return MEMBER_YES;
 	if (scope->by_user)
 		passes = host_read(scope->host, &text, "/proc/%d/status", pid) == 0 &&
-			 record_find(text.data, "Uid", FIELD(1), &user) && user == scope->user;
+			 has_user(text.data, scope->user);
 	if (passes && (scope->target->cgroups.len || (BIT(subject->kind) & ON_CGROUPS)))
 		passes = host_read(scope->host, &text, "/proc/%d/cgroup", pid) == 0 &&
 			 has_cgroup(scope, task_cgroup_path(text.data));

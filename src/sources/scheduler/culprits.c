@@ -24,7 +24,8 @@ static const struct ingredient ingredients[] = {
 	THREAD_TIMES_INGREDIENTS, { "comm", ROWS_PROCESS }, { "cgroup", ROWS_PROCESS }, { 0 }
 };
 
-#define COMMON .marks = MARK_ESTIMATE | MARK_PARTIAL, .of_everyone = ingredients
+#define COMMON .marks = MARK_ESTIMATE | MARK_PARTIAL, .of_everyone = ingredients, \
+	.why_unknown = "a task that hardly waits is behind no process"
 
 /* clang-format off */
 static const struct event_spec specs[] = {

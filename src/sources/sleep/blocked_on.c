@@ -14,7 +14,7 @@ static const struct event_spec spec = {
 	UNIT_TEXT,
 	ON_TASKS,
 	.description = "The system call that it sleeps in, and its file; empty while it runs",
-	.flags = EVENT_CHANGING_TEXT,
+	.flags = EVENT_CHANGING_TEXT | EVENT_LONG_TEXT,
 };
 
 /* Of a process's threads, the one that ranks highest speaks for it. */
@@ -129,8 +129,7 @@ static void finish(struct blocked_on *self, const struct pending *task)
 	struct wait wait = wait_classify(&task->sleep, &operand, directory, task->tid);
 	AUTO_FREE char *text = wait_text(&self->texts, &wait, &task->sleep, task->pid);
 	/* Without the right, the kernel gives no function for a kernel thread either. */
-	bool is_denied = task->sleep.is_denied ||
-			 (task->sleep.is_kernel_thread && !privilege_is_held(PRIVILEGE_READ));
+	bool is_denied = task->sleep.is_denied || task->sleep.is_kernel_thread;
 
 	if (text)
 		raw_column_set_text(task->column, task->slot, text);

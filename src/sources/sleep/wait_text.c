@@ -98,6 +98,8 @@ char *wait_text(struct wait_texts *texts, const struct wait *wait, const struct 
 		buffer_puts(&text, wait->call ?: sleep->function);
 	else if (sleep->call >= 0)
 		buffer_printf(&text, "system call %ld", sleep->call);
+	else if (sleep->is_kernel_thread && privilege_is_held(PRIVILEGE_READ) && !privileges_are_from_file())
+		buffer_puts(&text, "kernel");
 	else
 		return NULL;
 	if (inode)

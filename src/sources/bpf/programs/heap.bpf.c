@@ -11,9 +11,31 @@
 #define PAGE 4096
 #define MOST_STACK (4 * PAGE)
 
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct mm_struct {
+	unsigned long start_stack;
+};
+
+struct thread_struct {
+#ifdef __TARGET_ARCH_arm64
+#define THREAD_POINTER uw.tp_value
+	struct {
+		unsigned long tp_value;
+	} uw;
+#else
+#define THREAD_POINTER fsbase
+	unsigned long fsbase;
+#endif
+};
+
 struct task_struct {
+	struct mm_struct *mm;
 	__u64 self_exec_id;
-} __attribute__((preserve_access_index));
+	struct thread_struct thread;
+};
+
+#pragma clang attribute pop
 
 char licence[] SEC("license") = "GPL";
 
@@ -37,9 +59,17 @@ struct {
 	__type(value, __u64);
 } pointers SEC(".maps");
 
-/* A copy fails as a whole if it crosses the stack's end, so that is found first. */
+/*
+ * The main thread's frames end at its arguments, and another's below its thread-local data. Any
+ * other stack is taken up to the last page that can be read.
+ */
 static __always_inline __u64 stack_size(__u64 sp)
 {
+	const struct task_struct *task = bpf_get_current_task_btf();
+	__u64 to_arguments = task->mm->start_stack - sp, to_locals = task->thread.THREAD_POINTER - sp;
+
+	if (to_arguments <= MOST_STACK || to_locals <= MOST_STACK)
+		return to_arguments < to_locals ? to_arguments : to_locals;
 	for (__u64 size = MOST_STACK - sp % PAGE; size <= MOST_STACK; size -= PAGE) {
 		char byte;
 
@@ -52,17 +82,17 @@ static __always_inline __u64 stack_size(__u64 sp)
 /* A page at a time, since one that a large array has never touched cannot be read. */
 static __always_inline void copy_stack(char *out, __u64 room, __u64 sp, __u64 size)
 {
-	__u64 first = PAGE - sp % PAGE;
+	__u64 first = room < PAGE ? size : PAGE - sp % PAGE;
 
 	asm volatile("" : "+r"(first)); /* or the compiler hides its range from the verifier */
-	if (first > PAGE)
+	if (first > PAGE || first > room)
 		return;
 	bpf_probe_read_user(out, first, (void *)sp);
 	for (__u64 done = 0; done + PAGE < room && first + done < size; done += PAGE)
 		bpf_probe_read_user(out + first + done, PAGE, (void *)(sp + first + done));
 }
 
-/* The verifier wants `room` to be a constant. */
+/* The verifier wants `room` to be a constant. A copy by pages takes one more than the size. */
 static __always_inline void report(const __u64 *registers, __u32 cookie, __u64 room, __u64 size)
 {
 	struct probe_record *record = bpf_ringbuf_reserve(&ring, sizeof(*record) + room, 0);
@@ -106,9 +136,13 @@ int evtop_heap(const __u64 *registers)
 
 	if (!size)
 		report(registers, cookie, 0, 0);
-	else if (size <= MOST_STACK / 2)
-		report(registers, cookie, MOST_STACK / 2, size);
+	else if (size <= PAGE / 4)
+		report(registers, cookie, PAGE / 4, size);
+	else if (size <= PAGE * 3 / 4)
+		report(registers, cookie, PAGE * 3 / 4, size);
+	else if (size <= 2 * PAGE)
+		report(registers, cookie, 3 * PAGE, size);
 	else
-		report(registers, cookie, MOST_STACK, size);
+		report(registers, cookie, MOST_STACK + PAGE, size);
 	return 0;
 }
