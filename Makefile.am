@@ -431,7 +431,8 @@ clean-local:
 	rm -rf libperf
 endif
 
-dist_man_MANS = man/evtop.1 man/evtop.conf.5 man/evtop-metrics.7 man/evtop-bpf.7
+dist_man_MANS = man/evtop.1 man/evtop.conf.5 man/evtop-metrics.7 man/evtop-bpf.7 \
+	man/evtop-profiles.7
 dist_doc_DATA = README.md docs/processors.md docs/recipes.md docs/recording.md \
 	systemd/evtop-record.service
 

@@ -92,7 +92,7 @@ _evtop() {
 	--metrics) _filedir json ;;
 	--config | --output | --record | --replay) _filedir ;;
 	-[dEInwx] | --delay | --expression | --field-separator | --filter | --from | --interval-print | \
-		--iterations | --to | --top | --width) ;;
+		--iterations | --max-slowdown | --tid | --to | --top | --width) ;;
 	*)
 		if [[ $prev == --list && $cur != -* ]]; then
 			_evtop_offer '' < <(_evtop_events && _evtop_names 'metric|group|pane')

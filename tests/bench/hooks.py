@@ -44,6 +44,7 @@ HOOKS = [
     ("ended processes", False, ["-M", "cpu_pct"], list(WORKLOADS)),
     ("traffic", False, ["-e", "sock_rx_bytes"], EVERYWHERE),
     ("runqueue latency", True, ["-e", "runq_latency_p99"], EVERYWHERE),
+    ("runq_culprit", True, ["-e", "runq_culprit"], EVERYWHERE),
     ("1 perf event", True, ["-e", "page-faults"], EVERYWHERE),
     ("4 perf events", True, ["-M", "software"], EVERYWHERE),
     ("syscalls.bpf.c", False, ["--bpf", str(BUILD.parent / "bpf/examples/syscalls.bpf.c")], EVERYWHERE),

@@ -12,6 +12,12 @@ for gate in 1 0; do
 	end_workload
 done
 
+# At Debian's level 3 evtop would keep CAP_SYS_ADMIN anyway, which old kernels' uprobes take.
+paranoid=$(sysctl -n kernel.perf_event_paranoid)
+sysctl -qw kernel.perf_event_paranoid=2
+report_profiles
+sysctl -qw kernel.perf_event_paranoid="$paranoid"
+
 set_online() {
 	echo "$1" >/sys/devices/system/cpu/cpu2/online
 }

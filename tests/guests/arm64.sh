@@ -88,3 +88,7 @@ end_workload
 report self-test evtop --self-test
 report lacking evtop -j -n 1 -d 0.1 -e iTLB-load-misses,node-loads
 report paths sample_paths
+report_profiles
+start_program taskset 1 slow split
+report profile taskset 1 chrt --fifo 1 evtop -j -n 1 -d 3 -P profile -e instructions:u -p "$workload"
+end_workload

@@ -98,6 +98,12 @@ for path in limited parent/child; do
 	start_in $path "pin 1" "burn 1000000"
 	kill -CONT "$workload"
 	report "spinner-$path" evtop -j -n 1 -d 4 -P cgroups,details_cgroup_tree
+	[ $path = limited ] || {
+		report culprit evtop -j -n 1 -d 2 -p "$workload" -e runq_culprit -M runq_culprit_pct
+		puppet "name 6f757473696465" "pin 2" "burn 1000000" >/dev/null </dev/null &
+		report profile evtop -j -n 1 -d 2 -G parent -P profile
+		kill $!
+	}
 	end_workload
 done
 

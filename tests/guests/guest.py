@@ -14,6 +14,7 @@ HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
 CACHE = Path(os.environ["GUEST_CACHE"])
 
+WORKLOADS = ["puppet", "paths", "slow", "leaky"]
 QEMU_FLAGS = "-accel tcg,thread=single -smp 4 -m 512 -nic none -display none -monitor none " \
              "-serial stdio -no-reboot".split()
 
@@ -46,6 +47,29 @@ def assert_three_paths(result):
         found = sum(row["touched_bytes"] for row in result.rows
                     if re.fullmatch(f"_start;.*;main;take_paths;{name}_path;touch", row.get("stack", "")))
         assert found == pytest.approx(mib << 20, rel=0.1)
+
+
+def assert_waits(reports):
+    """Without BPF on arm64, the caller of a function that has no frame is not known."""
+    for function, kind in {"on_pipe": "pipe", "on_socket": "network", "on_timer": "timer",
+                           "on_condition": "condition", "take_the_lock": "lock"}.items():
+        assert [row["wait_kind"] for row in reports["blocked"].rows
+                if re.search(rf"^[^[].*;{function};.*_\[k\];.*_\[k\];", row["stack"])] == [kind]
+    assert len(reports["blocked-without-bpf"].values("stack", wait_kind="network")) == 3
+    assert any(";on_timer;" in stack for stack in reports["blocked-without-bpf"].values("stack"))
+    assert re.fullmatch(r"read tcp 127\.0\.0\.1:\d+", *reports["blocked-on"].values("blocked_on", comm="socket"))
+
+
+def assert_leaks(reports):
+    def live(name):
+        return {re.sub(r".*;(by_\w+|leak)\b.*", r"\1", row["stack"]): row["heap_live_bytes"]
+                for row in reports[name].rows if row.get("heap_live_blocks")}
+
+    assert live("heap-every-way") == {
+        "by_malloc": 100, "by_large_malloc": 5 << 20, "by_empty_malloc": 0, "by_calloc": 30300,
+        "by_realloc": 400000, "by_null_realloc": 500, "by_failed_realloc": 600, "by_posix_memalign": 700,
+        "by_aligned_alloc": 800, "by_memalign": 900, "by_strdup": 10}
+    assert live("heap-seccomp") == {"leak": 100000}
 
 
 def assert_unharmed(reports):
@@ -101,8 +125,8 @@ def boot_amd64(kernel, directory, scenario="amd64.sh", parameters=""):
     bpf, counter = BUILD.parent / "bpf", directory / "syscalls.bpf.o"
     subprocess.run(["clang", "-target", "bpf", "-O2", "-g", "-I", bpf, "-c",
                     bpf / "examples/syscalls.bpf.c", "-o", counter], check=True)
-    programs = [BUILD / "evtop", BUILD / "tests/workloads/puppet", BUILD / "tests/workloads/paths",
-                counter, *map(shutil.which, ["setcap", "setpriv", "chrt", "iostat", "unshare"])]
+    programs = [BUILD / "evtop", *(BUILD / "tests/workloads" / name for name in WORKLOADS), counter,
+                *map(shutil.which, ["setcap", "setpriv", "chrt", "iostat", "unshare"])]
     initramfs = make_initramfs(directory, Path("/"), programs, scenario)
     with open(directory / "disk", "wb") as disk:
         disk.truncate(64 << 20)
@@ -113,8 +137,8 @@ def boot_amd64(kernel, directory, scenario="amd64.sh", parameters=""):
 
 def boot_arm64(shift, directory):
     """Each instruction takes 2**shift cycles."""
-    programs = [BUILD / "arm64/evtop", BUILD / "arm64/tests/workloads/puppet",
-                BUILD / "arm64/tests/workloads/paths", CACHE / "arm64-root/usr/bin/chrt"]
+    programs = [BUILD / "arm64/evtop", *(BUILD / "arm64/tests/workloads" / name for name in WORKLOADS),
+                CACHE / "arm64-root/usr/bin/chrt"]
     initramfs = make_initramfs(directory, CACHE / "arm64-root", programs, "arm64.sh")
     return boot(["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a72",
                  "-icount", f"shift={shift},sleep=off"], "6.1-arm64", initramfs,

@@ -86,6 +86,45 @@ sample_paths() (
 	taskset 1 chrt --fifo 1 evtop -j -P allocations --output /dev/stdout -- chrt --other 0 paths quarter
 )
 
+# usage: start_program COMMAND...
+# For slow and leaky. It sets $workload, and descriptor 3 leads to their input.
+start_program() {
+	rm -f /tmp/in
+	mkfifo /tmp/in
+	: >/tmp/said
+	"$@" </tmp/in >/tmp/said &
+	workload=$!
+	exec 3>/tmp/in
+	await_word ready
+}
+
+await_word() {
+	until grep -q "$1" /tmp/said || [ ! -d "/proc/$workload" ]; do
+		sleep 0.1
+	done
+}
+
+leak_once() {
+	echo >&3
+	await_word 'done'
+}
+
+report_profiles() {
+	local mode
+
+	start_program slow waits
+	sleep 1
+	report blocked evtop -j -n 1 -d 1 -P blocked -p "$workload"
+	report blocked-without-bpf evtop -j -n 1 -d 1 -P blocked -p "$workload" --no-bpf
+	report blocked-on evtop -j -n 1 -d 0.1 -H -e blocked_on -p "$workload"
+	end_workload
+	for mode in every-way seccomp; do
+		start_program leaky $mode
+		report heap-$mode during leak_once -P heap,overview_interfaces -p "$workload" --max-slowdown 1e6
+		end_workload
+	done
+}
+
 # shellcheck source=/dev/null
 . /scenario.sh
 report tainted cat /proc/sys/kernel/tainted

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from guest import assert_three_paths, assert_unharmed, boot_amd64
+from guest import assert_leaks, assert_three_paths, assert_unharmed, assert_waits, boot_amd64
 
 GATED = ["yield", "schedule", "schedule_idle", "wake", "wake_local"]
 ALWAYS = ["runtime", "wait", "timeslices"]
@@ -174,3 +174,11 @@ def test_listeners_and_descriptors_without_the_kernels_shortcuts(reports):
     (listener,) = reports["listener"].rows
     assert listener["listener"].endswith(":80") and (listener["listen_queue"], listener["comm"]) == (0, "nc")
     assert reports["task-fds"].values("task_fds") == [len(reports["descriptors"].stdout.split())]
+
+
+def test_blocked_time(reports):
+    assert_waits(reports)
+
+
+def test_the_live_heap(reports):
+    assert_leaks(reports)

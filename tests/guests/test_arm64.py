@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from guest import BUILD, assert_three_paths, assert_unharmed, boot_arm64
+from guest import BUILD, assert_leaks, assert_three_paths, assert_unharmed, assert_waits, boot_arm64
 
 LOOP = 100_000_000
 SHIFTS = [2] if os.environ.get("GUESTS_QUICK") else [1, 2]
@@ -140,3 +140,18 @@ def test_a_recording_replays_on_the_host_with_its_ipc(reports, shift, tmp_path):
     assert replayed == reports["recorded"].stdout
     assert reports["recorded"].values("ipc", pane="counters", comm="puppet") == \
         [pytest.approx(1 / 2**shift, rel=0.01)] * 4
+
+
+def test_blocked_time(reports):
+    assert_waits(reports)
+
+
+def test_the_live_heap(reports):
+    assert_leaks(reports)
+
+
+@pytest.mark.parametrize("event", ["stack_cpu_time", "instructions:u"])
+def test_a_timer_and_a_counter_find_the_same_split(reports, event):
+    found = reports["profile"].rows
+    large = sum(row[event] for row in found if re.match("_start;.*;main;split;three_quarters;spin", row["stack"]))
+    assert large / reports["profile"].total(event) == pytest.approx(0.75, abs=0.05)

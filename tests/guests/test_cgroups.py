@@ -133,3 +133,13 @@ def test_inside_a_container_its_limits_are_the_measure(reports):
 
 def test_the_kernel_is_unharmed(reports):
     assert_unharmed(reports)
+
+
+def test_a_throttled_process_is_behind_its_limit(reports):
+    (row,) = reports["culprit"].rows
+    assert row["runq_culprit"] == "[cgroup limit]" and row["runq_culprit_pct"] > 50
+
+
+def test_the_profile_of_a_cgroup(reports):
+    assert set(reports["profile"].values("comm")) == {"puppet"}
+    assert any(";main;" in stack for stack in reports["profile"].values("stack"))

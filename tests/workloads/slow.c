@@ -295,7 +295,7 @@ static void compute_on_request(void)
 {
 	if (getchar() == EOF)
 		exit(0);
-	time_work(1000, 300000, 0);
+	time_work(3000, 300000, 0);
 }
 
 static void block_on_request(void)
@@ -303,7 +303,7 @@ static void block_on_request(void)
 	if (getchar() == EOF)
 		exit(0);
 	prctl(PR_SET_TIMERSLACK, 1);
-	time_work(2000, 60000, 30);
+	time_work(2000, 150000, 30);
 }
 
 int main(int argc, char **argv)
