@@ -105,7 +105,9 @@ static void draw_line(const struct call_sums *sums, const struct call_line *line
 {
 	const struct call *call = &sums->tree.calls.at[line->call];
 	/* Along a chain of calls the figures only repeat. */
-	enum style style = has_cursor ? STYLE_CURSOR : line->begins_branch ? STYLE_PLAIN : STYLE_QUIET;
+	enum style style = has_cursor	       ? STYLE_CURSOR :
+			   line->begins_branch ? STYLE_PLAIN :
+						 STYLE_QUIET;
 	struct pen pen = pen_at_line(y);
 
 	for (size_t i = 0; i < sums->figure_count; i++)
@@ -164,7 +166,8 @@ void call_list_take_key(struct call_list *list, struct call_tree *tree, int key)
 	else if (!key_move_in_list(&cursor, list->lines.len, key))
 		return;
 	/* The first key only brings the cursor into view. */
-	tree->cursor = list->lines.at[tree->cursor == ROOT_CALL && key == KEY_DOWN ? 0 : cursor].call;
+	tree->cursor =
+		list->lines.at[tree->cursor == ROOT_CALL && key == KEY_DOWN ? 0 : cursor].call;
 }
 
 void call_list_click(struct call_list *list, struct call_tree *tree, int y)

@@ -10,7 +10,8 @@ struct path_sums {
 
 static const char *text_of(const struct table *table, const char *name, uint32_t slot)
 {
-	struct value value = table_evaluate(table, columns_find_exactly(&table->columns, name), slot);
+	struct value value =
+		table_evaluate(table, columns_find_exactly(&table->columns, name), slot);
 
 	return value.state == KNOWN ? value.text : NULL;
 }
@@ -96,7 +97,8 @@ void call_sums_free(struct call_sums *sums)
 
 static struct cell cell_of(double number, uint8_t marks, enum unit unit)
 {
-	return cell_format((struct value){ .number = number, .state = KNOWN, .marks = marks }, unit);
+	return cell_format((struct value){ .number = number, .state = KNOWN, .marks = marks },
+			   unit);
 }
 
 struct cell call_sums_figure(const struct call_sums *sums, const struct call *call, size_t index)

@@ -118,7 +118,8 @@ static void add_up_matches(struct call_tree *tree)
 
 	tree->matched = 0;
 	while (tree->search && (index = next_call(tree, index, !tree->calls.at[index].matches)))
-		tree->matched += tree->calls.at[index].matches ? call_size(&tree->calls.at[index]) : 0;
+		tree->matched +=
+			tree->calls.at[index].matches ? call_size(&tree->calls.at[index]) : 0;
 }
 
 /* A call comes after its parent. */

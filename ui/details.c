@@ -16,7 +16,8 @@ struct details {
 	struct dialog dialog;
 	struct facts facts;
 	struct histogram histogram;
-	struct view *parts; /* a process's or a CPU's threads, or a group's processes; may be NULL */
+	struct view
+		*parts; /* a process's or a CPU's threads, or a group's processes; may be NULL */
 	struct grid grid; /* of those */
 };
 
@@ -85,8 +86,9 @@ static void draw_keys(const struct details *details, const struct state *state)
 
 	buffer_puts(&keys, " Esc back");
 	if (details->parts)
-		buffer_puts(&keys, has_processes(details) ? "   Up Down processes   Enter their own table" :
-							    "   Up Down threads");
+		buffer_puts(&keys, has_processes(details) ?
+					   "   Up Down processes   Enter their own table" :
+					   "   Up Down threads");
 	vec_for_each(binding, &state->panes->keys) {
 		const struct pane *pane = panes_opened_by_key(state->panes, binding->key);
 
@@ -117,7 +119,8 @@ static void details_draw(struct dialog *dialog, struct state *state)
 	draw_keys(details, state);
 }
 
-/* A pane that needs a subject is of the thread or the process with the cursor, or else of the row. */
+/* A pane that needs a subject is of the thread or the process with the cursor, or else of the row.
+ */
 static bool open_pane(struct details *details, struct state *state, const struct pane *pane)
 {
 	const struct table *own = details->facts.view->main;
@@ -174,7 +177,8 @@ static struct view *view_parts(const struct state *state, const struct table *ta
 			       size_t position)
 {
 	const struct row *row = table_row(table, position);
-	AUTO_FREE char *of_row = xasprintf(table->kind == ROWS_CPU ? "last_cpu == %d" : "pid == %d", (int)row->id);
+	AUTO_FREE char *of_row =
+		xasprintf(table->kind == ROWS_CPU ? "last_cpu == %d" : "pid == %d", (int)row->id);
 	const struct formula filter = { of_row, { .source = "details" } };
 	struct view_options options = { ROWS_NONE, .for_screen = true };
 	AUTO_ERROR struct error ignored = { 0 };
@@ -182,7 +186,8 @@ static struct view *view_parts(const struct state *state, const struct table *ta
 
 	if (table->kind == ROWS_CPU) {
 		options.filter = &filter;
-		return view_new(state->engine, panes_lookup(state->panes, "details_cpu_threads"), &options, &ignored);
+		return view_new(state->engine, panes_lookup(state->panes, "details_cpu_threads"),
+				&options, &ignored);
 	}
 	if (!row_kind_is_made_of(table->kind, ROWS_PROCESS) || row->ended)
 		return NULL;

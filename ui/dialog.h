@@ -23,7 +23,8 @@ struct dialog_ops {
 	void (*record)(struct dialog *dialog); /* after each interval; may be NULL */
 	void (*forget)(struct dialog *dialog); /* what it has recorded; may be NULL */
 	void (*edited)(struct dialog *dialog, struct state *state); /* after `typed` changed */
-	void (*take_click)(struct dialog *dialog, struct state *state, const MEVENT *click); /* may be NULL */
+	void (*take_click)(struct dialog *dialog, struct state *state,
+			   const MEVENT *click); /* may be NULL */
 };
 
 /* `size` is that of a struct that begins with a dialog. Returns it, zeroed. */

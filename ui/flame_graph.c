@@ -154,7 +154,8 @@ static const struct flame *beside(const struct flame_graph *graph, const struct 
 }
 
 /* Its widest call, so many levels down or as far as that goes. */
-static const struct flame *below(const struct flame_graph *graph, const struct flame *from, int levels)
+static const struct flame *below(const struct flame_graph *graph, const struct flame *from,
+				 int levels)
 {
 	while (levels-- > 0 && from < vec_last(&graph->flames) && from[1].depth > from->depth)
 		from++;

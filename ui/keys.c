@@ -129,7 +129,8 @@ static void follow_binding(struct state *state, const struct key_binding *bindin
 	if (!pane)
 		sort_by_first_of(state, &binding->sort);
 	else if (pane->display == DISPLAY_CALL_TREE)
-		profile_view_open(state, pane, grid->table, grid_has_selection(grid) ? grid->cursor : NO_INDEX);
+		profile_view_open(state, pane, grid->table,
+				  grid_has_selection(grid) ? grid->cursor : NO_INDEX);
 	else
 		state_open_pane(state, pane);
 }

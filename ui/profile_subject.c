@@ -12,7 +12,8 @@ bool profile_subject_of_row(struct profile_subject *subject, const struct table 
 			    size_t position, struct error *error)
 {
 	const struct row *row = table_row(table, position);
-	struct value pid = cell_named(table, "pid", position), comm = cell_named(table, "comm", position);
+	struct value pid = cell_named(table, "pid", position),
+		     comm = cell_named(table, "comm", position);
 	struct value key = cell_named(table, row_kinds[table->kind].keys[0] ?: "", position);
 
 	*subject = (struct profile_subject){ 0 };
@@ -47,7 +48,9 @@ static char *describe_target(const struct target *target)
 	if (target->pids.len == 1)
 		return xasprintf("process %d", *target->pids.at);
 	if (target_is_tasks(target))
-		return xasprintf("the processes of %s", target->pids.len ? "-p" : target->by_user ? "-u" : "-G");
+		return xasprintf("the processes of %s", target->pids.len ? "-p" :
+							target->by_user	 ? "-u" :
+									   "-G");
 	return xstrdup("the whole machine");
 }
 
@@ -61,7 +64,8 @@ char *profile_subject_describe(const struct profile_subject *subject, const stru
 	if (chosen->pid)
 		return xasprintf("%s (%d)", chosen->tid ? "process" : subject->name, chosen->pid);
 	if (chosen->name)
-		return xasprintf("%s %s", chosen->kind == ROWS_COMM ? "every" : row_kinds[chosen->kind].by,
+		return xasprintf("%s %s",
+				 chosen->kind == ROWS_COMM ? "every" : row_kinds[chosen->kind].by,
 				 chosen->name);
 	return describe_target(&engine->target);
 }
@@ -69,7 +73,8 @@ char *profile_subject_describe(const struct profile_subject *subject, const stru
 bool profile_subject_has_ended(const struct profile_subject *subject, const struct engine *engine)
 {
 	const struct rows *rows = &engine->frame.rows[subject->kind];
-	const struct row *row = subject->slot < rows->slots.len ? &rows->slots.at[subject->slot] : NULL;
+	const struct row *row =
+		subject->slot < rows->slots.len ? &rows->slots.at[subject->slot] : NULL;
 
 	if (!subject->serial)
 		return !subject->subject.name && engine_target_state(engine) != TARGET_LIVES;

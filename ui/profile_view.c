@@ -46,7 +46,9 @@ static bool add_figure(struct call_sums *sums, const char *name, const char *lab
 	const struct column *column = columns_find(&sums->table->columns, name);
 
 	if (!column || column->is_property)
-		return fail(error, "a call tree adds its figures up, so each must name one number, which %s does not",
+		return fail(error,
+			    "a call tree adds its figures up, so each must name one number, which "
+			    "%s does not",
 			    name);
 	sums->figures[sums->figure_count++] = (struct call_column){ column, label };
 	return true;
@@ -68,8 +70,8 @@ static bool add_figures(struct sampled *sampled, struct error *error)
 }
 
 /* A kind of profile that needs a process takes all of its threads. */
-static bool fit_subject(struct sampled *sampled, struct subject subject, const struct target *target,
-			struct error *error)
+static bool fit_subject(struct sampled *sampled, struct subject subject,
+			const struct target *target, struct error *error)
 {
 	struct table *table = sampled->view->main;
 
@@ -81,8 +83,8 @@ static bool fit_subject(struct sampled *sampled, struct subject subject, const s
 }
 
 /* NULL if it cannot be done. */
-static struct sampled *sampled_new(struct engine *engine, const struct pane *pane, const char *event,
-				   struct subject subject, struct error *error)
+static struct sampled *sampled_new(struct engine *engine, const struct pane *pane,
+				   const char *event, struct subject subject, struct error *error)
 {
 	const struct view_options options = { .for_screen = true, .subject.pid = getpid() };
 	struct sampled *sampled = NEW(struct sampled);
@@ -105,7 +107,8 @@ static struct sampled *sampled_new(struct engine *engine, const struct pane *pan
 static bool sample(struct profile_view *profile, struct state *state, const struct pane *pane,
 		   const char *event, struct error *error)
 {
-	struct sampled *sampled = sampled_new(state->engine, pane, event, profile->subject.subject, error);
+	struct sampled *sampled =
+		sampled_new(state->engine, pane, event, profile->subject.subject, error);
 
 	if (!sampled)
 		return false;
@@ -141,12 +144,14 @@ static void draw_title(const struct profile_view *profile)
 	const struct sampled *sampled = profile->sampled;
 	const struct call_sums *sums = &sampled->sums;
 	const struct call *whole = &sums->tree.calls.at[ROOT_CALL];
-	AUTO_FREE char *whose =
-		profile_subject_describe(&profile->subject, sums->table->engine, !sampled->takes_any_target);
+	AUTO_FREE char *whose = profile_subject_describe(&profile->subject, sums->table->engine,
+							 !sampled->takes_any_target);
 	AUTO_FREE char *title =
 		xasprintf("%s %s by %s in %s", call_sums_figure(sums, whole, 0).text,
-			  sampled->event ?: sampled->pane->title ?: "used", whose,
-			  cell_format(value_of(sums->seconds), UNIT_SECONDS).text);
+			  sampled->event	       ?:
+				  sampled->pane->title ?:
+							 "used",
+			  whose, cell_format(value_of(sums->seconds), UNIT_SECONDS).text);
 	const char *ended = profile->has_ended ? "  It has ended." : "";
 	struct pen pen = { 0, 0, COLS - (int)strlen(ended) };
 
@@ -164,10 +169,13 @@ static int draw_heading(const struct profile_view *profile)
 	int y = 1;
 
 	draw_title(profile);
-	text_wrap(&lines,
-		  sampled->event ? "This is estimated from samples, which can land a few instructions late." :
-				   sampled->pane->description ?: "",
-		  COLS);
+	text_wrap(
+		&lines,
+		sampled->event ?
+			"This is estimated from samples, which can land a few instructions late." :
+		sampled->pane->description ?:
+					     "",
+		COLS);
 	vec_for_each(line, &lines)
 		pen_text(&(struct pen){ y++, 0, COLS }, STYLE_LABEL, *line);
 	summary_draw(&sampled->view->summary, y);
@@ -186,10 +194,13 @@ static int draw_notes(const struct profile_view *profile, const struct state *st
 	    call_size(sums->tree.calls.at) <= 0 && !(sums->hides_idle && sums->has_idle))
 		strings_add(&notes, sampled->pane->empty);
 	if (sums->hides_idle && sums->has_idle)
-		strings_add(&notes, "idle waits are hidden: timers, polls, conditions, signals and terminals");
+		strings_add(
+			&notes,
+			"idle waits are hidden: timers, polls, conditions, signals and terminals");
 	if (sums->tree.search)
 		vec_push(&notes, xasprintf("%s%% is in or below a call that has '%s' in its name",
-					   call_sums_share(sums, sums->tree.matched).text, sums->tree.search));
+					   call_sums_share(sums, sums->tree.matched).text,
+					   sums->tree.search));
 	if (state->message && !profile->has_ended)
 		strings_add(&notes, state->message);
 	vec_for_each(note, &notes)
@@ -208,7 +219,9 @@ static void draw_keys(const struct profile_view *profile, const struct state *st
 		state->shows_flames ? "f list" : "f flame graph",
 		state->shows_flames ? "Enter - zoom" : "Space fold",
 		sums->tree.search ? "n next" : "/ search",
-		!sums->has_idle ? NULL : sums->hides_idle ? "i show idle" : "i hide idle",
+		!sums->has_idle	 ? NULL :
+		sums->hides_idle ? "i show idle" :
+				   "i hide idle",
 		sums->tree.by_function ? "t top-down" : "t by function",
 		profile->sampled->takes_any_target && !sums->has_idle ? "e event" : NULL,
 		state->paused ? "Z go on" : "Z pause",
@@ -262,7 +275,8 @@ static bool event_accepted(struct state *state, const struct prompt *prompt, str
 	AUTO_FREE char *typed = xstrdup(prompt_text(prompt));
 	const char *event = text_trim(typed);
 
-	return sample(asker(state), state, asker(state)->sampled->pane, *event ? event : NULL, error);
+	return sample(asker(state), state, asker(state)->sampled->pane, *event ? event : NULL,
+		      error);
 }
 
 static void take_moving_key(struct profile_view *profile, const struct state *state, int key)
@@ -323,7 +337,8 @@ static bool profile_view_take_key(struct dialog *dialog, struct state *state, in
 		call_tree_next_match(&sums->tree);
 		break;
 	case 'e':
-		prompt_open(state, &event, "Event to sample, such as cache-misses: ", profile->sampled->event);
+		prompt_open(state, &event,
+			    "Event to sample, such as cache-misses: ", profile->sampled->event);
 		break;
 	case 'Z':
 		state_toggle_pause(state);
@@ -353,7 +368,8 @@ static void profile_view_take_click(struct dialog *dialog, struct state *state, 
 	struct call_tree *tree = &profile->sampled->sums.tree;
 
 	for (int i = 0; !(click->bstate & BUTTON1_PRESSED) && i < WHEEL_LINES; i++)
-		take_moving_key(profile, state, click->bstate & BUTTON4_PRESSED ? KEY_UP : KEY_DOWN);
+		take_moving_key(profile, state,
+				click->bstate & BUTTON4_PRESSED ? KEY_UP : KEY_DOWN);
 	if ((click->bstate & BUTTON1_PRESSED) && state->shows_flames)
 		flame_graph_click(&profile->flames, tree, click->y, click->x);
 	else if (click->bstate & BUTTON1_PRESSED)
@@ -379,7 +395,8 @@ static void profile_view_release(struct dialog *dialog, struct state *state)
 /* The perf event that a table of call paths was given with -e, or NULL. */
 static const char *event_of(const struct table *table)
 {
-	const struct column *column = table->kind == ROWS_STACK ? columns_last_perf_event(&table->columns) : NULL;
+	const struct column *column =
+		table->kind == ROWS_STACK ? columns_last_perf_event(&table->columns) : NULL;
 
 	return column ? column->name : NULL;
 }
@@ -406,7 +423,8 @@ void profile_view_open(struct state *state, const struct pane *pane, const struc
 	if ((!is_of_paths && position != NO_INDEX &&
 	     !profile_subject_of_row(&profile->subject, table, position, &error)) ||
 	    !sample(profile, state, pane,
-		    pane == profile_view_pane_for(state->panes, table) ? event_of(table) : NULL, &error)) {
+		    pane == profile_view_pane_for(state->panes, table) ? event_of(table) : NULL,
+		    &error)) {
 		state_set_message(state, "%s", error.message);
 		dialog_close(state);
 	}
@@ -431,7 +449,8 @@ const struct pane *profile_view_pane_for(const struct panes *panes, const struct
 void profile_view_open_for_table(struct state *state)
 {
 	const struct table *table = state_grid(state)->table;
-	const struct pane *pane = table->kind == ROWS_STACK ? profile_view_pane_for(state->panes, table) : NULL;
+	const struct pane *pane =
+		table->kind == ROWS_STACK ? profile_view_pane_for(state->panes, table) : NULL;
 
 	if (pane)
 		profile_view_open(state, pane, table, NO_INDEX);

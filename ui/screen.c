@@ -119,8 +119,8 @@ static bool reading_is_slow(const struct loop *loop)
 
 static bool should_read_visible(const struct loop *loop)
 {
-	return !worker_is_busy(loop->reader) && !loop->state.needs_baseline && !loop->state.paused &&
-	       !loop->state.quitting && engine_shows_old_rows(loop->engine);
+	return !worker_is_busy(loop->reader) && !loop->state.needs_baseline &&
+	       !loop->state.paused && !loop->state.quitting && engine_shows_old_rows(loop->engine);
 }
 
 static void draw(struct loop *loop)

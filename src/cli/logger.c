@@ -159,7 +159,8 @@ bool logger_wants_interval(const struct logger *logger, size_t count)
 
 static bool write_last(struct logger *logger, struct error *error)
 {
-	if (!logger->format->write_last || !logger->report.number || logger->destination.reader_left)
+	if (!logger->format->write_last || !logger->report.number ||
+	    logger->destination.reader_left)
 		return true;
 	buffer_truncate(&logger->out, 0);
 	logger->format->write_last(&logger->out, &logger->report);
@@ -184,5 +185,6 @@ bool logger_write_summary(struct logger *logger, struct error *error)
 {
 	struct logged_table summary = { SUMMARY_PANE, logger->report.summary };
 
-	return write_tables(logger, &(logged_tables){ &summary, 1, 1 }, error) && write_last(logger, error);
+	return write_tables(logger, &(logged_tables){ &summary, 1, 1 }, error) &&
+	       write_last(logger, error);
 }

@@ -100,7 +100,8 @@ static unsigned int flags_of_call_paths(const struct monitor *monitor, const cho
 	unsigned int flags = 0;
 
 	vec_for_each(choice, list) {
-		struct view *view = view_new(monitor->engine, choice->pane, &choice->options, &ignored);
+		struct view *view =
+			view_new(monitor->engine, choice->pane, &choice->options, &ignored);
 
 		for (size_t i = 0; view && i < view->tables.len; i++)
 			flags |= flags_of_table(view->tables.at[i]);
@@ -110,8 +111,8 @@ static unsigned int flags_of_call_paths(const struct monitor *monitor, const cho
 }
 
 /*
- * All that the user named has been opened by now. `also` has a BIT() for each privilege, and `flags`
- * are those of its call paths.
+ * All that the user named has been opened by now. `also` has a BIT() for each privilege, and
+ * `flags` are those of its call paths.
  */
 static bool get_ready(const struct monitor *monitor, unsigned int also, unsigned int flags)
 {
@@ -191,7 +192,8 @@ static int run_screen(const struct monitor *monitor, choices *list, unsigned int
 	return STATUS_FAILED;
 }
 
-static int run_logger(const struct monitor *monitor, struct logger *logger, struct summary *summary, unsigned int flags)
+static int run_logger(const struct monitor *monitor, struct logger *logger, struct summary *summary,
+		      unsigned int flags)
 {
 	const struct options *options = monitor->options;
 	enum opening opening = logger_open(logger, monitor->error);
@@ -238,7 +240,8 @@ static void warn_of_lost_column(const struct monitor *monitor)
 			 clash->name.text);
 }
 
-static int run_log(const struct monitor *monitor, const choices *list, const struct format *format, unsigned int flags)
+static int run_log(const struct monitor *monitor, const choices *list, const struct format *format,
+		   unsigned int flags)
 {
 	const struct options *options = monitor->options;
 	struct engine *engine = monitor->engine;
@@ -291,7 +294,8 @@ static int run_chosen(const struct monitor *monitor, choices *list, const struct
 	if (status == STATUS_OK && !recordings_check_output(options, monitor->error))
 		status = STATUS_USAGE;
 	if (status == STATUS_OK)
-		status = on_screen ? run_screen(monitor, list, flags) : run_log(monitor, list, format, flags);
+		status = on_screen ? run_screen(monitor, list, flags) :
+				     run_log(monitor, list, format, flags);
 	recordings_end(&recorded);
 	return status;
 }

@@ -195,14 +195,17 @@ static bool apply_checked(struct options *options, int code, char *argument, str
 
 	switch (code) {
 	case TID:
-		if (!text_to_unsigned(argument, 10, INT32_MAX, &number) || !number || options->target.tid)
+		if (!text_to_unsigned(argument, 10, INT32_MAX, &number) || !number ||
+		    options->target.tid)
 			return fail(error, "expected one thread's id, not '%s'", argument);
 		options->target.tid = (pid_t)number;
 		target_add_pid(&options->target, (pid_t)number);
 		return true;
 	case MAX_SLOWDOWN:
-		return (text_to_double(argument, &options->max_slowdown_pct) && options->max_slowdown_pct > 0) ||
-		       fail(error, "expected a percentage above 0, such as 300, not '%s'", argument);
+		return (text_to_double(argument, &options->max_slowdown_pct) &&
+			options->max_slowdown_pct > 0) ||
+		       fail(error, "expected a percentage above 0, such as 300, not '%s'",
+			    argument);
 	case 'd':
 		return parse_interval(argument, NS_PER_SECOND, &options->interval_ns, error);
 	case 'I':
@@ -432,7 +435,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	bool says_all = false;
 	int code;
 
-	*options = (struct options){ .rows = ROWS_NONE, .max_slowdown_pct = USUAL_MAX_SLOWDOWN_PCT };
+	*options =
+		(struct options){ .rows = ROWS_NONE, .max_slowdown_pct = USUAL_MAX_SLOWDOWN_PCT };
 	/* Words come back in their place as code 1, and errors are ours to report. */
 	buffer_puts(&shorts, "-:");
 	array_for_each(flag, flags) {

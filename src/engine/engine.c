@@ -274,8 +274,8 @@ int64_t engine_seek(struct engine *engine, int64_t place, enum landing landing, 
 
 bool engine_is_zombie(const struct engine *engine, uint32_t process_slot)
 {
-	return value_is_true(
-		frame_value(&engine->frame, need_named(engine, "zombies", ROWS_PROCESS), process_slot));
+	return value_is_true(frame_value(
+		&engine->frame, need_named(engine, "zombies", ROWS_PROCESS), process_slot));
 }
 
 enum target_state engine_target_state(const struct engine *engine)

@@ -72,7 +72,8 @@ uint8_t event_possible_marks(const struct event *event, enum row_kind kind,
 	bool is_sum = origin != kind && origin != ROWS_MACHINE && origin != row_kinds[kind].parent;
 
 	row_kinds_for_each(other) {
-		if (event->on[other].spec && (other == kind || !row_kind_is(other, KIND_NEEDS_SUBJECT)))
+		if (event->on[other].spec &&
+		    (other == kind || !row_kind_is(other, KIND_NEEDS_SUBJECT)))
 			marks |= event->on[other].spec->marks;
 	}
 	if (is_sum || (target->command && !event_is_duration(event)))

@@ -60,8 +60,9 @@ static void add_step(struct plan *plan, struct need need, bool everyone,
 			 (struct need){ events_find_builtin(events, spec->made_from), need.kind },
 			 everyone, events, target);
 	for (const struct ingredient *other = spec->of_everyone; other && other->name; other++)
-		add_step(plan, (struct need){ events_find_builtin(events, other->name), other->kind }, true,
-			 events, target);
+		add_step(plan,
+			 (struct need){ events_find_builtin(events, other->name), other->kind },
+			 true, events, target);
 	/* A target's statistic is made by its source, from what it has of each process. */
 	if (spec->type == EVENT_STATISTIC && need.kind == ROWS_SYSTEM && target_is_tasks(target))
 		add_step(plan, (struct need){ need.event, ROWS_PROCESS }, false, events, target);

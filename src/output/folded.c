@@ -7,17 +7,20 @@ static const struct column *weight_of(const struct table *table)
 	const struct column *sorted =
 		table->sort_column == NO_INDEX ? NULL : &table->columns.at[table->sort_column];
 
-	return columns_last_perf_event(&table->columns) ?:
-	       columns_find_event(&table->columns, "touched_bytes") ?:
-	       sorted && sorted->event && !sorted->is_property ? sorted : NULL;
+	return columns_last_perf_event(&table->columns)			    ?:
+		       columns_find_event(&table->columns, "touched_bytes") ?:
+		       sorted && sorted->event && !sorted->is_property	    ? sorted :
+									      NULL;
 }
 
 static bool folded_begin(struct report *report, struct buffer *header, struct error *error)
 {
 	vec_for_each(logged, &report->tables) {
 		if (logged->table->kind != ROWS_STACK || !weight_of(logged->table))
-			return fail(error, "--format folded holds call paths and the event that they are "
-					   "sorted by; use it with -P allocations, profile, blocked or heap");
+			return fail(
+				error,
+				"--format folded holds call paths and the event that they are "
+				"sorted by; use it with -P allocations, profile, blocked or heap");
 	}
 	return true;
 }

@@ -16,7 +16,9 @@
 struct perf_source *sources_register(struct events *events, const struct host *host,
 				     const struct target *target)
 {
-	static const struct profile_kind *const profile_kinds[] = { &allocations_profile, &cpu_profile, &blocked_profile, &heap_profile, NULL };
+	static const struct profile_kind *const profile_kinds[] = { &allocations_profile,
+								    &cpu_profile, &blocked_profile,
+								    &heap_profile, NULL };
 	struct perf_source *perf;
 
 	/* This is their order in --list and --doctor. When they are read, their phases decide. */

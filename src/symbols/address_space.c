@@ -228,9 +228,11 @@ const struct region *address_space_region(struct address_space *space, struct mo
 
 		if (address < mapping->start || address >= mapping->end)
 			continue;
-		if (!region->module && (region->module = modules_find(modules, tid, mapping, region->path)))
-			region->bias = address - module_address(region->module,
-								address - mapping->start + mapping->offset);
+		if (!region->module &&
+		    (region->module = modules_find(modules, tid, mapping, region->path)))
+			region->bias = address -
+				       module_address(region->module,
+						      address - mapping->start + mapping->offset);
 		return region->module ? region : NULL;
 	}
 	return NULL;

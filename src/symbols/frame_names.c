@@ -30,7 +30,8 @@ const struct frame_name *frame_names_of_symbol(struct frame_names *names, const 
 {
 	AUTO_FREE char *plain = xstrndup(symbol, strcspn(symbol, "@"));
 	/* Rust's older names are valid in C++ too, where their hash would show. */
-	AUTO_FREE char *readable = rust_demangle(plain, DMGL_NO_OPTS) ?: cplus_demangle_v3(plain, DMGL_NO_OPTS);
+	AUTO_FREE char *readable =
+		rust_demangle(plain, DMGL_NO_OPTS) ?: cplus_demangle_v3(plain, DMGL_NO_OPTS);
 
 	return frame_names_get(names, readable ?: plain);
 }

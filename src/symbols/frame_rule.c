@@ -73,7 +73,8 @@ static bool evaluate(const Dwarf_Op *ops, size_t count, uint64_t address, bool g
 			add(top, (struct term){ NO_BASE, (int64_t)op->number });
 		else if (depth > 1 && combine(op->atom, top - 1, *top))
 			top = &stack[--depth - 1];
-		else if (!top || !(op->atom == DW_OP_deref ? load(top) : op->atom == DW_OP_stack_value))
+		else if (!top ||
+			 !(op->atom == DW_OP_deref ? load(top) : op->atom == DW_OP_stack_value))
 			return false;
 	}
 	if (!top || top->base == NO_BASE || (gives_address && !load(top)))
@@ -114,7 +115,9 @@ struct frame_rule frame_rule_from_cfi(Dwarf_CFI *cfi, uint64_t address)
 	    locate(frame, REGISTER_SPARE, address, &rule.spare, NULL) &&
 	    dwarf_frame_cfa(frame, &ops, &count) == 0 &&
 	    evaluate(ops, count, address, false, &rule.cfa))
-		rule.type = is_outermost ? FRAME_OUTERMOST : is_signal ? FRAME_SIGNAL : FRAME_CALLED;
+		rule.type = is_outermost ? FRAME_OUTERMOST :
+			    is_signal	 ? FRAME_SIGNAL :
+					   FRAME_CALLED;
 	return rule;
 }
 

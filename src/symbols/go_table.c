@@ -49,7 +49,7 @@ void go_table_read(struct go_table *table, const void *data, size_t size, uint64
 	if (!copy(table, 0, &header, sizeof(header)) || header.pointer_size != sizeof(uint64_t) ||
 	    (header.magic != MAGIC_1_18 && header.magic != MAGIC_1_20))
 		return;
-	*table = (struct go_table){ data,	   size, header.names, header.values, header.functions,
+	*table = (struct go_table){ data,	size, header.names, header.values, header.functions,
 				    header.step };
 	for (uint64_t i = 0; i < header.function_count; i++) {
 		struct entry pair[2];

@@ -42,7 +42,8 @@ bool instruction_decode_arm64(const uint8_t *code, size_t size, struct instructi
 		if ((word & pattern->mask) != pattern->bits)
 			continue;
 		out->flow = pattern->flow;
-		out->distance = sign_extended(word >> pattern->shift, pattern->width) * (int64_t)sizeof(word);
+		out->distance = sign_extended(word >> pattern->shift, pattern->width) *
+				(int64_t)sizeof(word);
 		out->is_conditional = pattern->shift;
 		out->is_emulated = true;
 		return true;
@@ -64,5 +65,6 @@ uint64_t stub_slot_arm64(const uint8_t *code, uint64_t address)
 		return 0;
 	pages = sign_extended((adrp[0] >> 5 << 2) | (adrp[0] >> 29 & 3), 21);
 	address += (adrp - words) * sizeof(*words);
-	return (address & ~UINT64_C(0xfff)) + pages * 4096 + (adrp[1] >> 10 & 0xfff) * sizeof(uint64_t);
+	return (address & ~UINT64_C(0xfff)) + pages * 4096 +
+	       (adrp[1] >> 10 & 0xfff) * sizeof(uint64_t);
 }

@@ -139,17 +139,24 @@ static void describe_stack(const struct parts *parts, struct instruction *out)
 	bool is_wide = (parts->rex & (REX_W | 1)) == REX_W;
 	bool is_on_sp = is_wide && (parts->modrm & 0xc7) == 0xc4;
 	bool has_constant = is_on_sp && (is_plain(parts, 0x81) || is_plain(parts, 0x83));
-	enum { ADD = 0, AND = 4, SUB = 5, PUSH = 6 };
+	enum {
+		ADD = 0,
+		AND = 4,
+		SUB = 5,
+		PUSH = 6
+	};
 
 	if (is(parts, MAP_NONE, 0x50, 0x57) || is_plain(parts, 0x68) || is_plain(parts, 0x6a) ||
 	    (is_plain(parts, 0xff) && extension_of(parts) == PUSH))
 		out->stack_growth = sizeof(uint64_t);
 	else if (has_constant && (extension_of(parts) == SUB || extension_of(parts) == ADD))
-		out->stack_growth =
-			(int32_t)(extension_of(parts) == SUB ? parts->immediate : -parts->immediate);
-	out->sets_frame_pointer = parts->rex == 0x48 && is_plain(parts, 0x89) && parts->modrm == 0xe5;
-	out->grows_stack_at_run_time = (has_constant && extension_of(parts) == AND) ||
-				       (is_on_sp && (is_plain(parts, 0x29) || is_plain(parts, 0x89)));
+		out->stack_growth = (int32_t)(extension_of(parts) == SUB ? parts->immediate :
+									   -parts->immediate);
+	out->sets_frame_pointer =
+		parts->rex == 0x48 && is_plain(parts, 0x89) && parts->modrm == 0xe5;
+	out->grows_stack_at_run_time =
+		(has_constant && extension_of(parts) == AND) ||
+		(is_on_sp && (is_plain(parts, 0x29) || is_plain(parts, 0x89)));
 }
 
 bool instruction_decode_x86(const uint8_t *code, size_t size, struct instruction *out)
@@ -169,11 +176,14 @@ bool instruction_decode_x86(const uint8_t *code, size_t size, struct instruction
 
 	*out = (struct instruction){ at - padded, flow_of(&parts) };
 	out->distance = (int64_t)out->length + parts.immediate;
-	out->is_emulated = !parts.has_prefix && (is(&parts, MAP_NONE, 0x50, 0x57) ||
-						 (out->flow == FLOW_JUMP && !is(&parts, MAP_NONE, 0xe0, 0xe3)));
-	out->is_conditional = out->flow == FLOW_JUMP && !is_plain(&parts, 0xe9) && !is_plain(&parts, 0xeb);
+	out->is_emulated = !parts.has_prefix &&
+			   (is(&parts, MAP_NONE, 0x50, 0x57) ||
+			    (out->flow == FLOW_JUMP && !is(&parts, MAP_NONE, 0xe0, 0xe3)));
+	out->is_conditional =
+		out->flow == FLOW_JUMP && !is_plain(&parts, 0xe9) && !is_plain(&parts, 0xeb);
 	is_landing_pad = is(&parts, MAP_0F, 0x1e, 0x1e) && parts.modrm == 0xfa; /* endbr64 */
-	out->changes_only_flags = is_landing_pad || is(&parts, MAP_0F, 0x1f, 0x1f) || is(&parts, MAP_NONE, 0x84, 0x85) ||
+	out->changes_only_flags = is_landing_pad || is(&parts, MAP_0F, 0x1f, 0x1f) ||
+				  is(&parts, MAP_NONE, 0x84, 0x85) ||
 				  is(&parts, MAP_NONE, 0x38, 0x3d) ||
 				  (is(&parts, MAP_NONE, 0x80, 0x83) && extension_of(&parts) == 7);
 	describe_stack(&parts, out);

@@ -74,7 +74,8 @@ static void describe(struct module *module)
 	void **attached;
 
 	module->session = allocated(dwfl_begin(&callbacks));
-	module->described = allocated(dwfl_report_module(module->session, module->name, 0, INT64_MAX));
+	module->described =
+		allocated(dwfl_report_module(module->session, module->name, 0, INT64_MAX));
 	dwfl_report_end(module->session, NULL, NULL);
 	dwfl_module_info(module->described, &attached, NULL, NULL, NULL, NULL, NULL, NULL);
 	*attached = module;
@@ -160,7 +161,8 @@ static uint64_t rank_of(const GElf_Sym *symbol, const char *name)
 	uint64_t is_exported = GELF_ST_BIND(symbol->st_info) != STB_LOCAL;
 	uint64_t is_current = !strchr(name, '@') || strstr(name, "@@");
 
-	return is_exported << 40 | is_current << 32 | (UINT8_MAX - MIN(strspn(name, "_"), 9)) << 16 |
+	return is_exported << 40 | is_current << 32 |
+	       (UINT8_MAX - MIN(strspn(name, "_"), 9)) << 16 |
 	       (UINT16_MAX - MIN(strcspn(name, "@"), UINT16_MAX));
 }
 
@@ -244,7 +246,8 @@ static struct function linked_symbol(const struct module *module, size_t table, 
 	if (!index || !gelf_getshdr(section, &header) ||
 	    !gelf_getsym(elf_getdata(section, NULL), (int)index, &symbol))
 		return (struct function){ 0 };
-	return (struct function){ symbol.st_shndx == SHN_UNDEF ? 0 : symbol.st_value, symbol.st_size,
+	return (struct function){ symbol.st_shndx == SHN_UNDEF ? 0 : symbol.st_value,
+				  symbol.st_size,
 				  elf_strptr(module->elf, header.sh_link, symbol.st_name) };
 }
 
@@ -263,7 +266,8 @@ bool module_follow_stub(struct module *module, uint64_t address, struct function
 		for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
 			if (relocation.r_offset != slot)
 				continue;
-			*target = linked_symbol(module, header.sh_link, GELF_R_SYM(relocation.r_info));
+			*target = linked_symbol(module, header.sh_link,
+						GELF_R_SYM(relocation.r_info));
 			return true;
 		}
 	}
@@ -279,7 +283,8 @@ static struct frame_rule find_rule(const struct module *module, uint64_t address
 
 	array_for_each(table, tables) {
 		Dwarf_Addr bias = 0;
-		Dwarf_CFI *cfi = module->elf && !rule.type ? (*table)(module->described, &bias) : NULL;
+		Dwarf_CFI *cfi =
+			module->elf && !rule.type ? (*table)(module->described, &bias) : NULL;
 
 		if (cfi)
 			rule = frame_rule_from_cfi(cfi, address + module->bias - bias);

@@ -47,8 +47,9 @@ int mapping_open(const struct host *host, pid_t tid, const struct mapping *mappi
 
 Elf *elf_of_descriptor(int fd)
 {
-	Elf *elf = fd >= 0 && elf_version(EV_CURRENT) ? elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL) :
-							NULL;
+	Elf *elf = fd >= 0 && elf_version(EV_CURRENT) ?
+			   elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL) :
+			   NULL;
 
 	if (elf && gelf_getclass(elf) == ELFCLASS64 && elf_cntl(elf, ELF_C_FDREAD) == 0)
 		return elf;

@@ -165,7 +165,8 @@ static void read_more(struct perf_map *map)
 	}
 	if (fstat(map->fd, &file) == 0 && file.st_size > map->used) {
 		chunk = xreallocarray(NULL, 1, MIN(file.st_size - map->used, CHUNK_SIZE));
-		length = pread(map->fd, chunk, MIN(file.st_size - map->used, CHUNK_SIZE), map->used);
+		length =
+			pread(map->fd, chunk, MIN(file.st_size - map->used, CHUNK_SIZE), map->used);
 		map->used += (off_t)perf_map_parse(&map->table, chunk, MAX(length, 0));
 	}
 	read_last_bytes(map, map->last_bytes);

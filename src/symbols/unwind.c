@@ -8,7 +8,8 @@
 #define TRUNCATED_FRAME "[truncated]"
 /* arm64 can keep a signature in the top bits of a return address. */
 #define ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
-/* Asking /proc again, in vain, for a process's mappings may take one part of the time in this many. */
+/* Asking /proc again, in vain, for a process's mappings may take one part of the time in this many.
+ */
 #define REREADING_DIVISOR 200
 /* perf marks where each part of a call chain begins with one of these. */
 #define FIRST_CONTEXT_MARK ((uint64_t)-4095)
@@ -18,7 +19,8 @@ struct walk {
 	struct address_space *space;
 	const struct user_stack *stack;
 	struct registers registers; /* of the present frame */
-	bool is_interrupted; /* its address is of the next instruction to run, not of a call's end */
+	bool is_interrupted; /* its address is of the next instruction to run, not of a call's end
+			      */
 };
 
 void unwinder_init(struct unwinder *unwinder, const struct host *host, bool names_sites)
@@ -253,10 +255,12 @@ const struct address_space *unwinder_add_process(struct unwinder *unwinder, pid_
 	began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	unwinder->frames.len = first;
 	space->is_known = false;
-	unwinder_add_user_stack(unwinder, address_spaces_find(&unwinder->spaces, pid, stack->tid), stack);
+	unwinder_add_user_stack(unwinder, address_spaces_find(&unwinder->spaces, pid, stack->tid),
+				stack);
 	if (unwinder->met_unmapped_code)
 		space->settled_until_ns =
-			now_ns() + (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns) * REREADING_DIVISOR;
+			now_ns() +
+			(clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns) * REREADING_DIVISOR;
 	return space;
 }
 

@@ -112,6 +112,7 @@ leak_once() {
 report_profiles() {
 	local mode
 
+	ip link set lo up
 	start_program slow waits
 	sleep 1
 	report blocked evtop -j -n 1 -d 1 -P blocked -p "$workload"

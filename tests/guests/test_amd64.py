@@ -93,7 +93,7 @@ def counts_through_bpf(reports):
 def test_every_bpf_program_loads(reports, request):
     # Debian's 6.12.122 gives no kind of program the helper bpf_perf_event_read_value.
     assert counts_through_bpf(reports) or "6.12" in request.node.name
-    assert reports["bpf-doctor"].stdout.count("ok       BPF") == 6 + counts_through_bpf(reports)
+    assert reports["bpf-doctor"].stdout.count("ok       BPF") == 7 + counts_through_bpf(reports)
 
 
 @pytest.mark.parametrize("kind, count", [("process", 2), ("thread", 4)])

@@ -15,7 +15,8 @@ static struct sleep parsed(const char *line)
 
 TEST(each_form_of_the_syscall_file)
 {
-	struct sleep sleep = parsed("7 0x5 0x1 0xffffffff 0x0 0x0 0x9 0x7ffd2f8dac80 0x7ff27ae2c2ad\n");
+	struct sleep sleep =
+		parsed("7 0x5 0x1 0xffffffff 0x0 0x0 0x9 0x7ffd2f8dac80 0x7ff27ae2c2ad\n");
 
 	assert_int_equal(sleep.call, 7);
 	assert_int_equal(sleep.arguments[5], 9);
@@ -29,7 +30,8 @@ TEST(each_form_of_the_syscall_file)
 
 TEST(a_32_bit_programs_call_is_not_misnamed)
 {
-	assert_int_equal(parsed("3 0x0 0xffd0 0x1 0x0 0x0 0x0 0xffd2f8d0 0xf7f2c549\n").call, UNKNOWN_CALL);
+	assert_int_equal(parsed("3 0x0 0xffd0 0x1 0x0 0x0 0x0 0xffd2f8d0 0xf7f2c549\n").call,
+			 UNKNOWN_CALL);
 }
 
 static struct wait classified(struct sleep sleep)

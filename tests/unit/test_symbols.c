@@ -28,7 +28,9 @@ static bool check_x86_line(char *line)
 	/* objdump joins fwait to what follows it. */
 	if (*code == 0x9b || !instruction_decode_x86(code, sizeof(code), &instruction))
 		return false;
-	if (instruction.length != size || (instruction.flow == FLOW_RETURN) != (code[size - 1] == 0xc3 && size <= 2 && strstr(text, "ret")) ||
+	if (instruction.length != size ||
+	    (instruction.flow == FLOW_RETURN) !=
+		    (code[size - 1] == 0xc3 && size <= 2 && strstr(text, "ret")) ||
 	    (*text == 'j' && !strchr(text, '*') &&
 	     (instruction.flow != FLOW_JUMP ||
 	      address + instruction.distance != strtoull(strchr(text, ' '), NULL, 16))))
@@ -134,7 +136,8 @@ TEST(a_perf_maps_later_lines_replace_earlier_ones)
 {
 	functions table = { 0 };
 
-	assert_int_equal(parse(&table, "100 20 old\nnonsense\n0x0200 0x10 int a.b(c, d)\r\n\n300 1"), 48);
+	assert_int_equal(
+		parse(&table, "100 20 old\nnonsense\n0x0200 0x10 int a.b(c, d)\r\n\n300 1"), 48);
 	assert_string_equal(functions_find(&table, 0x11f)->name, "old");
 	assert_string_equal(functions_find(&table, 0x200)->name, "int a.b(c, d)");
 	assert_null(functions_find(&table, 0x120));

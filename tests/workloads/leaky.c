@@ -22,8 +22,9 @@
 /* So that the compiler neither drops an allocation nor makes it a tail call. */
 #define USE(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
-#define ALLOW(call) \
-	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##call, 0, 1), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+#define ALLOW(call)                                            \
+	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##call, 0, 1), \
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
 
 static ucontext_t own_stack, other_stacks[2];
 
@@ -73,12 +74,12 @@ static void leak_beside_churn(void)
 	}
 }
 
-#define LEAK_BY(name, ...)              \
+#define LEAK_BY(name, ...)                \
 	static NAMED void by_##name(void) \
-	{                               \
-		void *block = NULL;     \
-		__VA_ARGS__;            \
-		USE(block);             \
+	{                                 \
+		void *block = NULL;       \
+		__VA_ARGS__;              \
+		USE(block);               \
 	}
 
 LEAK_BY(malloc, block = malloc(100))
@@ -87,13 +88,14 @@ LEAK_BY(empty_malloc, block = malloc(0)) /* NOLINT */
 LEAK_BY(calloc, block = calloc(3, 100); USE(block); block = calloc(30, 1000))
 LEAK_BY(realloc, block = malloc(10); USE(block); block = realloc(block, 400000))
 LEAK_BY(null_realloc, __asm__("" : "+r"(block)); block = realloc(block, 500))
-LEAK_BY(failed_realloc, block = malloc(600); USE(block); block = realloc(block, PTRDIFF_MAX) ?: block)
+LEAK_BY(failed_realloc, block = malloc(600); USE(block);
+	block = realloc(block, PTRDIFF_MAX) ?: block)
 LEAK_BY(posix_memalign, USE(posix_memalign(&block, 64, 700)))
 LEAK_BY(aligned_alloc, block = aligned_alloc(32, 800))
 LEAK_BY(memalign, block = memalign(4096, 900))
 LEAK_BY(strdup, block = strdup("ten bytes"))
-LEAK_BY(nothing, block = calloc(1, 50); USE(block); block = realloc(block, 5000); USE(block); free(block);
-	block = NULL)
+LEAK_BY(nothing, block = calloc(1, 50); USE(block); block = realloc(block, 5000); USE(block);
+	free(block); block = NULL)
 
 static void leak_in_every_way(void)
 {

@@ -234,8 +234,17 @@ int uprobe_link_create(int program, pid_t pid, const char *path, const uint64_t 
 		uint32_t program, target, attach_type, flags;
 		uint64_t path, offsets, reference_counters, cookies;
 		uint32_t count, probe_flags, pid, padding;
-	} link = { program, 0, ATTACH_UPROBE_MULTI, 0, (uintptr_t)path, (uintptr_t)offsets,
-		   0,	    (uintptr_t)cookies, count, 0, pid };
+	} link = { program,
+		   0,
+		   ATTACH_UPROBE_MULTI,
+		   0,
+		   (uintptr_t)path,
+		   (uintptr_t)offsets,
+		   0,
+		   (uintptr_t)cookies,
+		   count,
+		   0,
+		   pid };
 	ZEROED_ATTRIBUTES(attributes);
 
 	memcpy(&attributes, &link, sizeof(link));

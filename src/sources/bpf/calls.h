@@ -59,7 +59,8 @@ int iterator_open(int link);
 /* Headers before Linux 6.6 lack it. */
 #define ATTACH_UPROBE_MULTI 48
 
-/* Whether one link can hold a process's uprobes. If not, they take perf events, and CAP_SYS_ADMIN. */
+/* Whether one link can hold a process's uprobes. If not, they take perf events, and CAP_SYS_ADMIN.
+ */
 bool uprobe_links_work(void);
 /* Returns a descriptor, or -errno. */
 int uprobe_link_create(int program, pid_t pid, const char *path, const uint64_t *offsets,

@@ -41,8 +41,10 @@ bool task_maps_drain(struct hook *hook, size_t key_size, size_t value_size, map_
 		     void *context)
 {
 	bool was_second = __atomic_fetch_xor(&hook->state->active_map, 1, __ATOMIC_SEQ_CST);
-	/* Finding the map takes several system calls, by when the programs that were in it are done. */
-	struct map map = { hook_map(hook, was_second ? "by_task_1" : "by_task_0"), key_size, value_size };
+	/* Finding the map takes several system calls, by when the programs that were in it are
+	 * done. */
+	struct map map = { hook_map(hook, was_second ? "by_task_1" : "by_task_0"), key_size,
+			   value_size };
 
 	return (map_drain(map, visit, context) == 0) & !hook_overflowed(hook);
 }
@@ -54,7 +56,8 @@ void task_counts_collect(struct task_counts *counts, struct hook *hook, struct s
 
 	counts->snapshot = snapshot;
 	for (size_t at = 0; at < counts->early.len; at += key_size + counts->value_size)
-		charge_tasks(counts, (void *)&counts->early.data[at], &counts->early.data[at + key_size]);
+		charge_tasks(counts, (void *)&counts->early.data[at],
+			     &counts->early.data[at + key_size]);
 	buffer_truncate(&counts->early, 0);
 	if (!task_maps_drain(hook, key_size, counts->value_size, charge_entry, counts))
 		mark_partial(snapshot, source);

@@ -3,7 +3,8 @@
 
 #include "sources/bpf/hook.h"
 
-/* Switches the program to its other map, and empties the first. Returns whether that had room for all. */
+/* Switches the program to its other map, and empties the first. Returns whether that had room for
+ * all. */
 bool task_maps_drain(struct hook *hook, size_t key_size, size_t value_size, map_visitor *visit,
 		     void *context);
 

@@ -47,7 +47,8 @@ static const struct allocator_function *find_known(const char *symbol)
 		const char *name = text_after(plain, *prefix);
 
 		array_for_each(function, known) {
-			if (name && *name == *function->pattern && fnmatch(function->pattern, name, 0) == 0)
+			if (name && *name == *function->pattern &&
+			    fnmatch(function->pattern, name, 0) == 0)
 				return function;
 		}
 	}
@@ -65,8 +66,9 @@ static void add_probe(struct search *search, allocator_probes *list, uint64_t ad
 	if (idmap_get(&search->is_probed, address) != NO_INDEX)
 		return;
 	idmap_put(&search->is_probed, address, true);
-	vec_push(list, (struct allocator_probe){
-			       address, cookie | (instruction->is_emulated ? 0 : PROBE_IS_STEPPED) });
+	vec_push(list,
+		 (struct allocator_probe){
+			 address, cookie | (instruction->is_emulated ? 0 : PROBE_IS_STEPPED) });
 }
 
 static void add_returning(struct search *search, uint64_t address)
@@ -108,10 +110,12 @@ static bool add_entry(struct search *search, struct function symbol,
 	struct instruction first;
 	uint64_t address;
 
-	/* The kernel pushes a probed call's return address itself, which a shadow stack would miss. */
+	/* The kernel pushes a probed call's return address itself, which a shadow stack would miss.
+	 */
 	if (!skip_tests(search->module, symbol, &address, &first) || first.flow == FLOW_CALL)
 		return false;
-	add_probe(search, allocates ? &search->allocations : &search->frees, address, cookie, &first);
+	add_probe(search, allocates ? &search->allocations : &search->frees, address, cookie,
+		  &first);
 	if (allocates)
 		add_returning(search, symbol.start);
 	if (strcmp(function->pattern, "calloc") == 0)
@@ -132,8 +136,10 @@ static bool frame_is_gone(struct module *module, uint64_t address)
 static bool take_instruction(struct search *search, struct function function, uint64_t address,
 			     const struct instruction *instruction)
 {
-	uint64_t target = instruction->flow == FLOW_JUMP ? address + instruction->distance : address;
-	bool leaves = instruction->flow == FLOW_INDIRECT_JUMP || target - function.start >= function.size;
+	uint64_t target =
+		instruction->flow == FLOW_JUMP ? address + instruction->distance : address;
+	bool leaves =
+		instruction->flow == FLOW_INDIRECT_JUMP || target - function.start >= function.size;
 	struct function linked;
 
 	if (instruction->flow == FLOW_RETURN) {
@@ -156,9 +162,10 @@ static bool take_instruction(struct search *search, struct function function, ui
 /* The last instruction must end with the function, and each jump must land on an instruction. */
 static bool add_returns(struct search *search, struct function function)
 {
-	const uint8_t *code = function.size <= MAX_FUNCTION_SIZE ?
-				      module_code(search->module, function.start, function.size, NULL) :
-				      NULL;
+	const uint8_t *code =
+		function.size <= MAX_FUNCTION_SIZE ?
+			module_code(search->module, function.start, function.size, NULL) :
+			NULL;
 	AUTO_FREE bool *is_start = xcalloc(code ? function.size : 1, sizeof(bool));
 	AUTO_FREE bool *is_target = xcalloc(code ? function.size : 1, sizeof(bool));
 	struct instruction instruction;

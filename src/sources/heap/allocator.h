@@ -15,7 +15,8 @@
 
 struct allocator_function {
 	const char *pattern;
-	/* Its arguments: p for a block that it frees, n for a factor of the size, * for the result. */
+	/* Its arguments: p for a block that it frees, n for a factor of the size, * for the result.
+	 */
 	const char *arguments;
 };
 

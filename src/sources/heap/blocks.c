@@ -4,7 +4,8 @@
 #define MAX_PENDING_CALLS 65536
 
 struct pending_call {
-	uint64_t frame; /* a hash of its thread and stack pointer, which are the same at its return */
+	uint64_t frame; /* a hash of its thread and stack pointer, which are the same at its return
+			 */
 	uint64_t pc;
 	const struct allocator_function *function;
 	struct block wanted;
@@ -80,7 +81,8 @@ static void begin_call(struct blocks *blocks, struct pending_call call)
 {
 	uint32_t index = idmap_get(&blocks->call_by_frame, call.frame);
 
-	/* One function can jump to another, but to meet the same one again means a missed return. */
+	/* One function can jump to another, but to meet the same one again means a missed return.
+	 */
 	if (index != NO_INDEX) {
 		blocks->has_missed_returns |= blocks->calls.at[index].pc == call.pc;
 		blocks->calls.at[index] = call;
@@ -96,7 +98,9 @@ static void take_entry(struct blocks *blocks, const struct probe_record *record,
 		       const struct registers *registers, uint64_t frame)
 {
 	static const uint8_t argument_registers[] = ARGUMENT_REGISTERS;
-	struct pending_call call = { frame, registers->values[REGISTER_PC], allocator_function_of(record->cookie),
+	struct pending_call call = { frame,
+				     registers->values[REGISTER_PC],
+				     allocator_function_of(record->cookie),
 				     { .size = 1, .hit = blocks->hits } };
 
 	for (size_t i = 0; call.function->arguments[i]; i++) {
@@ -119,9 +123,9 @@ static void take_return(struct blocks *blocks, const struct probe_record *record
 {
 	static const uint8_t argument_registers[] = ARGUMENT_REGISTERS;
 	uint32_t index = idmap_get(&blocks->call_by_frame, frame);
-	uint64_t result = registers->values[record->cookie & PROBE_RETURNS_ARGUMENT ?
-						    *argument_registers :
-						    REGISTER_RESULT];
+	uint64_t result =
+		registers->values[record->cookie & PROBE_RETURNS_ARGUMENT ? *argument_registers :
+									    REGISTER_RESULT];
 	struct pending_call call;
 
 	if (index == NO_INDEX)
@@ -147,7 +151,8 @@ void blocks_take(struct blocks *blocks, const struct probe_record *record)
 	if (blocks->execs && record->execs != blocks->execs)
 		blocks_release_all(blocks);
 	blocks->execs = record->execs;
-	(record->cookie & PROBE_RETURNS ? take_return : take_entry)(blocks, record, &registers, frame);
+	(record->cookie & PROBE_RETURNS ? take_return : take_entry)(blocks, record, &registers,
+								    frame);
 }
 
 void blocks_release_all(struct blocks *blocks)

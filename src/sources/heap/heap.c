@@ -7,8 +7,9 @@
 static const char *heap_problem(const struct host *host)
 {
 	return obstacle_to_bpf_tasks(host).reason ?:
-	       host_has(host, UPROBE_PMU) ? NULL :
-					    "this kernel has no uprobes (CONFIG_UPROBE_EVENTS)";
+		       host_has(host, UPROBE_PMU) ?
+		       NULL :
+		       "this kernel has no uprobes (CONFIG_UPROBE_EVENTS)";
 }
 
 /* clang-format off */

@@ -1,4 +1,5 @@
-/* Collects the live heap of one process, and stops by itself where going on would harm or mislead. */
+/* Collects the live heap of one process, and stops by itself where going on would harm or mislead.
+ */
 #include "base/clock.h"
 #include "base/thread.h"
 #include "sources/bpf/calls.h"
@@ -16,7 +17,7 @@
 #define STARTING_NS (300 * NS_PER_MS)
 #define STARTING_TICK_MS 1
 
-#define NO_ALLOCATOR_NOTE                                                                     \
+#define NO_ALLOCATOR_NOTE                                                                        \
 	"it has no malloc to probe: it has an allocator of its own, as Go does, or is stripped " \
 	"and static, or 32-bit; a shows what it touches"
 #define MISSED_NOTE "some of the allocator's calls were not seen to return, and are left out"
@@ -63,7 +64,8 @@ static bool check_slowdown(struct heap_collector *self, struct error *error)
 	self->slowdown_pct = (struct reading){ .real = slowdown_end_window(&self->slowdown),
 					       .state = KNOWN,
 					       .marks = MARK_ESTIMATE };
-	self->slow_windows = self->slowdown_pct.real > limit && !is_first ? self->slow_windows + 1 : 0;
+	self->slow_windows =
+		self->slowdown_pct.real > limit && !is_first ? self->slow_windows + 1 : 0;
 	return self->slow_windows < SLOW_WINDOWS ||
 	       fail(error,
 		    "it slowed a thread by over %.0f%% for %d s; --max-slowdown raises that limit",
@@ -74,12 +76,15 @@ static bool check_slowdown(struct heap_collector *self, struct error *error)
 static bool keep_up(struct heap_collector *self, struct error *error)
 {
 	enum process_change change = probed_process_check(&self->process);
-	bool ends_window = now_ns() >= self->slowdown.began_ns + (self->slowdown_pct.state == KNOWN ? WINDOW_NS : FIRST_WINDOW_NS);
+	bool ends_window =
+		now_ns() >=
+		self->slowdown.began_ns +
+			(self->slowdown_pct.state == KNOWN ? WINDOW_NS : FIRST_WINDOW_NS);
 
 	self->execed_ns = change == PROCESS_EXECED ? now_ns() : self->execed_ns;
 	self->is_waiting_for_exec &= change == PROCESS_FORKED;
-	if (change != PROCESS_ENDED && !self->is_waiting_for_exec && (ends_window || is_starting(self)) &&
-	    !probed_process_update(&self->process, error))
+	if (change != PROCESS_ENDED && !self->is_waiting_for_exec &&
+	    (ends_window || is_starting(self)) && !probed_process_update(&self->process, error))
 		return false;
 	uprobes_drain(self->process.uprobes);
 	/* The new program's first allocation shows the exec too, and in its right order. */
@@ -87,7 +92,8 @@ static bool keep_up(struct heap_collector *self, struct error *error)
 		blocks_release_all(&self->blocks);
 	self->blocks.has_seen_exec &= change != PROCESS_EXECED;
 	if (uprobes_have_dropped(self->process.uprobes))
-		return fail(error, "evtop fell behind, and a free that is missed would show as a leak");
+		return fail(error,
+			    "evtop fell behind, and a free that is missed would show as a leak");
 	if (self->blocks.live.len == MAX_BLOCKS)
 		return fail(error, "%d blocks are live, which is the limit", MAX_BLOCKS);
 	/* While a process exits, its main thread can go a moment before the others. */
@@ -106,7 +112,8 @@ static void step(struct heap_collector *self)
 
 	self->is_ending = self->is_ending || !keep_up(self, why);
 	if (why->message && !text_after(why->message, "tracking has stopped"))
-		error_set(why, "tracking has stopped, and these are its last figures: %s", why->message);
+		error_set(why, "tracking has stopped, and these are its last figures: %s",
+			  why->message);
 }
 
 static void *track(void *argument)
@@ -137,8 +144,9 @@ static bool begin(struct heap_collector *self, struct error *reason)
 	int failure;
 
 	if (change == PROCESS_ENDED || change == PROCESS_LOST_LEADER)
-		return fail(reason, change == PROCESS_ENDED ? ENDED_NOTE :
-							      "its main thread has ended, and probes need that");
+		return fail(reason, change == PROCESS_ENDED ?
+					    ENDED_NOTE :
+					    "its main thread has ended, and probes need that");
 	failure = uprobes_open(&process->uprobes, collector->scope.host, take_record, self) ?:
 			  slowdown_calibrate(&self->slowdown, process->uprobes, process->unwinder);
 	if (failure) {
@@ -185,10 +193,10 @@ static struct collector_status heap_hold(struct collector *collector)
 	pthread_mutex_lock(&self->lock);
 	step(self);
 	status.marks = self->blocks.has_missed_returns ? MARK_PARTIAL : 0;
-	status.note = self->why_stopped.message ?:
-		      self->blocks.has_missed_returns ? MISSED_NOTE :
-		      self->blocks.has_lost_stacks    ? LOST_NOTE :
-							NULL;
+	status.note = self->why_stopped.message		      ?:
+			      self->blocks.has_missed_returns ? MISSED_NOTE :
+		      self->blocks.has_lost_stacks	      ? LOST_NOTE :
+								NULL;
 	status.has_stopped = self->why_stopped.message;
 	status.slowdown = self->slowdown_pct;
 	if (self->is_ending && status.slowdown.state == KNOWN)

@@ -21,12 +21,15 @@ static const uint8_t breakpoint[] = { 0xcc };
 void probes_explain(int failure, struct error *error)
 {
 	if (failure == EACCES && !uprobe_links_work())
-		error_set(error, "on this kernel probes take CAP_SYS_ADMIN, which evtop keeps only if "
-				 "it is started with -P heap, as root");
+		error_set(error,
+			  "on this kernel probes take CAP_SYS_ADMIN, which evtop keeps only if "
+			  "it is started with -P heap, as root");
 	else if (failure == EPERM || failure == EACCES)
 		error_set(error, REFUSED_NOTE);
 	else
-		error_set(error, "cannot plant probes (%s); that takes Linux 5.17, with CONFIG_UPROBE_EVENTS",
+		error_set(error,
+			  "cannot plant probes (%s); that takes Linux 5.17, with "
+			  "CONFIG_UPROBE_EVENTS",
 			  strerror(failure));
 }
 
@@ -62,20 +65,24 @@ static bool is_safe_to_probe(const struct probed_process *process, struct error 
 	uint64_t tracer = 0;
 	struct stat owner;
 
-	if (privileges_are_from_file() && (fstat(directory, &owner) != 0 || owner.st_uid != getuid()))
-		return fail(error, "evtop does not lend its file's capabilities to slow down another "
-				   "user's process; run it as root");
+	if (privileges_are_from_file() &&
+	    (fstat(directory, &owner) != 0 || owner.st_uid != getuid()))
+		return fail(error,
+			    "evtop does not lend its file's capabilities to slow down another "
+			    "user's process; run it as root");
 	if (host_read(host_of(process), &text, "/proc/%d/status", process->pid) == 0 &&
 	    record_find_key(text.data, "TracerPid", &tracer) && tracer)
 		return fail(error,
-			    "process %d is tracing it, and a debugger's breakpoints and steps can clash "
+			    "process %d is tracing it, and a debugger's breakpoints and steps can "
+			    "clash "
 			    "with probes; detach that first",
 			    (int)tracer);
 	/* Before Linux 6.18 the kernel emulates a probed return without popping that stack. */
 	if (REGISTER_LINK != REGISTER_PC && (getauxval(AT_HWCAP) & HWCAP_GUARDED_STACK) &&
 	    host_read(host_of(process), &text, "/proc/%d/smaps", process->pid) == 0 &&
 	    strstr(text.data, " ss "))
-		return fail(error, "it has a guarded control stack, on which a probe could crash it");
+		return fail(error,
+			    "it has a guarded control stack, on which a probe could crash it");
 	return true;
 }
 
@@ -102,21 +109,25 @@ static bool plant(struct probed_process *process, const struct region *region,
 
 	vec_for_each(probe, wanted) {
 		uint64_t offset = 0;
-		const uint8_t *code = module_code(region->module, probe->address, sizeof(breakpoint), &offset);
+		const uint8_t *code =
+			module_code(region->module, probe->address, sizeof(breakpoint), &offset);
 
-		is_unchanged &= code && is_as_in_file(process->pid, probe->address + region->bias, code);
+		is_unchanged &=
+			code && is_as_in_file(process->pid, probe->address + region->bias, code);
 		vec_push(&probes, (struct probe){ offset, probe->cookie });
 	}
 	failure = is_unchanged ? uprobes_plant(process->uprobes, process->pid, file, &probes) : 0;
 	vec_free(&probes);
 	if (!is_unchanged)
-		return fail(error, "it has patched the code of %s, so a probe could crash it", region->path);
+		return fail(error, "it has patched the code of %s, so a probe could crash it",
+			    region->path);
 	if (failure && failure != ESRCH)
 		probes_explain(failure, error);
 	return !error->message;
 }
 
-static bool look_at(struct probed_process *process, const struct region *region, struct error *error)
+static bool look_at(struct probed_process *process, const struct region *region,
+		    struct error *error)
 {
 	uint64_t id = (uintptr_t)region->module;
 	allocator_probes probes = { 0 };
@@ -124,8 +135,8 @@ static bool look_at(struct probed_process *process, const struct region *region,
 
 	if (idmap_get(&process->has_probes_by_module, id) == NO_INDEX) {
 		is_done = allocator_find_probes(region->module, &probes, error) &&
-			  (!probes.len ||
-			   (is_safe_to_probe(process, error) && plant(process, region, &probes, error)));
+			  (!probes.len || (is_safe_to_probe(process, error) &&
+					   plant(process, region, &probes, error)));
 		idmap_put(&process->has_probes_by_module, id, is_done && probes.len);
 		vec_free(&probes);
 	}
@@ -146,8 +157,8 @@ bool probed_process_update(struct probed_process *process, struct error *error)
 	address_spaces_find(&unwinder->spaces, process->pid, process->pid);
 	process->has_allocator = false;
 	vec_for_each(each, &space->regions) {
-		const struct region *region =
-			address_space_region(space, &unwinder->modules, process->pid, each->mapping.start);
+		const struct region *region = address_space_region(
+			space, &unwinder->modules, process->pid, each->mapping.start);
 
 		if (region && !look_at(process, region, error))
 			return false;

@@ -1,4 +1,5 @@
-/* Keeps probes in every allocator that a process has loaded, and refuses where they could harm it. */
+/* Keeps probes in every allocator that a process has loaded, and refuses where they could harm it.
+ */
 #pragma once
 
 #include "sources/heap/uprobes.h"

@@ -8,7 +8,8 @@
 
 #define BATCHES 5
 #define BATCH_SIZE 40
-/* Near the whole of a thread's time, a small error in the cost would be a huge one in the result. */
+/* Near the whole of a thread's time, a small error in the cost would be a huge one in the result.
+ */
 #define LARGEST_SHARE 0.95
 
 /* Each function's first instruction is the one that is probed. */
@@ -19,8 +20,9 @@
 #define EMULATED "ret"
 #define STEPPED "mov x0, x0; ret"
 #endif
-#define DEFINE(name, code) \
-	__asm__(".pushsection .text; .balign 16; .globl " #name "; .hidden " #name "; " #name ": " code "; .popsection"); \
+#define DEFINE(name, code)                                                                    \
+	__asm__(".pushsection .text; .balign 16; .globl " #name "; .hidden " #name "; " #name \
+		": " code "; .popsection");                                                   \
 	void name(void)
 
 DEFINE(probed_emulated, EMULATED);
@@ -67,16 +69,19 @@ static bool add_own_probe(probe_list *probes, const struct address_space *own,
 	return false;
 }
 
-int slowdown_calibrate(struct slowdown *slowdown, struct uprobes *uprobes, struct unwinder *unwinder)
+int slowdown_calibrate(struct slowdown *slowdown, struct uprobes *uprobes,
+		       struct unwinder *unwinder)
 {
-	const struct address_space *own = address_spaces_find(&unwinder->spaces, getpid(), getpid());
+	const struct address_space *own =
+		address_spaces_find(&unwinder->spaces, getpid(), getpid());
 	AUTO_CLOSE int program = open("/proc/self/exe", O_PATH | O_CLOEXEC);
 	probe_list probes = { 0 };
-	int error = add_own_probe(&probes, own, probed_emulated, 0) &&
-				    add_own_probe(&probes, own, probed_stepped, 0) &&
-				    add_own_probe(&probes, own, probed_with_stack, PROBE_COPIES_STACK) ?
-			    uprobes_plant(uprobes, getpid(), program, &probes) :
-			    ENOENT;
+	int error =
+		add_own_probe(&probes, own, probed_emulated, 0) &&
+				add_own_probe(&probes, own, probed_stepped, 0) &&
+				add_own_probe(&probes, own, probed_with_stack, PROBE_COPIES_STACK) ?
+			uprobes_plant(uprobes, getpid(), program, &probes) :
+			ENOENT;
 
 	if (!error) {
 		slowdown->emulated_ns = time_calls(probed_emulated);
@@ -104,7 +109,8 @@ void slowdown_count(struct slowdown *slowdown, const struct probe_record *record
 		(record->stack_size ? slowdown->stack_ns : 0);
 }
 
-/* Waiting for a CPU is left out, or a crowd of threads would each seem to be slowed only a little. */
+/* Waiting for a CPU is left out, or a crowd of threads would each seem to be slowed only a little.
+ */
 static double share_of(const struct slowdown *slowdown, struct probed_thread *thread,
 		       uint64_t elapsed_ns)
 {

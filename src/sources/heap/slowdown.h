@@ -19,7 +19,8 @@ struct slowdown {
 };
 
 /* Times probes on code of evtop's own, and removes them. Returns 0 or an errno. */
-int slowdown_calibrate(struct slowdown *slowdown, struct uprobes *uprobes, struct unwinder *unwinder);
+int slowdown_calibrate(struct slowdown *slowdown, struct uprobes *uprobes,
+		       struct unwinder *unwinder);
 void slowdown_count(struct slowdown *slowdown, const struct probe_record *record);
 /* Returns how much longer the most affected thread has taken since the last call, in percent. */
 double slowdown_end_window(struct slowdown *slowdown);

@@ -39,10 +39,11 @@ static int load(struct uprobes *uprobes)
 	if (!uprobes->pmu)
 		bpf_program__set_expected_attach_type(uprobes->object->progs.evtop_heap,
 						      ATTACH_UPROBE_MULTI);
+	/* EACCES is the verifier's word for a program that it does not accept. */
 	if (heap_bpf__load(uprobes->object) != 0)
-		return errno;
-	uprobes->ring =
-		ring_buffer__new(bpf_map__fd(uprobes->object->maps.ring), take_record, uprobes, NULL);
+		return errno == EACCES ? EINVAL : errno;
+	uprobes->ring = ring_buffer__new(bpf_map__fd(uprobes->object->maps.ring), take_record,
+					 uprobes, NULL);
 	return uprobes->ring ? 0 : errno;
 }
 
@@ -93,8 +94,8 @@ static int plant_together(struct uprobes *uprobes, pid_t pid, const char *path,
 		offsets[i] = probes->at[i].offset;
 		cookies[i] = probes->at[i].cookie;
 	}
-	return keep_link(uprobes, uprobe_link_create(program_of(uprobes), pid, path, offsets, cookies,
-						     probes->len));
+	return keep_link(uprobes, uprobe_link_create(program_of(uprobes), pid, path, offsets,
+						     cookies, probes->len));
 }
 
 /*
@@ -105,18 +106,21 @@ static int plant_one(struct uprobes *uprobes, pid_t pid, const char *path, struc
 {
 	struct perf_event_attr attr = { uprobes->pmu, sizeof(attr), .uprobe_path = (uintptr_t)path,
 					.probe_offset = probe.offset };
-	AUTO_CLOSE int event = (int)syscall(SYS_perf_event_open, &attr, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	AUTO_CLOSE int event =
+		(int)syscall(SYS_perf_event_open, &attr, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = probe.cookie);
 
 	if (event < 0)
 		return errno;
-	return keep_link(uprobes, bpf_link_create(program_of(uprobes), event, BPF_PERF_EVENT, &options));
+	return keep_link(uprobes,
+			 bpf_link_create(program_of(uprobes), event, BPF_PERF_EVENT, &options));
 }
 
 int uprobes_plant(struct uprobes *uprobes, pid_t pid, int fd, const probe_list *probes)
 {
 	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", fd);
-	capability_set raised = privilege_raise(PRIVILEGE_HOOK) | privilege_raise(PRIVILEGE_INSPECT);
+	capability_set raised =
+		privilege_raise(PRIVILEGE_HOOK) | privilege_raise(PRIVILEGE_INSPECT);
 	int error = uprobes->pmu ? 0 : plant_together(uprobes, pid, path, probes);
 
 	for (size_t i = 0; uprobes->pmu && !error && i < probes->len; i++)

@@ -22,7 +22,8 @@ struct profile_kind profile_of_counter(const struct counter *counter)
 		.specs = { counter->spec },
 		.collector = COLLECTOR(perf_collector),
 		.sample_type = PERF_SAMPLE_CALLCHAIN,
-		.user_mode_note = "events in the kernel are left out; run as root, or see evtop --doctor",
+		.user_mode_note =
+			"events in the kernel are left out; run as root, or see evtop --doctor",
 		.old_kernel_note = "this event can be counted here, but not sampled",
 	};
 
@@ -33,8 +34,9 @@ struct profile_kind profile_of_counter(const struct counter *counter)
 	for (size_t i = 0; i < MIN(counter->encodings.len, MAX_PROFILE_EVENTS); i++) {
 		const struct encoding *encoding = &counter->encodings.at[i];
 
-		kind.events[i] = (struct profile_event){ SAMPLED_ALWAYS, encoding->attr,
-							 encoding->is_hybrid ? encoding->cpus : NULL };
+		kind.events[i] =
+			(struct profile_event){ SAMPLED_ALWAYS, encoding->attr,
+						encoding->is_hybrid ? encoding->cpus : NULL };
 		kind.events[i].attr.sample_period = 0;
 	}
 	return kind;

@@ -14,7 +14,7 @@
 #define FILTERED_LOSS_NOTE "samples were lost, and some may have been of these processes"
 #define GAP_NOTE \
 	"a thread or a CPU came while sampling was being set up or later, and may be left out"
-#define OWN_ONLY_NOTE                                                                          \
+#define OWN_ONLY_NOTE                                                                           \
 	"only your own processes are sampled, with those that they start; run as root, or see " \
 	"evtop --doctor"
 
@@ -166,7 +166,8 @@ static bool has_gaps(struct perf_collector *self)
 	const struct host *host = self->collector.scope.host;
 
 	for (size_t i = self->doubtful.len; i-- > 0;) {
-		AUTO_CLOSE int directory = host_open_directory(host, "/proc/%d", self->doubtful.at[i]);
+		AUTO_CLOSE int directory =
+			host_open_directory(host, "/proc/%d", self->doubtful.at[i]);
 
 		if (directory < 0)
 			vec_swap_remove(&self->doubtful, i);
@@ -181,7 +182,8 @@ static struct collector_status perf_hold(struct collector *collector)
 
 	sampler_hold(self->sampler);
 	if (!collector->access->kernel_mode)
-		status = (struct collector_status){ MARK_USER_ONLY, collector->kind->user_mode_note };
+		status = (struct collector_status){ MARK_USER_ONLY,
+						    collector->kind->user_mode_note };
 	if (self->lacks_others || has_gaps(self)) {
 		status.marks |= MARK_PARTIAL;
 		status.note = self->lacks_others ? OWN_ONLY_NOTE : GAP_NOTE;

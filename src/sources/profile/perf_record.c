@@ -5,8 +5,9 @@
 
 void perf_record_prepare_event(const struct profile_kind *kind, struct perf_event_attr *attr)
 {
-	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
-			    PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | kind->sample_type;
+	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+			    PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
+			    kind->sample_type;
 	attr->exclude_callchain_user = true;
 	attr->sample_regs_user = SAMPLED_REGISTERS;
 	attr->sample_stack_user = STACK_COPY_SIZE;

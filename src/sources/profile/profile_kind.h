@@ -35,7 +35,8 @@ enum sampled_while {
 
 struct profile_event {
 	enum sampled_while when;
-	/* Its type, its config, and a period or a frequency. With neither, it gets the usual rate. */
+	/* Its type, its config, and a period or a frequency. With neither, it gets the usual rate.
+	 */
 	struct perf_event_attr attr;
 	const struct perf_cpu_map *cpus; /* of its kind of core; NULL for all */
 };
@@ -59,7 +60,8 @@ struct profile_kind {
 
 	/* The rest is for perf_collector. The first event must be SAMPLED_ALWAYS. */
 	struct profile_event events[MAX_PROFILE_EVENTS];
-	uint64_t sample_type; /* the sample_fields that it needs; PERF_SAMPLE_CALLCHAIN for the kernel's */
+	uint64_t sample_type; /* the sample_fields that it needs; PERF_SAMPLE_CALLCHAIN for the
+				 kernel's */
 	/*
 	 * The weight of each event that a sample stands for; NULL for 1. A negative one takes back
 	 * what the path was given earlier. Lost samples are weighed with zeroed fields.

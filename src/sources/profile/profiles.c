@@ -208,14 +208,16 @@ static struct availability profiles_availability(struct source *source,
 		return counter_availability(counter_kind_of(spec)->counter);
 	if (!HAVE_LIBDW || !profiles->access.host->is_live)
 		return (struct availability){
-			.problem = "this takes a build with libdw, and the /proc of evtop's own pid "
-				   "namespace"
+			.problem =
+				"this takes a build with libdw, and the /proc of evtop's own pid "
+				"namespace"
 		};
 	if (obstacle(profiles, kind))
 		return (struct availability){ .problem = obstacle(profiles, kind) };
 	return (struct availability){ .exists = true,
-				      .problem = kind->problem ? kind->problem(profiles->access.host) :
-								 NULL };
+				      .problem = kind->problem ?
+							 kind->problem(profiles->access.host) :
+							 NULL };
 }
 
 static void profiles_diagnose(struct source *source, struct diagnosis *diagnosis)

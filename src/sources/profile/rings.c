@@ -40,7 +40,8 @@ struct ring_position {
 };
 
 struct rings {
-	struct rings *next; /* of another kind of core, since libperf gives a list one set of CPUs */
+	struct rings
+		*next; /* of another kind of core, since libperf gives a list one set of CPUs */
 	struct perf_evlist *list;
 	const struct profile_kind *kind;
 	const struct profile_event *wanted; /* the first of its events among the kind's */
@@ -144,14 +145,16 @@ static size_t largest_ring(int cpu_count)
 /* libperf fails on a CPU that is offline. */
 static struct perf_cpu_map *cpus_for(struct rings_request request, const struct perf_cpu_map *only)
 {
-	struct perf_cpu_map *all = access_cpus_for(request.host, request.tids->at, request.tids->len);
+	struct perf_cpu_map *all =
+		access_cpus_for(request.host, request.tids->at, request.tids->len);
 	AUTO_BUFFER struct buffer list = { 0 };
 
 	if (!only)
 		return all;
 	for (int i = 0; i < perf_cpu_map__nr(all); i++) {
 		if (perf_cpu_map__has(only, perf_cpu_map__cpu(all, i)))
-			buffer_printf(&list, "%s%d", list.len ? "," : "", perf_cpu_map__cpu(all, i).cpu);
+			buffer_printf(&list, "%s%d", list.len ? "," : "",
+				      perf_cpu_map__cpu(all, i).cpu);
 	}
 	perf_cpu_map__put(all);
 	return list.len ? perf_cpu_map__new(list.data) : NULL;

@@ -168,7 +168,10 @@ static void *drain_thread(void *argument)
 		size_t queued;
 
 		if (emptied && ticks)
-			nanosleep(&(struct timespec){ .tv_nsec = sampler->has_steady_rate ? STEADY_TICK_NS : TICK_NS }, NULL);
+			nanosleep(&(struct timespec){ .tv_nsec = sampler->has_steady_rate ?
+									 STEADY_TICK_NS :
+									 TICK_NS },
+				  NULL);
 		pthread_mutex_lock(&sampler->queue_lock);
 		queued = sampler->queue.len;
 		emptied = drain(sampler);
@@ -180,7 +183,9 @@ static void *drain_thread(void *argument)
 		ending = sampler->ending;
 		/* Unwinding could take this thread's CPU, just as exact samples pour in. */
 		if (sampler->queue.len &&
-		    (!woken || sampler->has_steady_rate || sampler->queued_bytes > MAX_QUEUED_BYTES / 8) && emptied)
+		    (!woken || sampler->has_steady_rate ||
+		     sampler->queued_bytes > MAX_QUEUED_BYTES / 8) &&
+		    emptied)
 			pthread_cond_signal(&sampler->has_records);
 		pthread_mutex_unlock(&sampler->queue_lock);
 	}

@@ -7,7 +7,8 @@
 struct samples {
 	struct collector *collector;
 	bool is_filtered; /* the records are of every process, and only some belong */
-	struct idmap membership_by_pid, earlier_membership; /* since the last sweep, and before it */
+	struct idmap membership_by_pid,
+		earlier_membership; /* since the last sweep, and before it */
 	uint64_t swept_ns;
 	uint32_t latest_path;
 

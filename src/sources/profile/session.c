@@ -79,7 +79,8 @@ static void store_stack(struct raw_column *column, uint32_t slot, const struct p
 static void store_shared(struct session *session, struct raw_column *column, uint32_t slot,
 			 const struct path *path)
 {
-	uint64_t *reported = &session->reported_samples.at[path - session->collector->profile.paths.at];
+	uint64_t *reported =
+		&session->reported_samples.at[path - session->collector->profile.paths.at];
 	const struct reading *reading = &column->readings.at[slot];
 
 	if (column->spec->part == PART_SAMPLES) {
@@ -121,7 +122,7 @@ static const char *note_of(const struct session *session)
 	if (!collector->profile.paths.len && !session->status.has_stopped)
 		return NULL;
 	/* A program may be reading a released pane's log from standard error. */
-	return session->status.note ?:
+	return session->status.note		    ?:
 		       collector->kind->is_released ? NULL :
 						      unwinder_advice(&collector->profile.unwinder);
 }
@@ -131,11 +132,13 @@ void session_end_read(struct session *session, struct snapshot *snapshot, uint64
 {
 	static const struct path never_sampled;
 	struct collector *collector = session->collector;
-	const struct reading limit = { .real = collector->scope.host->max_slowdown_pct, .state = KNOWN };
+	const struct reading limit = { .real = collector->scope.host->max_slowdown_pct,
+				       .state = KNOWN };
 	struct row_set *set = &snapshot->sets[ROWS_STACK];
 
 	rows_for_each(row, &set->rows) {
-		const struct path *path = profile_find_path(&collector->profile, row->id ^ generation);
+		const struct path *path =
+			profile_find_path(&collector->profile, row->id ^ generation);
 		uint32_t slot = row_slot(&set->rows, row);
 
 		raw_columns_for_each(column, set, source) {
@@ -151,7 +154,10 @@ void session_end_read(struct session *session, struct snapshot *snapshot, uint64
 	}
 	raw_columns_for_each(column, &snapshot->sets[ROWS_MACHINE], source) {
 		if (profile_kind_declares(collector->kind, column->spec))
-			raw_column_store(column, 0, column->spec->part == PART_SLOWDOWN ? session->status.slowdown : limit);
+			raw_column_store(column, 0,
+					 column->spec->part == PART_SLOWDOWN ?
+						 session->status.slowdown :
+						 limit);
 	}
 	profile_end_interval(&collector->profile);
 	collector->kind->collector->release(collector);

@@ -103,9 +103,11 @@ static void submit(struct sleep_collector *self, struct watched *process)
 	capture->wants_children = collector->scope.is_command && !collector->scope.tid;
 	sleeping_threads_prepare(&process->threads, capture);
 	/* Only /proc tells of a new name, or of an exec whose code is at the same addresses. */
-	capture->wants_maps = !space->is_known ||
-			      now_ns() > space->read_ns + (capture->wants_maps ? MAPS_GAP_NS : 20 * MAPS_GAP_NS) ||
-			      (capture->wants_children && !process->threads.path_by_callers.count);
+	capture->wants_maps =
+		!space->is_known ||
+		now_ns() >
+			space->read_ns + (capture->wants_maps ? MAPS_GAP_NS : 20 * MAPS_GAP_NS) ||
+		(capture->wants_children && !process->threads.path_by_callers.count);
 	process->capture = capture;
 	process->submitted_ns = now_ns();
 	pool_submit(self->pool, &capture->job, false);
@@ -166,20 +168,24 @@ static void *keep_looking(void *argument)
 	prctl(PR_SET_TIMERSLACK, 1);
 	pthread_mutex_lock(&self->lock);
 	for (;;) {
-		/* A steady beat could keep in step with the program, and always find it at one place. */
+		/* A steady beat could keep in step with the program, and always find it at one
+		 * place. */
 		double gap_ns = MAX(usual_ns * TIME_DIVISOR, USUAL_GAP_NS) * (0.5 + erand48(seed));
 		struct timespec until = ns_to_timespec(now_ns() + (uint64_t)gap_ns);
 		uint64_t began_ns;
 
 		if (!self->is_ending)
-			pthread_cond_clockwait(&self->must_end, &self->lock, CLOCK_MONOTONIC, &until);
+			pthread_cond_clockwait(&self->must_end, &self->lock, CLOCK_MONOTONIC,
+					       &until);
 		if (self->is_ending)
 			break;
 		began_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 		make_pass(self);
 		/* By the mean, or else a costly state of the program would be seen less often. */
 		usual_ns += ((double)MIN(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - began_ns,
-					 2 * (uint64_t)usual_ns + NS_PER_MS) - usual_ns) / 8;
+					 2 * (uint64_t)usual_ns + NS_PER_MS) -
+			     usual_ns) /
+			    8;
 	}
 	pthread_mutex_unlock(&self->lock);
 	return NULL;
@@ -209,9 +215,12 @@ static enum value_state sleep_start(struct collector *collector, struct error *r
 		return UNKNOWN_DENIED;
 	}
 	if (!host_has(collector->scope.host, "/proc/self/schedstat"))
-		error_set(reason, "this kernel does not account for tasks' time (CONFIG_SCHED_INFO)");
+		error_set(reason,
+			  "this kernel does not account for tasks' time (CONFIG_SCHED_INFO)");
 	else if (collector->scope.pids.len && !self->processes.len)
-		error_set(reason, *collector->scope.pids.at == getpid() ? "evtop cannot watch itself sleep" : ENDED_NOTE);
+		error_set(reason, *collector->scope.pids.at == getpid() ?
+					  "evtop cannot watch itself sleep" :
+					  ENDED_NOTE);
 	else if (!(self->has_thread = thread_start(&self->thread, keep_looking, self) == 0))
 		error_set(reason, NO_THREAD_NOTE);
 	return reason->message ? UNKNOWN_UNSUPPORTED : KNOWN;
@@ -232,9 +241,9 @@ static struct collector_status sleep_hold(struct collector *collector)
 	}
 	if (!is_stuck && !is_denied)
 		return (struct collector_status){ 0 };
-	return (struct collector_status){
-		MARK_PARTIAL, is_stuck ? STUCK_NOTE : sleep_explain_denial(collector->scope.host)
-	};
+	return (struct collector_status){ MARK_PARTIAL,
+					  is_stuck ? STUCK_NOTE :
+						     sleep_explain_denial(collector->scope.host) };
 }
 
 static void sleep_release(struct collector *collector)

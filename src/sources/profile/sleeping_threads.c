@@ -18,7 +18,8 @@ void sleeping_threads_prepare(const struct sleeping_threads *threads, struct sle
 {
 	vec_for_each(thread, &threads->all) {
 		if (thread->path != NO_INDEX && !thread->was_torn)
-			idmap_put(&capture->timeslices_by_tid, thread->tid, thread->times.timeslices);
+			idmap_put(&capture->timeslices_by_tid, thread->tid,
+				  thread->times.timeslices);
 	}
 	capture->wants_maps |= threads->needs_maps;
 }
@@ -55,7 +56,8 @@ static void refine(struct wait *wait, const frame_list *callers)
 }
 
 /* The unwinder has the user's frames. Below them go the kernel's, and last the kind of wait. */
-static uint32_t add_path(struct profile *profile, const char *comm, const struct captured_sleep *found)
+static uint32_t add_path(struct profile *profile, const char *comm,
+			 const struct captured_sleep *found)
 {
 	struct unwinder *unwinder = &profile->unwinder;
 	frame_list callers = unwinder->frames;
@@ -86,7 +88,8 @@ static uint32_t add_path(struct profile *profile, const char *comm, const struct
 
 /*
  * Short sleeps are the ones that end while they are read, so to drop those would favour the long.
- * Such a stack is believed if it unwinds to its root, and gets the kernel's frames that it last had.
+ * Such a stack is believed if it unwinds to its root, and gets the kernel's frames that it last
+ * had.
  */
 static uint32_t find_path(struct sleeping_threads *threads, struct profile *profile,
 			  struct address_space *space, const struct captured_thread *seen)
@@ -172,7 +175,8 @@ void sleeping_threads_take(struct sleeping_threads *threads, struct profile *pro
 
 		advance(&thread, seen->times);
 		if (!seen->sleeps_on) {
-			thread.path = seen->new_sleep ? find_path(threads, profile, space, seen) : NO_INDEX;
+			thread.path = seen->new_sleep ? find_path(threads, profile, space, seen) :
+							NO_INDEX;
 			thread.was_torn = seen->new_sleep && seen->new_sleep->is_torn;
 		}
 		charge(&thread, profile, !seen->sleeps_on);

@@ -18,7 +18,8 @@ struct sleeping_threads {
 };
 
 /* Tells a capture which threads it can pass over if they have not run. */
-void sleeping_threads_prepare(const struct sleeping_threads *threads, struct sleep_capture *capture);
+void sleeping_threads_prepare(const struct sleeping_threads *threads,
+			      struct sleep_capture *capture);
 void sleeping_threads_take(struct sleeping_threads *threads, struct profile *profile,
 			   const struct sleep_capture *capture);
 /* Charges those that were asleep up to this time. What is too much is taken from later charges. */

@@ -12,7 +12,8 @@ static const struct event_spec spec = {
 	EVENT_PROPERTY,
 	UNIT_TEXT,
 	ON_TASKS,
-	.description = "The CPUs that it may run on, or its main thread; empty if that is all of them",
+	.description =
+		"The CPUs that it may run on, or its main thread; empty if that is all of them",
 };
 
 static bool has_all(const char *list, const struct perf_cpu_map *online)
@@ -29,7 +30,8 @@ static bool has_all(const char *list, const struct perf_cpu_map *online)
 static void read_task(struct file_source *file, struct raw_column *column, uint32_t slot,
 		      uint64_t pid, uint64_t tid, const struct perf_cpu_map *online)
 {
-	int error = host_read(file->host, &file->contents, "/proc/%d/task/%d/status", (int)pid, (int)tid);
+	int error = host_read(file->host, &file->contents, "/proc/%d/task/%d/status", (int)pid,
+			      (int)tid);
 	char *list = error ? NULL : strstr(file->contents.data, KEY);
 
 	if (!list) {
@@ -56,7 +58,8 @@ static void read_column(struct file_source *file, struct snapshot *snapshot, enu
 		if (row->ended)
 			raw_column_set_unknown(column, slot, UNKNOWN_INAPPLICABLE);
 		else if (raw_column_wants(column, row) && request_needs(request, kind, slot))
-			read_task(file, column, slot, kind == ROWS_THREAD ? processes[row->parent].id : row->id,
+			read_task(file, column, slot,
+				  kind == ROWS_THREAD ? processes[row->parent].id : row->id,
 				  row->id, online);
 		else if (!(column->readings.at[slot].marks & MARK_OLD))
 			raw_column_mark(column, slot, MARK_OLD);
@@ -82,5 +85,6 @@ void affinity_register(struct events *events, const struct host *host)
 	};
 
 	events_declare_yielding(
-		events, file_source_register(events, host, sizeof(struct file_source), &ops), &spec, 1);
+		events, file_source_register(events, host, sizeof(struct file_source), &ops), &spec,
+		1);
 }

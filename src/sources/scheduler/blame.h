@@ -1,4 +1,5 @@
-/* Divides each waiting task's wait among those that had its CPU, and picks the one that had most. */
+/* Divides each waiting task's wait among those that had its CPU, and picks the one that had most.
+ */
 #pragma once
 
 #include "base/idmap.h"

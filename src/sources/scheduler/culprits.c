@@ -24,7 +24,8 @@ static const struct ingredient ingredients[] = {
 	THREAD_TIMES_INGREDIENTS, { "comm", ROWS_PROCESS }, { "cgroup", ROWS_PROCESS }, { 0 }
 };
 
-#define COMMON .marks = MARK_ESTIMATE | MARK_PARTIAL, .of_everyone = ingredients, \
+#define COMMON                                                             \
+	.marks = MARK_ESTIMATE | MARK_PARTIAL, .of_everyone = ingredients, \
 	.why_unknown = "a task that hardly waits is behind no process"
 
 /* clang-format off */
@@ -60,8 +61,9 @@ static const struct row *row_at(const struct culprits *self, enum row_kind kind,
 
 static double time_throttled(const struct culprits *self, uint32_t thread)
 {
-	return fmin((double)MAX(self->throttled_ns.at[row_at(self, ROWS_THREAD, thread)->parent], 0),
-		    (double)self->times.by_slot.at[thread].waited_ns);
+	return fmin(
+		(double)MAX(self->throttled_ns.at[row_at(self, ROWS_THREAD, thread)->parent], 0),
+		(double)self->times.by_slot.at[thread].waited_ns);
 }
 
 /* While a thread is throttled, whatever runs on its CPU is not what keeps it from running. */
@@ -97,7 +99,9 @@ static void estimate_one(struct culprits *self, uint32_t thread, uint32_t proces
 	if (ran_ns)
 		charge_thread(self, thread,
 			      (struct charge){ (pid_t)row_at(self, ROWS_PROCESS, process)->id,
-					       (double)ran_ns * fmin((double)time->waited_ns / others_ns, 1), true });
+					       (double)ran_ns *
+						       fmin((double)time->waited_ns / others_ns, 1),
+					       true });
 }
 
 static void estimate(struct culprits *self, uint32_t thread)
@@ -107,7 +111,8 @@ static void estimate(struct culprits *self, uint32_t thread)
 
 	if (time->cpu >= self->times.by_cpu.len)
 		return;
-	estimate_one(self, thread, own, thread_times_on_cpu(&self->times, time->cpu, own) - time->ran_ns);
+	estimate_one(self, thread, own,
+		     thread_times_on_cpu(&self->times, time->cpu, own) - time->ran_ns);
 	array_for_each(runner, self->times.by_cpu.at[time->cpu].top) {
 		if (runner->process != own)
 			estimate_one(self, thread, runner->process, runner->ran_ns);
@@ -125,7 +130,8 @@ static void read_throttling(struct culprits *self)
 		const char *path = row->ran ? row_set_text(set, "cgroup", slot) : NULL;
 
 		if (path)
-			self->throttled_ns.at[slot] = throttling_read(&self->throttling, self->snapshot, path);
+			self->throttled_ns.at[slot] =
+				throttling_read(&self->throttling, self->snapshot, path);
 	}
 }
 
@@ -137,17 +143,20 @@ static void add_waits(struct culprits *self)
 		uint32_t slot = row_slot(threads, row);
 		double waited_ns = (double)self->times.by_slot.at[slot].waited_ns;
 		double throttled_ns = time_throttled(self, slot);
-		struct victim *victim = waited_ns > 0 ? blame_victim(&self->blame, ROWS_THREAD, slot, true) : NULL;
+		struct victim *victim =
+			waited_ns > 0 ? blame_victim(&self->blame, ROWS_THREAD, slot, true) : NULL;
 
 		if (!victim)
 			continue;
 		victim->waited_ns = waited_ns;
 		/* The hook passes over very short waits, of which a thread can have a good many. */
 		if (victim->charged_ns < (waited_ns - throttled_ns) / 2 &&
-		    (!self->hook.state || waited_ns >= LEAST_WAIT_SHARE * (double)self->snapshot->interval_ns))
+		    (!self->hook.state ||
+		     waited_ns >= LEAST_WAIT_SHARE * (double)self->snapshot->interval_ns))
 			estimate(self, slot);
 		if (throttled_ns > 0)
-			charge_thread(self, slot, (struct charge){ CULPRIT_LIMIT, throttled_ns, true });
+			charge_thread(self, slot,
+				      (struct charge){ CULPRIT_LIMIT, throttled_ns, true });
 		blame_victim(&self->blame, ROWS_PROCESS, row->parent, true)->waited_ns += waited_ns;
 	}
 }
@@ -161,15 +170,18 @@ static const char *name_of(const struct culprits *self, const struct charge *cha
 		return charge->culprit == CULPRIT_LIMIT ? "[cgroup limit]" : "[idle CPU]";
 	if (charge->culprit == own)
 		return "[own threads]";
-	return (row ? row_set_text(processes, "comm", row_slot(&processes->rows, row)) : NULL) ?: charge->comm;
+	return (row ? row_set_text(processes, "comm", row_slot(&processes->rows, row)) : NULL) ?:
+		       charge->comm;
 }
 
 static void store(struct culprits *self, struct raw_column *column, enum row_kind kind,
 		  const struct row *row, uint8_t marks)
 {
-	uint32_t slot = row_slot(column->rows, row), process = kind == ROWS_THREAD ? row->parent : slot;
+	uint32_t slot = row_slot(column->rows, row),
+		 process = kind == ROWS_THREAD ? row->parent : slot;
 	const struct victim *victim = blame_victim(&self->blame, kind, slot, false);
-	bool waits = victim && victim->waited_ns >= LEAST_WAIT_SHARE * (double)self->snapshot->interval_ns;
+	bool waits = victim &&
+		     victim->waited_ns >= LEAST_WAIT_SHARE * (double)self->snapshot->interval_ns;
 	struct reading reading = { .state = KNOWN };
 
 	if (!self->snapshot->interval_ns || (waits && self->throttled_ns.at[process] < 0))
@@ -177,18 +189,24 @@ static void store(struct culprits *self, struct raw_column *column, enum row_kin
 	else if (waits && victim->largest.ns <= 0)
 		reading.state = UNKNOWN_UNDEFINED;
 	else if (column->spec->part == PART_NAME)
-		raw_column_set_text(column, slot,
-				    waits ? name_of(self, &victim->largest, (pid_t)row_at(self, ROWS_PROCESS, process)->id) : "");
+		raw_column_set_text(
+			column, slot,
+			waits ? name_of(self, &victim->largest,
+					(pid_t)row_at(self, ROWS_PROCESS, process)->id) :
+				"");
 	else if (!waits || (column->spec->part == PART_PID && victim->largest.culprit <= 0))
 		reading.state = UNKNOWN_INAPPLICABLE;
 	else if (column->spec->part == PART_PID)
 		reading.raw = victim->largest.culprit;
 	else
-		reading.real = victim->largest.ns / fmax(victim->charged_ns, victim->largest.is_estimate ? victim->waited_ns : 0);
+		reading.real = victim->largest.ns /
+			       fmax(victim->charged_ns,
+				    victim->largest.is_estimate ? victim->waited_ns : 0);
 	if (column->spec->part != PART_NAME || reading.state != KNOWN)
 		raw_column_store(column, slot, reading);
 	if (waits && reading.state == KNOWN)
-		raw_column_mark(column, slot, marks | (victim->largest.is_estimate ? MARK_ESTIMATE : 0));
+		raw_column_mark(column, slot,
+				marks | (victim->largest.is_estimate ? MARK_ESTIMATE : 0));
 }
 
 static void store_all(struct culprits *self, uint8_t marks)

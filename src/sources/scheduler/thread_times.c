@@ -46,7 +46,8 @@ void thread_times_update(struct thread_times *times, const struct snapshot *snap
 {
 	const struct row_set *set = &snapshot->sets[ROWS_THREAD];
 	const struct reading *ran = readings_of(set, "task_runtime"),
-			     *waited = readings_of(set, "task_wait"), *cpus = readings_of(set, "last_cpu");
+			     *waited = readings_of(set, "task_wait"),
+			     *cpus = readings_of(set, "last_cpu");
 
 	times->by_cpu.len = times->runners.len = 0;
 	idmap_free(&times->runner_by_place);
@@ -54,15 +55,18 @@ void thread_times_update(struct thread_times *times, const struct snapshot *snap
 	rows_for_each(row, &set->rows) {
 		uint32_t slot = row_slot(&set->rows, row);
 		struct thread_time *thread = &times->by_slot.at[slot];
-		struct thread_time before = row->newborn ? (struct thread_time){ row->serial } : *thread;
+		struct thread_time before =
+			row->newborn ? (struct thread_time){ row->serial } : *thread;
 
 		*thread = (struct thread_time){ .cpu = NO_INDEX };
 		if (ran[slot].state != KNOWN || waited[slot].state != KNOWN)
 			continue;
-		*thread = (struct thread_time){
-			row->serial, cpus[slot].state == KNOWN && cpus[slot].raw < MAX_CPUS ? cpus[slot].raw : NO_INDEX,
-			ran[slot].raw, waited[slot].raw
-		};
+		*thread = (struct thread_time){ row->serial,
+						cpus[slot].state == KNOWN &&
+								cpus[slot].raw < MAX_CPUS ?
+							cpus[slot].raw :
+							NO_INDEX,
+						ran[slot].raw, waited[slot].raw };
 		thread->is_known = before.serial == row->serial &&
 				   thread->total_ran_ns >= before.total_ran_ns &&
 				   thread->total_waited_ns >= before.total_waited_ns;

@@ -4,8 +4,11 @@
 #include "model/snapshot.h"
 
 /* What the source must have of every thread. */
-#define THREAD_TIMES_INGREDIENTS \
-	{ "task_runtime", ROWS_THREAD }, { "task_wait", ROWS_THREAD }, { "last_cpu", ROWS_THREAD }
+#define THREAD_TIMES_INGREDIENTS                                       \
+	{ "task_runtime", ROWS_THREAD }, { "task_wait", ROWS_THREAD }, \
+	{                                                              \
+		"last_cpu", ROWS_THREAD                                \
+	}
 
 /* So many of a CPU's busiest processes are kept in order. */
 #define TOP_RUNNERS 4

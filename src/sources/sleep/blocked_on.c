@@ -72,7 +72,8 @@ static int choose_thread(struct blocked_on *self, struct pending *task)
 		error = sleep_read(&sleep, directory, *tid, &self->file.contents);
 		rank = error ? -1 : threads.len > 1 ? (int)rank_of(&sleep, directory, *tid) : 0;
 		if (rank > best)
-			*task = (struct pending){ task->column, task->slot, task->pid, *tid, sleep };
+			*task = (struct pending){ task->column, task->slot, task->pid, *tid,
+						  sleep };
 		best = MAX(best, rank);
 	}
 	vec_free(&threads);
@@ -157,8 +158,8 @@ static void begin_column(struct blocked_on *self, struct snapshot *snapshot, enu
 		struct pending task = { column, row_slot(column->rows, row), (pid_t)row->id };
 
 		if (kind == ROWS_THREAD)
-			task = (struct pending){ column, task.slot, (pid_t)processes[row->parent].id,
-						 (pid_t)row->id };
+			task = (struct pending){ column, task.slot,
+						 (pid_t)processes[row->parent].id, (pid_t)row->id };
 		if (row->ended)
 			raw_column_set_unknown(column, task.slot, UNKNOWN_INAPPLICABLE);
 		else if (!raw_column_wants(column, row) ||

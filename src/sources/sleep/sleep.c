@@ -57,7 +57,8 @@ const char *sleep_explain_denial(const struct host *host)
 
 	if (!privilege_is_held(PRIVILEGE_INSPECT) &&
 	    host_read_number(host, "/proc/sys/kernel/yama/ptrace_scope", &scope) && scope)
-		return "kernel.yama.ptrace_scope closes even your own processes; run as root, or see "
+		return "kernel.yama.ptrace_scope closes even your own processes; run as root, or "
+		       "see "
 		       "evtop --doctor";
 	return task_explain_denial();
 }

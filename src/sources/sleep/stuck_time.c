@@ -12,7 +12,8 @@ static const struct event_spec spec = {
 	EVENT_LEVEL,
 	UNIT_NANOSECONDS,
 	ON_THREAD,
-	.description = "Time in its present uninterruptible sleep (state D); for a process, the longest",
+	.description =
+		"Time in its present uninterruptible sleep (state D); for a process, the longest",
 	.flags = EVENT_LARGEST | EVENT_STEADY,
 	.marks = MARK_PARTIAL,
 	.made_from = "state",
@@ -76,7 +77,8 @@ static void stuck_time_read(struct source *source, struct snapshot *snapshot,
 				raw_column_set(column, slot, 0);
 			else
 				raw_column_store(column, slot,
-						 read_thread((struct stuck_time *)source, snapshot, row, slot));
+						 read_thread((struct stuck_time *)source, snapshot,
+							     row, slot));
 		}
 	}
 }
@@ -97,6 +99,7 @@ void stuck_time_register(struct events *events, const struct host *host)
 		.read[PHASE_TASKS] = stuck_time_read,
 	};
 
-	events_declare_yielding(
-		events, file_source_register(events, host, sizeof(struct stuck_time), &ops), &spec, 1);
+	events_declare_yielding(events,
+				file_source_register(events, host, sizeof(struct stuck_time), &ops),
+				&spec, 1);
 }

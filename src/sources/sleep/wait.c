@@ -112,8 +112,8 @@ static const struct sign futex_callers[] = {
 
 const char *wait_kind_name(enum wait_kind kind)
 {
-	static const char *const names[] = { "other", "lock", "disk",	   "network",
-					     "pipe",  "timer", "child",	   "poll",
+	static const char *const names[] = { "other",	  "lock",   "disk",	"network",
+					     "pipe",	  "timer",  "child",	"poll",
 					     "condition", "signal", "terminal", "stopped" };
 
 	return names[kind];
@@ -225,9 +225,9 @@ struct wait wait_classify(const struct sleep *sleep, const struct buffer *operan
 		wait.call = NULL;
 	wait.is_futex = sleep->call == SYS_futex || strstr(sleep->function, "futex");
 	wait.is_file_lock = sleep->call == SYS_flock || sleep->call == SYS_fcntl;
-	wait.is_idle = sleep->state != 'D' &&
-		       (is_idle_kind(wait.kind) || sleep->is_kernel_thread ||
-			sleep->call == SYS_accept || sleep->call == SYS_accept4);
+	wait.is_idle =
+		sleep->state != 'D' && (is_idle_kind(wait.kind) || sleep->is_kernel_thread ||
+					sleep->call == SYS_accept || sleep->call == SYS_accept4);
 	return wait;
 }
 

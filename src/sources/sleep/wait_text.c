@@ -98,14 +98,16 @@ char *wait_text(struct wait_texts *texts, const struct wait *wait, const struct 
 		buffer_puts(&text, wait->call ?: sleep->function);
 	else if (sleep->call >= 0)
 		buffer_printf(&text, "system call %ld", sleep->call);
-	else if (sleep->is_kernel_thread && privilege_is_held(PRIVILEGE_READ) && !privileges_are_from_file())
+	else if (sleep->is_kernel_thread && privilege_is_held(PRIVILEGE_READ) &&
+		 !privileges_are_from_file())
 		buffer_puts(&text, "kernel");
 	else
 		return NULL;
 	if (inode)
 		buffer_printf(&text, " %s", socket_text(texts, pid, wait->fd, inode));
 	else if (wait->object)
-		buffer_printf(&text, " %s", text_after(wait->object, "anon_inode:") ?: wait->object);
+		buffer_printf(&text, " %s",
+			      text_after(wait->object, "anon_inode:") ?: wait->object);
 	if (holder)
 		buffer_printf(&text, " held by %d", holder);
 	return buffer_take(&text);

@@ -66,7 +66,8 @@ struct {
 static __always_inline __u64 stack_size(__u64 sp)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
-	__u64 to_arguments = task->mm->start_stack - sp, to_locals = task->thread.THREAD_POINTER - sp;
+	__u64 to_arguments = task->mm->start_stack - sp,
+	      to_locals = task->thread.THREAD_POINTER - sp;
 
 	if (to_arguments <= MOST_STACK || to_locals <= MOST_STACK)
 		return to_arguments < to_locals ? to_arguments : to_locals;
@@ -113,15 +114,18 @@ static __always_inline void report(const __u64 *registers, __u32 cookie, __u64 r
 	record->pointed_to = 0;
 	bpf_probe_read_kernel(record->registers, sizeof(record->registers), registers);
 	if (cookie & PROBE_SAVES_POINTER)
-		bpf_map_update_elem(&pointers, &tid, &record->registers[PT_REGS_ARGUMENT], BPF_ANY);
+		bpf_map_update_elem(&pointers, &tid,
+				    &(__u64){ record->registers[PT_REGS_ARGUMENT] }, BPF_ANY);
 	found = cookie & PROBE_RETURNS ? bpf_map_lookup_elem(&pointers, &tid) : NULL;
 	if (found)
-		bpf_probe_read_user(&record->pointed_to, sizeof(record->pointed_to), (void *)*found);
+		bpf_probe_read_user(&record->pointed_to, sizeof(record->pointed_to),
+				    (void *)*found);
 	if (room)
 		copy_stack(record->stack, room, record->registers[PT_REGS_SP], size);
-	bpf_ringbuf_submit(record, bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > HEAP_RING_SIZE / 16 ?
-					   BPF_RB_FORCE_WAKEUP :
-					   BPF_RB_NO_WAKEUP);
+	bpf_ringbuf_submit(record,
+			   bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > HEAP_RING_SIZE / 16 ?
+				   BPF_RB_FORCE_WAKEUP :
+				   BPF_RB_NO_WAKEUP);
 }
 
 SEC("uprobe")
@@ -129,8 +133,8 @@ int evtop_heap(const __u64 *registers)
 {
 	__u32 cookie = bpf_get_attach_cookie((void *)registers);
 	/* Stacks give way first. One lost free would show as a leak. */
-	__u64 size = (cookie & PROBE_COPIES_STACK) &&
-				     bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) < HEAP_RING_SIZE / 2 ?
+	__u64 size = (cookie & PROBE_COPIES_STACK) && bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) <
+							      HEAP_RING_SIZE / 2 ?
 			     stack_size(registers[PT_REGS_SP]) :
 			     0;
 
