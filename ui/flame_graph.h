@@ -7,8 +7,8 @@
 /* A zeroed one shows the whole. */
 struct flame_graph {
 	uint32_t zoom; /* the call that has the whole width */
-	VEC(struct flame)
-		flames; /* those that take a cell or more; parents first, and from the left */
+	/* Those that take a cell or more; parents first, and from the left. */
+	VEC(struct flame) flames;
 	int first_depth; /* that is in view */
 	int top, end; /* the lines that it was drawn on */
 };
