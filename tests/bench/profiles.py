@@ -83,10 +83,11 @@ def cpu() -> bool:
     print(f"p slows a busy thread by {slower:+.1%} (target: under 3%); with no profile {noise:+.1%}")
     with contextlib.closing(Target(SLOW, "split")) as target, tempfile.TemporaryDirectory() as directory:
         data = f"{directory}/data"
-        pairs = [(cpu_seconds_of([EVTOP, "-b", "-P", "profile", "-p", target.pid, "-n", str(PROFILE_SECONDS)]),
-                  cpu_seconds_of(["perf", "record", "-F", str(RATE), "--call-graph", "dwarf", "-p", target.pid,
-                                  "-o", data, "sleep", str(PROFILE_SECONDS)],
-                                 ["perf", "report", "--stdio", "--no-inline", "-i", data])) for _ in range(3)]
+        log = [EVTOP, "-b", "-P", "profile", "-p", target.pid, "-n", str(PROFILE_SECONDS)]
+        record = ["perf", "record", "-F", str(RATE), "--call-graph", "dwarf", "-p", target.pid, "-o", data,
+                  "sleep", str(PROFILE_SECONDS)]
+        report = ["perf", "report", "--stdio", "--no-inline", "-i", data]
+        pairs = [(cpu_seconds_of(log), cpu_seconds_of(record, report)) for _ in range(3)]
     ratio = median(ours / theirs for ours, theirs in pairs)
     print(f"{PROFILE_SECONDS} s of it take {median(pair[0] for pair in pairs):.2f} s of CPU, and perf record "
           f"and report {median(pair[1] for pair in pairs):.2f} s: {ratio:.2f} (target: under 1)")
@@ -112,8 +113,8 @@ def heap() -> bool:
                 log.send_signal(signal.SIGTERM)
                 rows = [json.loads(line) for line in log.stdout or []]
             shown.append([row["heap_slowdown_pct"] for row in rows if "stack" in row][-2])
-        print(f"A slows a thread that allocates {5000 / before:,.0f} times a second by {median(measured):.0f}%, "
-              f"and shows {median(shown):.0f}%")
+        print(f"A slows a thread that allocates {5000 / before:,.0f} times a second "
+              f"by {median(measured):.0f}%, and shows {median(shown):.0f}%")
     return True
 
 

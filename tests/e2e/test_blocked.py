@@ -69,7 +69,7 @@ def test_with_frame_pointers_whose_register_proc_does_not_tell(asleep, each_scan
     subprocess.run(["gcc", "-D_GNU_SOURCE", *flags.split(), "-o", tmp_path / "slow",
                     TOP / "tests/workloads/slow.c"], check=True)
     found = blocked("-p", asleep(tmp_path / "slow", "waits").pid, seconds=0.2)
-    assert {row["stack"].split(";")[2] for row in found if not row["stack"].startswith("_start;")} == set(KINDS)
+    assert {row["stack"].split(";")[2] for row in found if ";main;" not in row["stack"]} == set(KINDS)
 
 
 @needs_libdw
@@ -125,8 +125,9 @@ def test_each_wait_in_words(asleep):
     target = asleep(SLOW, "waits")
     said = blocked_on(target.pid, "-H")
     for name, pattern in {"pipe": r"read pipe:\[\d+\]", "socket": r"read tcp 127\.0\.0\.1:\d+",
-                          "polled": r"p?poll tcp 127\.0\.0\.1:\d+", "listener": r"accept tcp 127\.0\.0\.1:\d+",
-                          "timer": "clock_nanosleep", "child": r"wait4 \d+", "lock": "futex"}.items():
+                          "polled": r"p?poll tcp 127\.0\.0\.1:\d+", "timer": "clock_nanosleep",
+                          "listener": r"accept tcp 127\.0\.0\.1:\d+",
+                          "child": r"wait4 \d+", "lock": "futex"}.items():
         assert re.fullmatch(pattern, said[name])
     assert blocked_on(target.pid) == {"slow": said["pipe"]}, "a process goes by a thread that is not idle"
 
@@ -161,7 +162,8 @@ def test_it_follows_the_task(log, script, tmp_path):
 
 @needs_root
 def test_a_file_system_that_never_answers(dead_fuse, mounts, script):
-    target = script("import os, sys\nprint(flush=True)\nos.stat(sys.argv[1])", dead_fuse / "file", prefix=mounts)
+    target = script("import os, sys\nprint(flush=True)\nos.stat(sys.argv[1])", dead_fuse / "file",
+                    prefix=mounts)
     wait_until(lambda: state_of(target.pid) in "SD")
     assert re.fullmatch(rf"\w*stat\w* {dead_fuse}/file", *blocked_on(target.pid).values())
     target.process.kill()

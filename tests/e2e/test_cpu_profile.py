@@ -118,7 +118,8 @@ def test_without_privilege_the_machine_is_ones_own_processes(program, public):
 
 def test_a_recording_keeps_it(program, tmp_path):
     flags = ("-j", "-P", "profile", "-e", "page-faults")
-    live = run(*flags, "-n", 2, "-d", 0.2, "-p", program(SLOW, "split").pid, "--record", tmp_path / "r").stdout
+    target = program(SLOW, "split")
+    live = run(*flags, "-n", 2, "-d", 0.2, "-p", target.pid, "--record", tmp_path / "r").stdout
     assert "three_quarters" in live
     assert run(*flags, "--replay", tmp_path / "r").stdout == live
 

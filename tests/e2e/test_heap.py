@@ -47,10 +47,12 @@ def live(found, pattern=""):
 
 def breakpoints(pid):
     """How many bytes of its libc's code differ from the file's."""
-    line = re.search(r"^(\w+)-(\w+) r-xp (\w+) .* (/\S*/libc\.so.*)$", Path(f"/proc/{pid}/maps").read_text(), re.M)
+    line = re.search(r"^(\w+)-(\w+) r-xp (\w+) .* (/\S*/libc\.so.*)$",
+                     Path(f"/proc/{pid}/maps").read_text(), re.M)
     start, end, offset = (int(number, 16) for number in line.groups()[:3])
     with open(f"/proc/{pid}/mem", "rb") as memory, open(line[4], "rb") as file:
-        ours, theirs = os.pread(file.fileno(), end - start, offset), os.pread(memory.fileno(), end - start, start)
+        ours = os.pread(file.fileno(), end - start, offset)
+        theirs = os.pread(memory.fileno(), end - start, start)
     return 0 if ours == theirs else sum(a != b for a, b in zip(ours, theirs))
 
 
@@ -153,8 +155,8 @@ def refusal(*arguments, **options):
 
 def test_a_process_that_is_being_traced_is_refused(program):
     target = program(LEAKY, "tight")
-    tracer = program("/usr/bin/python3", "-c", f"import ctypes\nctypes.CDLL(None).ptrace(0x4206, {target.pid}, 0, 0)\n"
-                     "input('ready\\n')")
+    seize = f"import ctypes\nctypes.CDLL(None).ptrace(0x4206, {target.pid}, 0, 0)\ninput('ready\\n')"
+    tracer = program("/usr/bin/python3", "-c", seize)
     assert f"process {tracer.pid} is tracing it" in refusal("-p", target.pid)
     assert breakpoints(target.pid) == 0
 
@@ -168,11 +170,12 @@ int main(void) { char byte; return write(1, "ready\n", 6) + read(0, &byte, 1); }
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="the code is for x86-64")
-@pytest.mark.parametrize("code", ["ret; .byte 0x06", "jmp 1f + 1; 1: mov $0xc3, %eax; ret", "ret; .byte 0xb8, 0xc3",
-                                  ".cfi_adjust_cfa_offset 8; ret"],
+@pytest.mark.parametrize("code", ["ret; .byte 0x06", "jmp 1f + 1; 1: mov $0xc3, %eax; ret",
+                                  "ret; .byte 0xb8, 0xc3", ".cfi_adjust_cfa_offset 8; ret"],
                          ids=["unknown", "jump-into-one", "cut-short", "tables-disagree"])
 def test_code_that_is_not_understood_is_refused(program, tmp_path, code):
-    subprocess.run(["gcc", "-xc", "-", "-o", tmp_path / "odd"], input=ODD_MALLOC % code, text=True, check=True)
+    subprocess.run(["gcc", "-xc", "-", "-o", tmp_path / "odd"], input=ODD_MALLOC % code, text=True,
+                   check=True)
     target = program(tmp_path / "odd")
     assert re.search(r"the code of malloc at odd\+0x\w+ is not understood", refusal("-p", target.pid))
     assert breakpoints(target.pid) == 0
@@ -183,7 +186,8 @@ def test_other_refusals(program, public, tmp_path):
     assert "give -p one pid" in refusal("-p", f"{first.pid},{second.pid}")
     assert "--no-bpf forbids" in refusal("-p", first.pid, "--no-bpf")
     assert "add -p PID or a command" in run("-P", "heap", status=2).stderr
-    output_of("gcc", "-D_GNU_SOURCE", "-static", "-s", "-o", tmp_path / "bare", TOP / "tests/workloads/leaky.c")
+    output_of("gcc", "-D_GNU_SOURCE", "-static", "-s", "-o", tmp_path / "bare",
+              TOP / "tests/workloads/leaky.c")
     assert "it has no malloc to probe" in refusal("-p", program(tmp_path / "bare", "tight").pid)
     own = program(*AS_NOBODY, shutil.copy(LEAKY, public), "tight")
     assert "takes BPF, and so root" in refusal("-p", own.pid, prefix=AS_NOBODY, program=public / "evtop")

@@ -1,6 +1,7 @@
 """Functions have their names in every language."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -85,7 +86,8 @@ def test_python(runtime):
 
 
 @needs("go")
-@pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w"], ["-buildmode=pie"]], ids=["plain", "stripped", "pie"])
+@pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w"], ["-buildmode=pie"]],
+                         ids=["plain", "stripped", "pie"])
 def test_go(tmp_path, flags):
     output_of("go", "build", *flags, "-o", tmp_path / "hot", SOURCES / "hot.go")
     found = measure(tmp_path / "hot")
@@ -105,7 +107,7 @@ def test_rust(tmp_path, flags):
 
 def test_a_stripped_function_is_one_frame(tmp_path):
     output_of("strip", "-o", tmp_path / "bare", SLOW)
-    (start,) = [line.split()[0].lstrip("0") for line in output_of("nm", SLOW).splitlines() if line.endswith(" spin")]
+    start = re.search(r"^0*(\w+) T spin$", output_of("nm", SLOW), re.M)[1]
     assert share(measure("sh", "-c", f"exec {tmp_path}/bare split 0.5 >&-"), rf";bare\+0x{start}(;|$)") > 90
 
 

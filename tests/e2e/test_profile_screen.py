@@ -32,7 +32,8 @@ def test_the_flame_graph_zooms_searches_and_takes_the_mouse(terminal, program):
     screen.press("Z", "f")
     drawn = flames(screen.expect("▏one_quarter"))
     (y, x, width), (other_y, other_x, _) = drawn["three_quarters"], drawn["one_quarter"]
-    assert (y, x) == (other_y, 0) == (drawn["split"][0] + 1, 0) and width == other_x == pytest.approx(90, abs=9)
+    assert (y, x) == (other_y, 0) == (drawn["split"][0] + 1, 0)
+    assert width == other_x == pytest.approx(90, abs=9)
 
     screen.click(other_x + 2, y)
     screen.expect(lambda text: "three_quarters" not in text and flames(text)["one_quarter"][1] == 0
@@ -50,7 +51,7 @@ def test_the_flame_graph_zooms_searches_and_takes_the_mouse(terminal, program):
     screen.expect(lambda text: re.search(r"~[123]\d\.\d% is in or below a call that has 'ONE_'", text)
                   and "%  one_quarter" in text)
     screen.press("t")
-    screen.expect(lambda text: flames(text).get("spin", (0,))[0] == flames(text).get("three_quarters", (0,))[0] - 1)
+    screen.expect(lambda text: re.search(r"^▏spin.*\n▏three_quarters", text, re.M))
     screen.press("Escape")
     screen.expect("/ search")
     screen.press("Escape")
@@ -75,11 +76,13 @@ def test_the_keys_work_from_the_details(sized, program):
     target = program(SLOW, "waits")
     screen = chosen(sized, target)
     screen.press("Enter")
-    screen.expect(lambda text: "blocked_on read pipe:[" in text and re.search(r"socket +read tcp 127\.0\.0\.1:\d+", text))
+    screen.expect(lambda text: "blocked_on read pipe:[" in text
+                  and re.search(r"socket +read tcp 127\.0\.0\.1:\d+", text))
     screen.press("b")
     screen.expect(f"spent blocked by slow ({target.pid})")
     screen.press("t")
-    screen.expect(lambda text: "+ [timer]" in text and re.search(r"[23]\.\d\d +~?3\d\.\d +\+ \[network\]", text))
+    screen.expect(lambda text: "+ [timer]" in text
+                  and re.search(r"[23]\.\d\d +~?3\d\.\d +\+ \[network\]", text))
     screen.press("i")
     screen.expect(lambda text: "[timer]" not in text and "idle waits are hidden" in text and "[lock]" in text)
     screen.press("p")

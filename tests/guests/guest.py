@@ -57,7 +57,8 @@ def assert_waits(reports):
                 if re.search(rf"^[^[].*;{function};.*_\[k\];.*_\[k\];", row["stack"])] == [kind]
     assert len(reports["blocked-without-bpf"].values("stack", wait_kind="network")) == 3
     assert any(";on_timer;" in stack for stack in reports["blocked-without-bpf"].values("stack"))
-    assert re.fullmatch(r"read tcp 127\.0\.0\.1:\d+", *reports["blocked-on"].values("blocked_on", comm="socket"))
+    assert re.fullmatch(r"read tcp 127\.0\.0\.1:\d+",
+                        *reports["blocked-on"].values("blocked_on", comm="socket"))
 
 
 def assert_leaks(reports):

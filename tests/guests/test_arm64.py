@@ -153,5 +153,6 @@ def test_the_live_heap(reports):
 @pytest.mark.parametrize("event", ["stack_cpu_time", "instructions:u"])
 def test_a_timer_and_a_counter_find_the_same_split(reports, event):
     found = reports["profile"].rows
-    large = sum(row[event] for row in found if re.match("_start;.*;main;split;three_quarters;spin", row["stack"]))
+    large = sum(row[event] for row in found
+                if re.match("_start;.*;main;split;three_quarters;spin", row["stack"]))
     assert large / reports["profile"].total(event) == pytest.approx(0.75, abs=0.05)
