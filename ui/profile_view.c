@@ -94,6 +94,8 @@ static struct sampled *sampled_new(struct engine *engine, const struct pane *pan
 		column_specs_add(&sampled->event_columns, COLUMN_EVENT, event,
 				 (struct origin){ .source = "the event" });
 		sampled->of_figures.columns = sampled->event_columns;
+		sampled->of_figures.name =
+			sampled->event; /* so that the pane's summary is left out */
 	}
 	sampled->view = view_new(engine, &sampled->of_figures, &options, error);
 	if (sampled->view && add_figures(sampled, error) &&

@@ -1,6 +1,8 @@
 #include "symbols/frame_names.h"
 
-#include <libiberty/demangle.h>
+/* libiberty's header also declares functions that have the names of those in alloc.h. */
+char *rust_demangle(const char *symbol, int options);
+char *cplus_demangle_v3(const char *symbol, int options);
 
 /* A compiler that runs in the target can make new names without end. */
 #define MAX_NAMES 250000
@@ -30,8 +32,7 @@ const struct frame_name *frame_names_of_symbol(struct frame_names *names, const 
 {
 	AUTO_FREE char *plain = xstrndup(symbol, strcspn(symbol, "@"));
 	/* Rust's older names are valid in C++ too, where their hash would show. */
-	AUTO_FREE char *readable =
-		rust_demangle(plain, DMGL_NO_OPTS) ?: cplus_demangle_v3(plain, DMGL_NO_OPTS);
+	AUTO_FREE char *readable = rust_demangle(plain, 0) ?: cplus_demangle_v3(plain, 0);
 
 	return frame_names_get(names, readable ?: plain);
 }

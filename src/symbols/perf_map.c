@@ -71,7 +71,8 @@ static void drop_overlapped(functions *table)
 		if (!last || function->start - last->start >= last->size) {
 			table->at[kept++] = *function;
 		} else if (function->rank > last->rank) {
-			free((char *)last->name);
+			free((char *)last->name); /* NOLINT(clang-analyzer-unix.Malloc): each has
+						     its own */
 			*last = *function;
 		} else {
 			free((char *)function->name);

@@ -39,6 +39,11 @@ void unwinder_free(struct unwinder *unwinder)
 	frame_names_free(&unwinder->names);
 }
 
+void unwinder_prepare_kernel(struct unwinder *unwinder)
+{
+	kernel_symbols_find(&unwinder->kernel, unwinder->modules.host, 0);
+}
+
 void unwinder_begin(struct unwinder *unwinder)
 {
 	unwinder->frames.len = 0;

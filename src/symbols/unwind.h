@@ -24,6 +24,9 @@ struct unwinder {
 void unwinder_init(struct unwinder *unwinder, const struct host *host, bool names_sites);
 void unwinder_free(struct unwinder *unwinder);
 
+/* Reads the kernel's names now. That takes long enough to show in a profile, or to leave a gap. */
+void unwinder_prepare_kernel(struct unwinder *unwinder);
+
 void unwinder_begin(struct unwinder *unwinder);
 /* Each adds frames above those that are there. */
 void unwinder_add_name(struct unwinder *unwinder, const char *name);

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -84,6 +85,28 @@ def test_short_sleeps_weigh_as_much_as_long_ones(program):
         pytest.approx(100 * in_long / (in_long + in_short), abs=10)
     assert 0.85 < threads_on(found, "") < 1.01
     assert all(row["estimated"] for row in found)
+
+
+@needs_libdw
+def test_threads_and_processes_that_last_only_a_few_looks(program):
+    """Each of the 100 or more is off by up to one look of 10 ms, one way or the other."""
+    program("sh", "-c", "echo ready; while sleep 0.021; do :; done")
+    program(SLOW, "brief-threads")
+    found = blocked(seconds=2)
+    assert threads_on(found, ";nap_once;") == pytest.approx(1, abs=0.2)
+    assert threads_on([row for row in found if row["comm"] == "sleep" and "estimated" in row], "") == \
+        pytest.approx(0.95, abs=0.25)
+
+
+@needs_libdw
+def test_a_sleep_that_was_stopped_and_has_gone_on(program):
+    target = program("sh", "-c", "echo ready; exec sleep 100")
+    wait_until(lambda: blocked_on(target.pid) == {"sleep": "clock_nanosleep"})
+    target.process.send_signal(signal.SIGSTOP)
+    wait_until(lambda: blocked_on(target.pid) == {"sleep": "stopped"})
+    target.process.send_signal(signal.SIGCONT)
+    wait_until(lambda: blocked_on(target.pid) == {"sleep": "restart_syscall"})
+    assert [row["wait_kind"] for row in blocked("-p", target.pid, seconds=0.1)] == ["timer"]
 
 
 @needs_libdw

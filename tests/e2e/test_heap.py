@@ -10,14 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from harness import (AS_NOBODY, LEAKY, MIB, TOP, needs_bpf, needs_libdw, output_of, run, started, total,
-                     wait_until, weight)
+from harness import (AS_NOBODY, LEAKY, MIB, TOP, needs_bpf, needs_libdw, output_of, parse, run, started,
+                     total, wait_until, weight)
 
 pytestmark = [needs_bpf, needs_libdw, pytest.mark.skipif(
     not os.path.exists("/sys/bus/event_source/devices/uprobe"), reason="this kernel has no uprobes")]
 LEAKED = {"by_malloc": 100, "by_large_malloc": 5 * MIB, "by_empty_malloc": 0, "by_calloc": 30300,
           "by_realloc": 400000, "by_null_realloc": 500, "by_failed_realloc": 600, "by_posix_memalign": 700,
-          "by_aligned_alloc": 800, "by_memalign": 900, "by_strdup": 10}
+          "by_aligned_alloc": 800, "by_memalign": 900, "by_strdup": 10, "by_sparse_frame": 11}
 
 
 @pytest.fixture(params=["glibc", "jemalloc", "tcmalloc_minimal"])
@@ -116,6 +116,32 @@ def test_a_command_as_folded_stacks_has_only_what_is_left_at_its_end():
     assert re.findall(r"on_other_stack;leak (\d+)$", result.stderr, re.M) == ["200000"]
 
 
+def test_a_commands_first_allocations_stay_live():
+    found = parse(run("-j", "-P", "heap", "--output", "/dev/stdout", "--", "sh", "-c",
+                      f"exec {LEAKY} at-once >/dev/null").stdout)
+    assert total(found, "heap_live_bytes", pane="heap") == 100000
+
+
+def test_a_child_is_rid_of_the_probes(program, log):
+    target = program(LEAKY, "fork")
+    running = log("-P", "heap,overview_interfaces", "-p", target.pid)
+    if "uprobe_multi" not in output_of("sh", "-c", f"cat /proc/{running.process.pid}/fdinfo/*; true"):
+        pytest.skip("this kernel takes each of a child's probes out at its first hit")
+    target.round()
+    child = int(Path(f"/proc/{target.pid}/task/{target.pid}/children").read_text())
+    wait_until(lambda: breakpoints(child) == 0, "the child's probes to go")
+    assert breakpoints(target.pid) > 5
+
+
+def test_a_program_with_its_own_allocator_is_left_alone_while_it_starts(program, log, capfd, tmp_path):
+    output_of("gcc", "-D_GNU_SOURCE", "-static", "-o", tmp_path / "whole", TOP / "tests/workloads/leaky.c")
+    target = program(tmp_path / "whole", "at-once")
+    running = log("-P", "heap,overview_interfaces", "-p", target.pid)
+    assert not [row for row in running.during(target.round) if "stack" in row]
+    assert "not probed in its first 3 s" in capfd.readouterr().err
+    wait_until(lambda: [row for row in running.during(target.round) if row.get("stack", "").endswith(";leak")])
+
+
 def test_kill_9_leaves_the_target_as_it_was(program, log):
     target = program(LEAKY, "tight")
     running = log("-P", "heap,overview_interfaces", "-p", target.pid)
@@ -143,7 +169,8 @@ def test_frees_that_are_missed_stop_it_rather_than_show_as_leaks(program, log, c
     target = program(LEAKY, "tight")
     running = log("-P", "heap,overview_interfaces", "-p", target.pid, "--max-slowdown", 1e6)
     with running.frozen():
-        target.round(), target.round()
+        for _ in range(4):
+            target.round()
     wait_until(lambda: "evtop fell behind" in capfd.readouterr().err)
     wait_until(lambda: breakpoints(target.pid) == 0, "the probes to go")
     assert all(row["heap_live_blocks"] <= 1 for row in running.drain() if "stack" in row)
@@ -153,10 +180,13 @@ def refusal(*arguments, **options):
     return run("-b", "-P", "heap", "-n", 1, *arguments, status=1, **options).stderr
 
 
-def test_a_process_that_is_being_traced_is_refused(program):
+def test_a_debugger_ends_it_and_keeps_it_from_beginning(program, log):
     target = program(LEAKY, "tight")
+    log("-P", "heap,overview_interfaces", "-p", target.pid)
+    assert breakpoints(target.pid) > 5
     seize = f"import ctypes\nctypes.CDLL(None).ptrace(0x4206, {target.pid}, 0, 0)\ninput('ready\\n')"
     tracer = program("/usr/bin/python3", "-c", seize)
+    wait_until(lambda: breakpoints(target.pid) == 0, "the probes to go")
     assert f"process {tracer.pid} is tracing it" in refusal("-p", target.pid)
     assert breakpoints(target.pid) == 0
 

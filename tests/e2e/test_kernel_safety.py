@@ -21,7 +21,8 @@ SAFE_HELPERS = {1: "map_lookup_elem", 2: "map_update_elem", 3: "map_delete_elem"
 UNLOCKED_HELPERS = {
     "sleeper.bpf.c": {141: "get_task_stack", 175: "task_pt_regs"},
     "heap.bpf.c": {112: "probe_read_user", 131: "ringbuf_reserve", 132: "ringbuf_submit",
-                   134: "ringbuf_query", 158: "get_current_task_btf", 174: "get_attach_cookie"},
+                   133: "ringbuf_discard", 134: "ringbuf_query", 158: "get_current_task_btf",
+                   174: "get_attach_cookie"},
 }
 NO_PREALLOC = 1
 

@@ -69,7 +69,7 @@ def assert_leaks(reports):
     assert live("heap-every-way") == {
         "by_malloc": 100, "by_large_malloc": 5 << 20, "by_empty_malloc": 0, "by_calloc": 30300,
         "by_realloc": 400000, "by_null_realloc": 500, "by_failed_realloc": 600, "by_posix_memalign": 700,
-        "by_aligned_alloc": 800, "by_memalign": 900, "by_strdup": 10}
+        "by_aligned_alloc": 800, "by_memalign": 900, "by_strdup": 10, "by_sparse_frame": 11}
     assert live("heap-seccomp") == {"leak": 100000}
 
 

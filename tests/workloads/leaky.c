@@ -7,6 +7,7 @@
 #include <linux/seccomp.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -93,6 +94,7 @@ LEAK_BY(failed_realloc, block = malloc(600); USE(block);
 LEAK_BY(posix_memalign, USE(posix_memalign(&block, 64, 700)))
 LEAK_BY(aligned_alloc, block = aligned_alloc(32, 800))
 LEAK_BY(memalign, block = memalign(4096, 900))
+LEAK_BY(sparse_frame, char untouched[10000]; USE(untouched); block = malloc(11))
 LEAK_BY(strdup, block = strdup("ten bytes"))
 LEAK_BY(nothing, block = calloc(1, 50); USE(block); block = realloc(block, 5000); USE(block);
 	free(block); block = NULL)
@@ -109,6 +111,7 @@ static void leak_in_every_way(void)
 	by_posix_memalign();
 	by_aligned_alloc();
 	by_memalign();
+	by_sparse_frame();
 	by_strdup();
 	by_nothing();
 }
@@ -226,6 +229,14 @@ static void exec_again(void)
 	execl("/proc/self/exe", "leaky", "stacks", NULL);
 }
 
+static void fork_a_sleeper(void)
+{
+	if (fork() == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		pause();
+	}
+}
+
 static void say(const char *line)
 {
 	if (write(STDOUT_FILENO, line, strlen(line)) < 0)
@@ -246,6 +257,8 @@ int main(int argc, char **argv)
 		{ "tight", NULL, only_churn },
 		{ "mixed", NULL, churn_and_compute },
 		{ "exec", NULL, exec_again },
+		{ "fork", NULL, fork_a_sleeper },
+		{ "at-once", leak_a_hundred, leak_a_hundred },
 	};
 	char line[32];
 

@@ -261,6 +261,20 @@ static void deadlock(void)
 	start(second_then_first, "other");
 }
 
+static NAMED void *nap_once(void *unused)
+{
+	nap(20000);
+	return NULL;
+}
+
+static void start_brief_thread(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, nap_once, NULL);
+	pthread_join(thread, NULL);
+}
+
 static void start_other_thread(void)
 {
 	start(other_thread, "other");
@@ -320,6 +334,7 @@ int main(int argc, char **argv)
 		{ "mutex", queue_on_one_mutex, rest },
 		{ "deadlock", deadlock, rest },
 		{ "waits", wait_in_every_way, rest },
+		{ "brief-threads", NULL, start_brief_thread },
 		{ "stuck", NULL, get_stuck },
 		{ "compute", NULL, compute_on_request },
 		{ "block", NULL, block_on_request },

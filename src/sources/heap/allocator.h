@@ -9,8 +9,8 @@
 #include "symbols/module.h"
 
 /* More flags for a cookie. */
-#define PROBE_IS_STEPPED 8 /* which costs more than one that is emulated */
-#define PROBE_RETURNS_ARGUMENT 16 /* it leaves for memset, which returns its first argument */
+#define PROBE_IS_STEPPED 16 /* which costs more than one that is emulated */
+#define PROBE_RETURNS_ARGUMENT 32 /* it leaves for memset, which returns its first argument */
 #define PROBE_FUNCTION_SHIFT 8
 
 struct allocator_function {

@@ -103,7 +103,7 @@ static void take_entry(struct blocks *blocks, const struct probe_record *record,
 				     allocator_function_of(record->cookie),
 				     { .size = 1, .hit = blocks->hits } };
 
-	for (size_t i = 0; call.function->arguments[i]; i++) {
+	for (size_t i = 0; i < sizeof(argument_registers) && call.function->arguments[i]; i++) {
 		uint64_t argument = registers->values[argument_registers[i]];
 
 		/* Once it is freed, another thread can be given it before this call returns. */
@@ -151,6 +151,7 @@ void blocks_take(struct blocks *blocks, const struct probe_record *record)
 	if (blocks->execs && record->execs != blocks->execs)
 		blocks_release_all(blocks);
 	blocks->execs = record->execs;
+	blocks->stack_start = record->stack_start;
 	(record->cookie & PROBE_RETURNS ? take_return : take_entry)(blocks, record, &registers,
 								    frame);
 }
@@ -160,10 +161,9 @@ void blocks_release_all(struct blocks *blocks)
 	while (blocks->live.len)
 		release(blocks, vec_last(&blocks->live)->address);
 	forget_calls(blocks);
-	address_spaces_rename(&blocks->profile->unwinder.spaces, blocks->pid, "", true);
+	address_spaces_rename(&blocks->profile->unwinder.spaces, blocks->pid, UNKNOWN_FRAME, true);
 	address_spaces_invalidate(&blocks->profile->unwinder.spaces);
-	blocks->has_seen_exec = true;
-	blocks->execs = 0;
+	blocks->execs = blocks->stack_start = 0;
 }
 
 void blocks_free(struct blocks *blocks)

@@ -23,7 +23,7 @@ struct blocks {
 	struct idmap call_by_frame;
 	uint64_t hits;
 	uint64_t execs; /* as in the latest record; 0 if there was none since an exec */
-	bool has_seen_exec; /* since the caller last cleared this */
+	uint64_t stack_start; /* likewise */
 	bool has_missed_returns, has_lost_stacks;
 };
 

@@ -12,7 +12,10 @@
 #define WINDOW_NS NS_PER_SECOND
 #define FIRST_WINDOW_NS (50 * NS_PER_MS) /* so that the first interval has a figure */
 #define SLOW_WINDOWS 3
-#define TICK_MS 50
+#define TICK_MS 20
+/* Reading the mappings, and sparing children, may each take one part of the time in so many. */
+#define UPDATE_DIVISOR 100
+#define SPARING_DIVISOR 10
 /* A program loads its libraries just after its exec, so it is watched more closely then. */
 #define STARTING_NS (300 * NS_PER_MS)
 #define STARTING_TICK_MS 1
@@ -21,6 +24,9 @@
 	"it has no malloc to probe: it has an allocator of its own, as Go does, or is stripped " \
 	"and static, or 32-bit; a shows what it touches"
 #define MISSED_NOTE "some of the allocator's calls were not seen to return, and are left out"
+#define YOUNG_NOTE                                                                               \
+	"its allocator is part of the program, which is not probed in its first 3 s: it may be " \
+	"moving its code"
 #define LOST_NOTE "evtop was too slow for some stacks, whose blocks are under [lost samples]"
 
 struct heap_collector {
@@ -34,7 +40,7 @@ struct heap_collector {
 	struct slowdown slowdown;
 	struct reading slowdown_pct;
 	int slow_windows;
-	uint64_t execed_ns;
+	uint64_t execed_ns, update_at, spare_at;
 	bool is_waiting_for_exec;
 	bool is_ending;
 	struct error why_stopped;
@@ -72,35 +78,65 @@ static bool check_slowdown(struct heap_collector *self, struct error *error)
 		    limit, SLOW_WINDOWS);
 }
 
+/* The names of code that was unloaded stay until the mappings are read again. */
+static bool follow_mappings(struct heap_collector *self, struct error *error)
+{
+	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	bool is_fine;
+
+	if (self->is_waiting_for_exec || (now_ns() < self->update_at && !is_starting(self)))
+		return true;
+	is_fine = probed_process_update(&self->process, error);
+	self->update_at =
+		now_ns() +
+		MIN((clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns) * UPDATE_DIVISOR, WINDOW_NS);
+	return is_fine;
+}
+
+static void spare_children(struct heap_collector *self)
+{
+	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	if (now_ns() < self->spare_at)
+		return;
+	uprobes_spare_children(self->process.uprobes);
+	self->spare_at =
+		now_ns() + (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns) * SPARING_DIVISOR;
+}
+
+static bool take_records(struct heap_collector *self, struct error *error)
+{
+	uint64_t now = self->process.present_stack_start, then = self->blocks.stack_start;
+
+	/* The new program's first allocation would show an exec too, but it may never make one. */
+	if (now && then && now != then)
+		blocks_release_all(&self->blocks);
+	uprobes_drain(self->process.uprobes);
+	if (uprobes_have_dropped(self->process.uprobes))
+		return fail(error,
+			    "evtop fell behind, and a free that is missed would show as a leak");
+	return self->blocks.live.len < MAX_BLOCKS ||
+	       fail(error, "%d blocks are live, which is the limit", MAX_BLOCKS);
+}
+
 /* Returns false once there is nothing more to track. That is no error if the process has ended. */
 static bool keep_up(struct heap_collector *self, struct error *error)
 {
 	enum process_change change = probed_process_check(&self->process);
-	bool ends_window =
-		now_ns() >=
-		self->slowdown.began_ns +
-			(self->slowdown_pct.state == KNOWN ? WINDOW_NS : FIRST_WINDOW_NS);
+	uint64_t window_ns = self->slowdown_pct.state == KNOWN ? WINDOW_NS : FIRST_WINDOW_NS;
+	bool ends_window = now_ns() >= self->slowdown.began_ns + window_ns,
+	     lives = change != PROCESS_ENDED;
 
 	self->execed_ns = change == PROCESS_EXECED ? now_ns() : self->execed_ns;
 	self->is_waiting_for_exec &= change == PROCESS_FORKED;
-	if (change != PROCESS_ENDED && !self->is_waiting_for_exec &&
-	    (ends_window || is_starting(self)) && !probed_process_update(&self->process, error))
+	if ((lives && !(probed_process_is_untraced(&self->process, error) &&
+			follow_mappings(self, error))) ||
+	    !take_records(self, error) || !lives)
 		return false;
-	uprobes_drain(self->process.uprobes);
-	/* The new program's first allocation shows the exec too, and in its right order. */
-	if (change == PROCESS_EXECED && !self->blocks.has_seen_exec)
-		blocks_release_all(&self->blocks);
-	self->blocks.has_seen_exec &= change != PROCESS_EXECED;
-	if (uprobes_have_dropped(self->process.uprobes))
-		return fail(error,
-			    "evtop fell behind, and a free that is missed would show as a leak");
-	if (self->blocks.live.len == MAX_BLOCKS)
-		return fail(error, "%d blocks are live, which is the limit", MAX_BLOCKS);
+	spare_children(self);
 	/* While a process exits, its main thread can go a moment before the others. */
 	if (change == PROCESS_LOST_LEADER && ends_window)
 		return fail(error, "its main thread has ended, and probes go with that");
-	if (change == PROCESS_ENDED)
-		return false;
 	if (!self->process.has_allocator && !is_starting(self))
 		return fail(error, NO_ALLOCATOR_NOTE);
 	return !ends_window || check_slowdown(self, error);
@@ -147,8 +183,9 @@ static bool begin(struct heap_collector *self, struct error *reason)
 		return fail(reason, change == PROCESS_ENDED ?
 					    ENDED_NOTE :
 					    "its main thread has ended, and probes need that");
-	failure = uprobes_open(&process->uprobes, collector->scope.host, take_record, self) ?:
-			  slowdown_calibrate(&self->slowdown, process->uprobes, process->unwinder);
+	failure =
+		uprobes_open(&process->uprobes, collector->scope.host, process->pid, take_record, self) ?:
+			slowdown_calibrate(&self->slowdown, process->uprobes, process->unwinder);
 	if (failure) {
 		probes_explain(failure, reason);
 		return false;
@@ -157,6 +194,9 @@ static bool begin(struct heap_collector *self, struct error *reason)
 	if (!probed_process_update(process, reason) && !self->is_waiting_for_exec)
 		return false;
 	error_clear(reason);
+	/* Its name and its code are about to change. */
+	if (self->is_waiting_for_exec)
+		blocks_release_all(&self->blocks);
 	if (!process->has_allocator && !self->is_waiting_for_exec)
 		return fail(reason, NO_ALLOCATOR_NOTE);
 	self->slowdown.began_ns = now_ns();
@@ -185,6 +225,17 @@ static enum value_state heap_start(struct collector *collector, struct error *re
 	return !reason->message && begin(self, reason) ? KNOWN : UNKNOWN_UNSUPPORTED;
 }
 
+static const char *note_of(const struct heap_collector *self)
+{
+	if (self->why_stopped.message)
+		return self->why_stopped.message;
+	if (self->process.is_too_young)
+		return YOUNG_NOTE;
+	if (self->blocks.has_missed_returns)
+		return MISSED_NOTE;
+	return self->blocks.has_lost_stacks ? LOST_NOTE : NULL;
+}
+
 static struct collector_status heap_hold(struct collector *collector)
 {
 	struct heap_collector *self = (struct heap_collector *)collector;
@@ -193,10 +244,8 @@ static struct collector_status heap_hold(struct collector *collector)
 	pthread_mutex_lock(&self->lock);
 	step(self);
 	status.marks = self->blocks.has_missed_returns ? MARK_PARTIAL : 0;
-	status.note = self->why_stopped.message		      ?:
-			      self->blocks.has_missed_returns ? MISSED_NOTE :
-		      self->blocks.has_lost_stacks	      ? LOST_NOTE :
-								NULL;
+	status.note = note_of(self);
+	status.is_waiting = self->process.is_too_young;
 	status.has_stopped = self->why_stopped.message;
 	status.slowdown = self->slowdown_pct;
 	if (self->is_ending && status.slowdown.state == KNOWN)

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #define STAT_STACK_START 28
+#define STARTING_UP_NS (3 * NS_PER_SECOND)
 /* Linux on arm64 sets this where programs can have a guarded control stack. */
 #define HWCAP_GUARDED_STACK (UINT64_C(1) << 32)
 
@@ -47,22 +48,41 @@ enum process_change probed_process_check(struct probed_process *process)
 	struct task_stat stat;
 
 	privilege_lower(raised);
+	process->present_stack_start = 0;
 	if (error || !task_parse_stat(&stat, text.data) || stat.record.numbers[STAT_IS_ZOMBIE])
 		return PROCESS_ENDED;
 	if (task_has_lost_leader(&stat))
 		return PROCESS_LOST_LEADER;
 	/* It is 0 in the middle of an exec or an exit. */
-	process->stack_start = stat.record.numbers[STAT_STACK_START] ?: before;
-	if (before && before != process->stack_start)
+	process->present_stack_start = stat.record.numbers[STAT_STACK_START];
+	process->stack_start = process->present_stack_start ?: before;
+	if (!before)
+		process->started_ns = stat.record.numbers[STAT_START_TICKS] * NS_PER_TICK;
+	if (before && before != process->stack_start) {
+		process->started_ns = clock_ns(CLOCK_BOOTTIME);
 		return PROCESS_EXECED;
+	}
 	return stat.record.numbers[STAT_FLAGS] & PF_FORKNOEXEC ? PROCESS_FORKED : PROCESS_SAME;
+}
+
+bool probed_process_is_untraced(const struct probed_process *process, struct error *error)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	uint64_t tracer = 0;
+
+	if (host_read(host_of(process), &text, "/proc/%d/status", process->pid) == 0)
+		record_find_key(text.data, "TracerPid", &tracer);
+	return !tracer ||
+	       fail(error,
+		    "process %d is tracing it, and a debugger's breakpoints can clash with "
+		    "probes; detach that first",
+		    (int)tracer);
 }
 
 static bool is_safe_to_probe(const struct probed_process *process, struct error *error)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 	AUTO_CLOSE int directory = host_open_directory(host_of(process), "/proc/%d", process->pid);
-	uint64_t tracer = 0;
 	struct stat owner;
 
 	if (privileges_are_from_file() &&
@@ -70,13 +90,8 @@ static bool is_safe_to_probe(const struct probed_process *process, struct error 
 		return fail(error,
 			    "evtop does not lend its file's capabilities to slow down another "
 			    "user's process; run it as root");
-	if (host_read(host_of(process), &text, "/proc/%d/status", process->pid) == 0 &&
-	    record_find_key(text.data, "TracerPid", &tracer) && tracer)
-		return fail(error,
-			    "process %d is tracing it, and a debugger's breakpoints and steps can "
-			    "clash "
-			    "with probes; detach that first",
-			    (int)tracer);
+	if (!probed_process_is_untraced(process, error))
+		return false;
 	/* Before Linux 6.18 the kernel emulates a probed return without popping that stack. */
 	if (REGISTER_LINK != REGISTER_PC && (getauxval(AT_HWCAP) & HWCAP_GUARDED_STACK) &&
 	    host_read(host_of(process), &text, "/proc/%d/smaps", process->pid) == 0 &&
@@ -126,21 +141,38 @@ static bool plant(struct probed_process *process, const struct region *region,
 	return !error->message;
 }
 
+/* Some programs begin by copying their code to huge pages. A copied breakpoint would kill them. */
+static bool may_be_moved(const struct probed_process *process, const struct region *region)
+{
+	capability_set raised = privilege_raise(PRIVILEGE_INSPECT);
+	AUTO_FREE char *path = xasprintf("%s/proc/%d/exe", host_of(process)->root, process->pid);
+	struct stat program;
+	bool may = clock_ns(CLOCK_BOOTTIME) < process->started_ns + STARTING_UP_NS &&
+		   stat(path, &program) == 0 && program.st_ino == region->mapping.inode;
+
+	privilege_lower(raised);
+	return may;
+}
+
 static bool look_at(struct probed_process *process, const struct region *region,
 		    struct error *error)
 {
 	uint64_t id = (uintptr_t)region->module;
 	allocator_probes probes = { 0 };
-	bool is_done = true;
+	bool is_done = true, waits = false;
 
 	if (idmap_get(&process->has_probes_by_module, id) == NO_INDEX) {
-		is_done = allocator_find_probes(region->module, &probes, error) &&
-			  (!probes.len || (is_safe_to_probe(process, error) &&
-					   plant(process, region, &probes, error)));
-		idmap_put(&process->has_probes_by_module, id, is_done && probes.len);
+		is_done = allocator_find_probes(region->module, &probes, error);
+		waits = probes.len && may_be_moved(process, region);
+		if (probes.len && !waits)
+			is_done = is_safe_to_probe(process, error) &&
+				  plant(process, region, &probes, error);
+		if (!waits)
+			idmap_put(&process->has_probes_by_module, id, is_done && probes.len);
 		vec_free(&probes);
 	}
-	process->has_allocator |= idmap_get(&process->has_probes_by_module, id);
+	process->is_too_young |= waits;
+	process->has_allocator |= waits || idmap_get(&process->has_probes_by_module, id);
 	/* After an upgrade, only the process itself still has the old library. */
 	if (!module_is_readable(region->module) && strstr(region->path, " (deleted)") &&
 	    (strstr(region->path, "/libc.") || strstr(region->path, "alloc")))
@@ -155,7 +187,7 @@ bool probed_process_update(struct probed_process *process, struct error *error)
 
 	space->is_known = false;
 	address_spaces_find(&unwinder->spaces, process->pid, process->pid);
-	process->has_allocator = false;
+	process->has_allocator = process->is_too_young = false;
 	vec_for_each(each, &space->regions) {
 		const struct region *region = address_space_region(
 			space, &unwinder->modules, process->pid, each->mapping.start);

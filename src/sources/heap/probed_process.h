@@ -13,7 +13,10 @@ struct probed_process {
 
 	struct idmap has_probes_by_module; /* for each that has been looked at */
 	bool has_allocator; /* among the files that it had mapped at the last look */
-	uint64_t stack_start; /* which an exec changes */
+	bool is_too_young; /* for one of those to be probed yet */
+	uint64_t started_ns; /* since boot: the process, or its latest exec that was seen */
+	/* An exec changes it. The second is 0 if the last check could not tell. */
+	uint64_t stack_start, present_stack_start;
 };
 
 enum process_change {
@@ -25,6 +28,8 @@ enum process_change {
 };
 
 enum process_change probed_process_check(struct probed_process *process);
+/* A debugger would take a probe for the program's own code, and put it back later. */
+bool probed_process_is_untraced(const struct probed_process *process, struct error *error);
 /* Reads its mappings again, and plants probes in the new allocators. */
 bool probed_process_update(struct probed_process *process, struct error *error);
 void probed_process_free(struct probed_process *process);

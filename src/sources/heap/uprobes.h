@@ -18,12 +18,15 @@ typedef void probe_fn(void *context, const struct probe_record *record);
 struct uprobes;
 
 /* Those that return an int return 0 or an errno. */
-int uprobes_open(struct uprobes **out, const struct host *host, probe_fn *take, void *context);
+int uprobes_open(struct uprobes **out, const struct host *host, pid_t target, probe_fn *take,
+		 void *context);
 void uprobes_close(struct uprobes *uprobes);
 
 /* They are planted in order, in the code of the file that `fd` is open on. */
 int uprobes_plant(struct uprobes *uprobes, pid_t pid, int fd, const probe_list *probes);
 void uprobes_remove(struct uprobes *uprobes);
+/* Takes the probes out of the processes that the target has forked, which they would only slow. */
+void uprobes_spare_children(struct uprobes *uprobes);
 
 /* Returns early if the ring has much in it. */
 void uprobes_wait(const struct uprobes *uprobes, int milliseconds);

@@ -149,6 +149,9 @@ static enum value_state perf_start(struct collector *collector, struct error *re
 	struct perf_collector *self = (struct perf_collector *)collector;
 	int error;
 
+	if (collector->access->kernel_mode &&
+	    (collector->kind->sample_type & PERF_SAMPLE_CALLCHAIN))
+		unwinder_prepare_kernel(&collector->profile.unwinder);
 	self->cpus = host_online_cpus(collector->scope.host);
 	error = collector->access->error ?: open_sampler(self);
 	if (!error)

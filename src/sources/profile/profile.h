@@ -36,7 +36,7 @@ uint32_t profile_lost_path(struct profile *profile);
 const struct path *profile_find_path(const struct profile *profile, uint64_t id);
 
 /* Adds a sample that stands for so many events of one weight. */
-void profile_charge(struct profile *profile, uint32_t path, uint64_t events, int64_t weight,
+void profile_charge(struct profile *profile, uint32_t index, uint64_t events, int64_t weight,
 		    bool is_estimate);
 /* After the paths are read. */
 void profile_end_interval(struct profile *profile);

@@ -68,7 +68,7 @@ static const char *obstacle(const struct profiles *profiles, const struct profil
 {
 	if (!HAVE_LIBDW)
 		return "this evtop was built without libdw";
-	if (!kind->collector)
+	if (!kind || !kind->collector)
 		return "this evtop was built without BPF";
 	return profiles->access.host->is_live ? NULL : NOT_LIVE_NOTE;
 }

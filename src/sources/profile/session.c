@@ -119,7 +119,8 @@ static const char *note_of(const struct session *session)
 	const struct collector *collector = session->collector;
 
 	/* A note with no rows would mean that nothing can be measured. */
-	if (!collector->profile.paths.len && !session->status.has_stopped)
+	if (!collector->profile.paths.len && !session->status.has_stopped &&
+	    !session->status.is_waiting)
 		return NULL;
 	/* A program may be reading a released pane's log from standard error. */
 	return session->status.note		    ?:

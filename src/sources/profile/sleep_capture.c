@@ -88,7 +88,10 @@ static void capture_thread(struct sleep_capture *capture, int directory, pid_t t
 	if (!thread.sleeps_on && capture->wants_children)
 		add_children(capture, directory, tid, scratch);
 	if (thread.new_sleep && capture->wants_maps && !capture->has_maps) {
+		uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
 		process_maps_read(&capture->maps, &capture->host, capture->pid, tid);
+		capture->maps_cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
 		capture->has_maps = true;
 	}
 	vec_push(&capture->threads, thread);

@@ -43,6 +43,7 @@ struct sleep_capture {
 	bool is_before_exec;
 	bool has_maps;
 	struct process_maps maps;
+	uint64_t maps_cost_ns;
 	pid_list children;
 };
 

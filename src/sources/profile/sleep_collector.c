@@ -12,7 +12,12 @@
 #define USUAL_GAP_NS (10 * NS_PER_MS)
 #define TIME_DIVISOR 25
 #define LISTING_GAP_NS NS_PER_SECOND
-#define MAPS_GAP_NS (250 * NS_PER_MS)
+/* Of the pids that were given out since the last pass, so many are tried. */
+#define MOST_NEW_PIDS 256
+/* Only a process's mappings tell of a dlopen. They are read for this part of the time, and this
+ * often. */
+#define MAPS_DIVISOR 200
+#define MAPS_GAP_NS NS_PER_SECOND
 /* A capture that takes longer is left to finish while the others go on. */
 #define PATIENCE_NS (100 * NS_PER_MS)
 #define STUCK_NS NS_PER_SECOND
@@ -23,7 +28,7 @@ struct watched {
 	pid_t pid;
 	uint64_t clock_ns; /* its CPU time before the last capture */
 	struct sleep_capture *capture; /* one that has not finished */
-	uint64_t submitted_ns;
+	uint64_t submitted_ns, maps_at;
 	bool has_ended;
 	struct sleeping_threads threads;
 };
@@ -35,6 +40,7 @@ struct sleep_collector {
 	pthread_t thread;
 	bool has_thread;
 	uint64_t listed_ns;
+	uint64_t last_pid, last_pid_ns;
 
 	pthread_mutex_t lock; /* for the profile, and all below. It is let go during a capture */
 	pthread_cond_t must_end;
@@ -43,13 +49,15 @@ struct sleep_collector {
 	struct idmap is_watched;
 };
 
-static void watch(struct sleep_collector *self, pid_t pid)
+/* `absent_ns` is a time at which it did not exist yet, or 0. */
+static void watch(struct sleep_collector *self, pid_t pid, uint64_t absent_ns)
 {
 	if (pid == getpid() || idmap_get(&self->is_watched, pid) != NO_INDEX)
 		return;
 	idmap_put(&self->is_watched, pid, true);
 	vec_push(&self->processes, NEW(struct watched));
 	(*vec_last(&self->processes))->pid = pid;
+	(*vec_last(&self->processes))->threads.looked_ns = absent_ns;
 }
 
 static void unwatch(struct sleep_collector *self, size_t index)
@@ -82,7 +90,7 @@ static void list_processes(struct sleep_collector *self)
 	scope_list(scope, &pids);
 	vec_for_each(pid, &pids) {
 		idmap_put(&listed, *pid, true);
-		watch(self, *pid);
+		watch(self, *pid, 0);
 	}
 	vec_for_each(process, &self->processes)
 		(*process)->has_ended |= idmap_get(&listed, (*process)->pid) == NO_INDEX;
@@ -90,24 +98,36 @@ static void list_processes(struct sleep_collector *self)
 	vec_free(&pids);
 }
 
+static void watch_new_processes(struct sleep_collector *self)
+{
+	const struct scope *scope = &self->collector.scope;
+	uint64_t before = self->last_pid, before_ns = self->last_pid_ns, clock_ns;
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	self->last_pid_ns = now_ns();
+	if (scope->pids.len || host_read(scope->host, &text, "/proc/loadavg") != 0 ||
+	    !record_find(text.data, NULL, FIELD(LOADAVG_LAST_PID), &self->last_pid) || !before ||
+	    self->last_pid - before > MOST_NEW_PIDS)
+		return;
+	/* A thread's id has no CPU clock of a process. */
+	for (uint64_t pid = before + 1; pid <= self->last_pid; pid++) {
+		if (task_read_cpu_clock(pid, &clock_ns) &&
+		    scope_asks_proc(scope, (pid_t)pid) == MEMBER_YES)
+			watch(self, (pid_t)pid, before_ns);
+	}
+}
+
 static void submit(struct sleep_collector *self, struct watched *process)
 {
 	struct collector *collector = &self->collector;
-	const struct address_space *space =
-		address_spaces_get(&collector->profile.unwinder.spaces, process->pid);
 	struct sleep_capture *capture =
 		sleep_capture_new(collector->scope.host, process->pid,
 				  sleepers_program(&self->sleepers, collector->scope.host));
 
 	capture->only_tid = collector->scope.tid;
 	capture->wants_children = collector->scope.is_command && !collector->scope.tid;
+	capture->wants_maps = now_ns() >= process->maps_at;
 	sleeping_threads_prepare(&process->threads, capture);
-	/* Only /proc tells of a new name, or of an exec whose code is at the same addresses. */
-	capture->wants_maps =
-		!space->is_known ||
-		now_ns() >
-			space->read_ns + (capture->wants_maps ? MAPS_GAP_NS : 20 * MAPS_GAP_NS) ||
-		(capture->wants_children && !process->threads.path_by_callers.count);
 	process->capture = capture;
 	process->submitted_ns = now_ns();
 	pool_submit(self->pool, &capture->job, false);
@@ -119,15 +139,21 @@ static void submit(struct sleep_collector *self, struct watched *process)
 static void collect(struct sleep_collector *self, struct watched *process)
 {
 	struct sleep_capture *capture = process->capture;
+	uint64_t looked_ns = process->threads.looked_ns;
 
 	if (!capture || pool_collect(self->pool, &capture->job) != JOB_DONE)
 		return;
 	process->has_ended |= !capture->threads.len;
 	/* Until its exec, a command is a copy of evtop that waits to be started. */
-	if (!capture->is_before_exec || process->pid != self->collector.scope.target->command)
+	capture->is_before_exec &= process->pid == self->collector.scope.target->command;
+	if (!capture->is_before_exec)
 		sleeping_threads_take(&process->threads, &self->collector.profile, capture);
+	process->threads.looked_ns = process->submitted_ns;
+	if (capture->has_maps && !capture->is_before_exec)
+		process->maps_at =
+			now_ns() + MIN(capture->maps_cost_ns * MAPS_DIVISOR, MAPS_GAP_NS);
 	vec_for_each(child, &capture->children)
-		watch(self, *child);
+		watch(self, *child, looked_ns);
 	pool_abandon(self->pool, &capture->job);
 	process->capture = NULL;
 }
@@ -143,12 +169,14 @@ static void look_at(struct sleep_collector *self, struct watched *process)
 		submit(self, process);
 	} else if (!process->has_ended && !process->capture) {
 		sleeping_threads_go_on(&process->threads, &self->collector.profile, now_ns());
+		process->threads.looked_ns = now_ns();
 	}
 	collect(self, process);
 }
 
 static void make_pass(struct sleep_collector *self)
 {
+	watch_new_processes(self);
 	list_processes(self);
 	for (size_t i = 0; i < self->processes.len && !self->is_ending; i++)
 		look_at(self, self->processes.at[i]);
@@ -162,14 +190,13 @@ static void *keep_looking(void *argument)
 {
 	struct sleep_collector *self = argument;
 	unsigned short seed[3] = { 0 };
-	double usual_ns = 0;
+	double usual_ns = 0, took_ns;
 
 	/* With slack, this thread's timer would fire together with the program's own. */
 	prctl(PR_SET_TIMERSLACK, 1);
 	pthread_mutex_lock(&self->lock);
 	for (;;) {
-		/* A steady beat could keep in step with the program, and always find it at one
-		 * place. */
+		/* A steady beat could keep in step with the program. */
 		double gap_ns = MAX(usual_ns * TIME_DIVISOR, USUAL_GAP_NS) * (0.5 + erand48(seed));
 		struct timespec until = ns_to_timespec(now_ns() + (uint64_t)gap_ns);
 		uint64_t began_ns;
@@ -182,8 +209,8 @@ static void *keep_looking(void *argument)
 		began_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 		make_pass(self);
 		/* By the mean, or else a costly state of the program would be seen less often. */
-		usual_ns += ((double)MIN(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - began_ns,
-					 2 * (uint64_t)usual_ns + NS_PER_MS) -
+		took_ns = (double)(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - began_ns);
+		usual_ns += (MIN(took_ns, 2 * usual_ns + (double)USUAL_GAP_NS / TIME_DIVISOR) -
 			     usual_ns) /
 			    8;
 	}
@@ -204,6 +231,8 @@ static enum value_state sleep_start(struct collector *collector, struct error *r
 {
 	struct sleep_collector *self = (struct sleep_collector *)collector;
 
+	if (sleepers_program(&self->sleepers, collector->scope.host) >= 0)
+		unwinder_prepare_kernel(&collector->profile.unwinder);
 	self->pool = pool_new(&sleep_capture_ops);
 	pthread_mutex_init(&self->lock, NULL);
 	pthread_cond_init(&self->must_end, NULL);

@@ -10,6 +10,7 @@ struct sleeping_thread {
 	struct thread_times times;
 	uint32_t path; /* NO_INDEX unless it was asleep when last seen */
 	bool was_torn; /* so it is read again */
+	bool had_old_maps; /* so it is read again with new ones */
 	/* Time asleep that has no path yet, and the most that this can be. */
 	int64_t uncharged_ns, possible_ns;
 };
@@ -17,11 +18,11 @@ struct sleeping_thread {
 void sleeping_threads_prepare(const struct sleeping_threads *threads, struct sleep_capture *capture)
 {
 	vec_for_each(thread, &threads->all) {
-		if (thread->path != NO_INDEX && !thread->was_torn)
+		if (thread->path != NO_INDEX && !thread->was_torn &&
+		    !(thread->had_old_maps && capture->wants_maps))
 			idmap_put(&capture->timeslices_by_tid, thread->tid,
 				  thread->times.timeslices);
 	}
-	capture->wants_maps |= threads->needs_maps;
 }
 
 /* Whether BPF found the thread at the same place as /proc did. */
@@ -49,7 +50,7 @@ static struct user_stack user_stack_of(const struct captured_sleep *found, pid_t
 
 static void refine(struct wait *wait, const frame_list *callers)
 {
-	for (size_t i = 0; wait->is_futex && i < MIN(callers->len, TELLING_FRAMES); i++) {
+	for (size_t i = 0; wait->needs_callers && i < MIN(callers->len, TELLING_FRAMES); i++) {
 		if (wait_refine(wait, callers->at[i]->text))
 			break;
 	}
@@ -92,7 +93,8 @@ static uint32_t add_path(struct profile *profile, const char *comm,
  * had.
  */
 static uint32_t find_path(struct sleeping_threads *threads, struct profile *profile,
-			  struct address_space *space, const struct captured_thread *seen)
+			  struct address_space *space, const struct captured_thread *seen,
+			  bool has_new_maps)
 {
 	const struct captured_sleep *found = seen->new_sleep;
 	const struct user_stack stack = user_stack_of(found, seen->tid);
@@ -105,9 +107,14 @@ static uint32_t find_path(struct sleeping_threads *threads, struct profile *prof
 	if (found->sleep.is_denied)
 		return NO_INDEX;
 	unwinder_begin(unwinder);
-	if (!found->sleep.is_kernel_thread) {
+	if (!found->sleep.is_kernel_thread)
 		is_whole = unwinder_add_user_stack(unwinder, space, &stack);
-		threads->needs_maps |= unwinder->met_unmapped_code;
+	/* Unless the process is known to make code of its own, it has execed or loaded a library.
+	 */
+	if (unwinder->frames.len && unwinder->met_unmapped_code) {
+		threads->makes_code |= has_new_maps;
+		if (!threads->makes_code)
+			return NO_INDEX;
 	}
 	vec_for_each(frame, &unwinder->frames)
 		callers = id_combine(callers, (*frame)->id);
@@ -151,22 +158,26 @@ static struct sleeping_thread earlier_record(const struct sleeping_threads *earl
 	uint32_t index = idmap_get(index_by_tid, seen->tid);
 
 	/* A count that falls is another thread's, with the same id. */
-	if (index == NO_INDEX || earlier->all.at[index].times.awake_ns > seen->times.awake_ns)
-		return (struct sleeping_thread){ seen->tid, seen->times, NO_INDEX };
-	return earlier->all.at[index];
+	if (index != NO_INDEX && earlier->all.at[index].times.awake_ns <= seen->times.awake_ns)
+		return earlier->all.at[index];
+	/* A new one counts from the last look, which on average makes up for the end that none
+	 * sees. */
+	return (struct sleeping_thread){ seen->tid,
+					 earlier->looked_ns ?
+						 (struct thread_times){ earlier->looked_ns } :
+						 seen->times,
+					 NO_INDEX };
 }
 
 void sleeping_threads_take(struct sleeping_threads *threads, struct profile *profile,
 			   const struct sleep_capture *capture)
 {
 	struct address_space *space = address_spaces_get(&profile->unwinder.spaces, capture->pid);
-	struct sleeping_threads earlier = { .all = threads->all };
+	struct sleeping_threads earlier = *threads;
 	struct idmap index_by_tid = { 0 };
 
-	if (capture->has_maps) {
+	if (capture->has_maps)
 		address_space_replace(space, &capture->maps);
-		threads->needs_maps = false;
-	}
 	vec_for_each(thread, &earlier.all)
 		idmap_put(&index_by_tid, thread->tid, thread - earlier.all.at);
 	memset(&threads->all, 0, sizeof(threads->all));
@@ -175,8 +186,10 @@ void sleeping_threads_take(struct sleeping_threads *threads, struct profile *pro
 
 		advance(&thread, seen->times);
 		if (!seen->sleeps_on) {
-			thread.path = seen->new_sleep ? find_path(threads, profile, space, seen) :
+			thread.path = seen->new_sleep ? find_path(threads, profile, space, seen,
+								  capture->has_maps) :
 							NO_INDEX;
+			thread.had_old_maps = !capture->has_maps;
 			thread.was_torn = seen->new_sleep && seen->new_sleep->is_torn;
 		}
 		charge(&thread, profile, !seen->sleeps_on);
@@ -203,7 +216,8 @@ void sleeping_threads_go_on(struct sleeping_threads *threads, struct profile *pr
 bool sleeping_threads_all_sleep(const struct sleeping_threads *threads)
 {
 	vec_for_each(thread, &threads->all) {
-		if (!threads->is_denied && (thread->path == NO_INDEX || thread->was_torn))
+		if (!threads->is_denied &&
+		    (thread->path == NO_INDEX || thread->was_torn || thread->had_old_maps))
 			return false;
 	}
 	return threads->all.len;

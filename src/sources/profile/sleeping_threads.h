@@ -13,7 +13,8 @@
 struct sleeping_threads {
 	VEC(struct sleeping_thread) all;
 	struct idmap path_by_callers; /* the latest for each user stack */
-	bool needs_maps;
+	uint64_t looked_ns; /* when all of them were last listed; 0 if never */
+	bool makes_code;
 	bool is_denied;
 };
 

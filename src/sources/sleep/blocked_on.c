@@ -52,7 +52,7 @@ static enum rank rank_of(const struct sleep *sleep, int directory, pid_t tid)
 		return RANK_STUCK;
 	wait = wait_classify(sleep, &(struct buffer){ 0 }, directory, tid);
 	wait_free(&wait);
-	return wait.is_idle ? RANK_IDLE : wait.is_futex ? RANK_FUTEX : RANK_BUSY;
+	return wait.is_idle ? RANK_IDLE : wait.needs_callers ? RANK_FUTEX : RANK_BUSY;
 }
 
 /* Fills in its thread and that one's sleep. Returns 0 or an errno. */

@@ -102,11 +102,12 @@ static const struct sign kernel_functions[] = {
 };
 
 /* The first few wait on a condition, but on behalf of a lock. */
-static const struct sign futex_callers[] = {
+static const struct sign callers[] = {
 	{ "ObjectMonitor::*nter*", WAIT_LOCK }, { "take_gil", WAIT_LOCK },
 	{ "*pthread_*join*", WAIT_CHILD }, { "*pthread_cond_*wait*", WAIT_CONDITION },
 	{ "*Condvar*", WAIT_CONDITION }, { "*::park*", WAIT_CONDITION },
 	{ "runtime.note*sleep*", WAIT_CONDITION }, { "PosixSemaphore::*wait", WAIT_CONDITION },
+	{ "clock_nanosleep", WAIT_TIMER }, { "poll", WAIT_POLL },
 };
 /* clang-format on */
 
@@ -221,9 +222,8 @@ struct wait wait_classify(const struct sleep *sleep, const struct buffer *operan
 	follow_arguments(&wait, sleep, operand, directory, tid);
 	if (!wait.kind || (wait.kind == WAIT_DISK && by_function == WAIT_PIPE))
 		wait.kind = by_function;
-	if (sleep->call == SYS_restart_syscall)
-		wait.call = NULL;
-	wait.is_futex = sleep->call == SYS_futex || strstr(sleep->function, "futex");
+	wait.needs_callers = sleep->call == SYS_futex || sleep->call == SYS_restart_syscall ||
+			     strstr(sleep->function, "futex");
 	wait.is_file_lock = sleep->call == SYS_flock || sleep->call == SYS_fcntl;
 	wait.is_idle =
 		sleep->state != 'D' && (is_idle_kind(wait.kind) || sleep->is_kernel_thread ||
@@ -238,7 +238,7 @@ void wait_free(struct wait *wait)
 
 bool wait_refine(struct wait *wait, const char *function)
 {
-	const struct sign *sign = find_sign(futex_callers, ARRAY_SIZE(futex_callers), function);
+	const struct sign *sign = find_sign(callers, ARRAY_SIZE(callers), function);
 
 	if (!sign)
 		return false;

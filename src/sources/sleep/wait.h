@@ -25,7 +25,7 @@ struct wait {
 	int fd; /* or -1 */
 	char *object; /* the descriptor's link, a path, or a child's pid; or NULL */
 	bool is_file_lock;
-	bool is_futex; /* only its callers tell a lock from a condition */
+	bool needs_callers; /* to tell its kind, as for a futex or a call that was restarted */
 };
 
 /* A part of the process's memory that says more about its call, such as a path. */
@@ -40,7 +40,8 @@ struct wait wait_classify(const struct sleep *sleep, const struct buffer *operan
 			  pid_t tid);
 void wait_free(struct wait *wait);
 
-/* Takes one of a futex's callers, from the innermost on. Returns whether that settles its kind. */
+/* Takes one of the callers that it needs, from the innermost on. Returns whether that settles its
+ * kind. */
 bool wait_refine(struct wait *wait, const char *function);
 
 const char *wait_kind_name(enum wait_kind kind);

@@ -143,13 +143,22 @@ struct culprit_time {
 #define PROBE_COPIES_STACK 1
 #define PROBE_SAVES_POINTER 2 /* its first argument is where the result will be */
 #define PROBE_RETURNS 4
+#define PROBE_IS_SILENT 8
 
-#define HEAP_RING_SIZE (16 << 20)
+#define HEAP_RING_SIZE (32 << 20)
+
+struct heap_state {
+	__u64 dropped; /* hits that the ring had no room for */
+	__u32 pid; /* of the target */
+	__u32 forks; /* by the target */
+	__u32 children[16]; /* the latest, by the number of their fork modulo the size */
+};
 
 struct probe_record {
 	__u32 pid, tid;
 	__u32 cookie, stack_size;
 	__u64 execs; /* a number that each exec of the process changes */
+	__u64 stack_start; /* as in its stat */
 	__u64 pointed_to; /* at the return of a call with PROBE_SAVES_POINTER */
 	__u64 registers[PT_REGS_WORDS];
 	char stack[];
