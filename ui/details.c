@@ -110,7 +110,10 @@ static void details_draw(struct dialog *dialog, struct state *state)
 			 "This row has gone, or had nothing to show in the last interval.");
 	} else {
 		y = facts_draw_properties(&details->facts) + (LINES >= ROOMY_LINES);
-		y = facts_draw_measures(&details->facts, y, end - y - USUAL_NOTES);
+		y = facts_draw_measures(
+			&details->facts, y,
+			end - y -
+				MAX(USUAL_NOTES, histogram_least_lines(details->facts.view->main)));
 		y = draw_notes(details, y);
 		y = histogram_draw(&details->histogram, details->facts.view->main, y, end - y);
 		if (details->parts)

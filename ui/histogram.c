@@ -33,6 +33,15 @@ static void draw_centred(struct pen place, int y, enum style style, const char *
 	pen_whole(&pen, style, text);
 }
 
+int histogram_least_lines(const struct table *table)
+{
+	vec_for_each(column, &table->columns) {
+		if (column_is_bucket(column))
+			return LINES_OF_TEXT + 1;
+	}
+	return 0;
+}
+
 int histogram_draw(const struct histogram *histogram, const struct table *table, int y, int lines)
 {
 	int height = MIN(lines - LINES_OF_TEXT, TALLEST_BAR), width, bucket = 0;

@@ -15,5 +15,7 @@ static inline bool column_is_bucket(const struct column *column)
 }
 
 void histogram_record(struct histogram *histogram, const struct table *table, size_t position);
+/* The fewest lines in which it can be drawn; 0 if the table has no buckets. */
+int histogram_least_lines(const struct table *table);
 /* Draws from line `y` on, in at most so many lines. Returns the next free line. */
 int histogram_draw(const struct histogram *histogram, const struct table *table, int y, int lines);

@@ -88,14 +88,14 @@ def test_short_sleeps_weigh_as_much_as_long_ones(program):
 
 
 @needs_libdw
-def test_threads_and_processes_that_last_only_a_few_looks(program):
+def test_threads_and_processes_that_last_only_a_few_looks(program, tmp_path):
     """Each of the 100 or more is off by up to one look of 10 ms, one way or the other."""
-    program("sh", "-c", "echo ready; while sleep 0.021; do :; done")
+    os.symlink(shutil.which("sleep"), tmp_path / "napper")
+    program("sh", "-c", f"echo ready; while {tmp_path}/napper 0.021; do :; done")
     program(SLOW, "brief-threads")
     found = blocked(seconds=2)
     assert threads_on(found, ";nap_once;") == pytest.approx(1, abs=0.2)
-    assert threads_on([row for row in found if row["comm"] == "sleep" and "estimated" in row], "") == \
-        pytest.approx(0.95, abs=0.25)
+    assert threads_on([row for row in found if row["comm"] == "napper"], "") == pytest.approx(0.95, abs=0.25)
 
 
 @needs_libdw

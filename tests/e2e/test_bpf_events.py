@@ -15,7 +15,7 @@ from terminal import table
 
 pytestmark = needs_bpf
 
-SWITCH_HOOKS = {"evtop_latency", "evtop_counters", "evtop_plain"}
+SWITCH_HOOKS = {"evtop_culprits", "evtop_latency", "evtop_counters", "evtop_plain"}
 BUCKETS = ["1us", "4us", "16us", "66us", "262us", "1ms", "4ms", "17ms", "67ms", "268ms", "longer"]
 
 
@@ -129,7 +129,8 @@ def test_hooks_on_the_context_switch_come_and_go_with_their_columns(terminal):
     screen.expect("COMMAND")
     wait_until(lambda: set(attached_programs(screen.pid)) == {"evtop_task_iter", "evtop_exit", "evtop_free"})
     counting = "evtop_counters" if has_pmu() else "evtop_plain"
-    for keys, hooks in (["Tab"] * 3, {"evtop_latency"}), (["Tab"], {counting}), (["Tab"], set()):
+    for keys, hooks in (["Tab"] * 3, {"evtop_latency", "evtop_culprits"}), (["Tab"], {counting}), \
+            (["Tab"], set()):
         screen.press(*keys)
         wait_until(lambda: SWITCH_HOOKS & set(attached_programs(screen.pid)) == hooks, hooks)
     assert "evtop_send" not in attached_programs(screen.pid)

@@ -13,7 +13,7 @@ import pytest
 from harness import (AS_NOBODY, LEAKY, MIB, TOP, needs_bpf, needs_libdw, output_of, parse, run, started,
                      total, wait_until, weight)
 
-pytestmark = [needs_bpf, needs_libdw, pytest.mark.skipif(
+pytestmark = [pytest.mark.slow, needs_bpf, needs_libdw, pytest.mark.skipif(
     not os.path.exists("/sys/bus/event_source/devices/uprobe"), reason="this kernel has no uprobes")]
 LEAKED = {"by_malloc": 100, "by_large_malloc": 5 * MIB, "by_empty_malloc": 0, "by_calloc": 30300,
           "by_realloc": 400000, "by_null_realloc": 500, "by_failed_realloc": 600, "by_posix_memalign": 700,

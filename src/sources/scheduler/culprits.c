@@ -34,7 +34,7 @@ static const struct event_spec specs[] = {
 	  .description = "The process that had its CPU for most of its wait; or [own threads], "
 			 "[cgroup limit] or [idle CPU]. Empty if it hardly waited",
 	  .flags = EVENT_HOT_PATH | EVENT_STEADY | EVENT_CHANGING_TEXT, COMMON },
-	{ "runq_culprit_pid", "ITS PID", EVENT_PROPERTY, UNIT_ID, ON_TASKS, PART_PID,
+	{ "runq_culprit_pid", "ITS-PID", EVENT_PROPERTY, UNIT_ID, ON_TASKS, PART_PID,
 	  .description = "The id of that process", .flags = EVENT_HOT_PATH | EVENT_STEADY, COMMON },
 	{ "runq_culprit_share", "SHARE", EVENT_STATISTIC, UNIT_NONE, ON_TASKS, PART_SHARE,
 	  .description = "The part of its wait that is due to runq_culprit, from 0 to 1",
