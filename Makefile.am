@@ -22,6 +22,7 @@ libevtop_a_SOURCES = \
 	metrics/program.c metrics/program.h \
 	metrics/value.c metrics/value.h \
 	src/base/alloc.c src/base/alloc.h \
+	src/base/blocking_thread.c src/base/blocking_thread.h \
 	src/base/buffer.c src/base/buffer.h \
 	src/base/clock.h \
 	src/base/error.c src/base/error.h \

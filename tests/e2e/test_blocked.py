@@ -74,13 +74,14 @@ def test_with_frame_pointers_whose_register_proc_does_not_tell(asleep, each_scan
 
 
 @needs_libdw
+@pytest.mark.slow
 def test_short_sleeps_weigh_as_much_as_long_ones(program):
     """With 400 looks, 10 points are four standard deviations."""
     if len(CPUS) < 2:
         pytest.skip("on one CPU, evtop's timer ends the short sleeps")
     target = program("taskset", "-c", CPUS[-1], SLOW, "naps")
-    found = blocked("-p", target.pid, seconds=4, prefix=["taskset", "-c", str(CPUS[0])])
-    in_long, in_short = map(float, [target.read() for _ in range(4)][-1])
+    found = blocked("-p", target.pid, seconds=8, prefix=["taskset", "-c", str(CPUS[0])])
+    in_long, in_short = map(float, [target.read() for _ in range(8)][-1])
     assert 100 * threads_on(found, "long_naps") / threads_on(found, "") == \
         pytest.approx(100 * in_long / (in_long + in_short), abs=10)
     assert 0.85 < threads_on(found, "") < 1.01
@@ -89,7 +90,7 @@ def test_short_sleeps_weigh_as_much_as_long_ones(program):
 
 @needs_libdw
 def test_threads_and_processes_that_last_only_a_few_looks(program, tmp_path):
-    """Each of the 100 or more is off by up to one look of 10 ms, one way or the other."""
+    """Nearly every look finds one of each, which stands for the time since the last."""
     os.symlink(shutil.which("sleep"), tmp_path / "napper")
     program("sh", "-c", f"echo ready; while {tmp_path}/napper 0.021; do :; done")
     program(SLOW, "brief-threads")

@@ -23,7 +23,7 @@ struct collector_status {
 	uint8_t marks;
 	const char *note; /* it lasts until the profile is released */
 	bool has_stopped; /* so its levels are only estimates, and nothing more is counted */
-	bool is_waiting; /* to begin, as its note says */
+	bool is_waiting; /* for what its note says, so that is given even with no paths */
 	struct reading slowdown; /* of the target, in percent */
 };
 

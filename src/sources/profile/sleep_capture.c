@@ -97,9 +97,8 @@ static void capture_thread(struct sleep_capture *capture, int directory, pid_t t
 	vec_push(&capture->threads, thread);
 }
 
-static void capture_run(struct job *job)
+bool sleep_capture_run(struct sleep_capture *capture, struct blocking_thread *thread)
 {
-	struct sleep_capture *capture = (struct sleep_capture *)job;
 	capability_set raised = privilege_raise(PRIVILEGE_INSPECT);
 	AUTO_CLOSE int directory = host_open_directory(&capture->host, "/proc/%d", capture->pid);
 	AUTO_BUFFER struct buffer scratch = { 0 };
@@ -110,17 +109,18 @@ static void capture_run(struct job *job)
 		capture->is_before_exec = stat.record.numbers[STAT_FLAGS] & PF_FORKNOEXEC;
 	task_list(&tids, directory, "task");
 	vec_for_each(tid, &tids) {
+		/* The time of a call begins again with each of what may be many threads. */
+		blocking_thread_enter(thread);
 		if (!capture->only_tid || *tid == capture->only_tid)
 			capture_thread(capture, directory, *tid, &scratch);
 	}
 	vec_free(&tids);
 	privilege_lower(raised);
+	return blocking_thread_leave(thread);
 }
 
-static void capture_free(struct job *job)
+void sleep_capture_free(struct sleep_capture *capture)
 {
-	struct sleep_capture *capture = (struct sleep_capture *)job;
-
 	vec_for_each(thread, &capture->threads) {
 		if (!thread->new_sleep)
 			continue;
@@ -135,5 +135,3 @@ static void capture_free(struct job *job)
 	close_indirect(&capture->program);
 	free(capture);
 }
-
-const struct job_ops sleep_capture_ops = { capture_run, capture_free };

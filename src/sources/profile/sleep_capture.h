@@ -1,10 +1,10 @@
 /*
  * One look at a process's threads: their times, and the stacks of those that have gone to sleep.
- * Reading another process's memory can block for good, so it is a job that can be left behind.
+ * Reading another process's memory can block for good, so it has copies of all that it needs.
  */
 #pragma once
 
-#include "base/pool.h"
+#include "base/blocking_thread.h"
 #include "sources/bpf/sleeper.h"
 #include "sources/sleep/wait.h"
 #include "symbols/address_space.h"
@@ -32,7 +32,6 @@ struct captured_thread {
 };
 
 struct sleep_capture {
-	struct job job;
 	struct host host;
 	pid_t pid, only_tid;
 	int program; /* a descriptor of its own, or -1 */
@@ -47,7 +46,8 @@ struct sleep_capture {
 	pid_list children;
 };
 
-extern const struct job_ops sleep_capture_ops;
-
 /* The rest is for the caller to set. */
 struct sleep_capture *sleep_capture_new(const struct host *host, pid_t pid, int program);
+/* Returns false if the thread has been left behind meanwhile. */
+bool sleep_capture_run(struct sleep_capture *capture, struct blocking_thread *thread);
+void sleep_capture_free(struct sleep_capture *capture);
