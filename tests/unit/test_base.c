@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include "base/blocking_thread.h"
 #include "base/clock.h"
 #include "base/idmap.h"
 #include "base/names.h"
@@ -200,6 +201,61 @@ TEST(a_stuck_job_holds_up_no_other)
 	sem_post(&gate);
 }
 
+struct gated_call {
+	sem_t has_entered, gate, has_left;
+	bool goes_on;
+};
+
+static void call_through_gate(struct blocking_thread *thread, void *argument)
+{
+	struct gated_call *call = argument;
+
+	blocking_thread_enter(thread);
+	sem_post(&call->has_entered);
+	sem_wait(&call->gate);
+	call->goes_on = blocking_thread_leave(thread);
+	sem_post(&call->has_left);
+}
+
+static struct blocking_thread *start_gated_call(struct gated_call *call)
+{
+	struct blocking_thread *thread;
+
+	sem_init(&call->has_entered, 0, 0);
+	sem_init(&call->gate, 0, 0);
+	sem_init(&call->has_left, 0, 0);
+	thread = blocking_thread_start(call_through_gate, call);
+	assert_non_null(thread);
+	sem_wait(&call->has_entered);
+	return thread;
+}
+
+TEST(a_call_that_returns_in_time_is_not_given_up)
+{
+	struct gated_call call = { 0 };
+	struct blocking_thread *thread = start_gated_call(&call);
+
+	assert_false(blocking_thread_give_up(thread, UINT64_MAX));
+	sem_post(&call.gate);
+	sem_wait(&call.has_left);
+	assert_false(blocking_thread_give_up(thread, 0));
+	blocking_thread_free(thread);
+	assert_true(call.goes_on);
+}
+
+TEST(a_stuck_thread_is_not_waited_for_and_learns_that_it_was_left)
+{
+	static struct gated_call call;
+	struct blocking_thread *thread = start_gated_call(&call);
+
+	assert_true(blocking_thread_give_up(thread, 0));
+	assert_false(blocking_thread_has_ended(thread));
+	blocking_thread_free(thread);
+	sem_post(&call.gate);
+	sem_wait(&call.has_left);
+	assert_false(call.goes_on);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -213,6 +269,8 @@ int main(void)
 		cmocka_unit_test(broken_utf8_is_replaced_in_any_locale),
 		cmocka_unit_test(ticks_keep_to_their_grid_and_never_burst),
 		cmocka_unit_test(a_stuck_job_holds_up_no_other),
+		cmocka_unit_test(a_call_that_returns_in_time_is_not_given_up),
+		cmocka_unit_test(a_stuck_thread_is_not_waited_for_and_learns_that_it_was_left),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
