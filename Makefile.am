@@ -94,7 +94,7 @@ libevtop_a_SOURCES = \
 	src/model/host.c src/model/host.h \
 	src/model/raw_column.c src/model/raw_column.h \
 	src/model/request.h \
-	src/model/row_kinds.c src/model/row_kinds.h \
+	src/model/row_kinds.c src/model/row_kinds.def src/model/row_kinds.h \
 	src/model/rows.c src/model/rows.h \
 	src/model/snapshot.c src/model/snapshot.h \
 	src/model/source.h \

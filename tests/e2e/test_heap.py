@@ -139,7 +139,7 @@ def test_a_program_with_its_own_allocator_is_left_alone_while_it_starts(program,
     running = log("-P", "heap,overview_interfaces", "-p", target.pid)
     assert not [row for row in running.during(target.round) if "stack" in row]
     assert "not probed in its first 3 s" in capfd.readouterr().err
-    wait_until(lambda: [row for row in running.during(target.round) if row.get("stack", "").endswith(";leak")])
+    wait_until(lambda: any(row.get("stack", "").endswith(";leak") for row in running.during(target.round)))
 
 
 def test_kill_9_leaves_the_target_as_it_was(program, log):
