@@ -23,11 +23,6 @@ static void quit(struct state *state, int unused)
 	state->quitting = true;
 }
 
-static void redraw(struct state *state, int unused)
-{
-	clearok(curscr, true);
-}
-
 static size_t step(size_t index, int direction, size_t count)
 {
 	return (index + count + direction) % count;
@@ -296,7 +291,6 @@ static const struct binding {
 	{ { 'j' }, playback_ask_time, 0, "j", "jump to a time in it" },
 	{ { 'h', '?', KEY_F(1) }, show_help, 0, "h ? F1", "this help" },
 	{ { 'q', KEY_F(10) }, quit, 0, "q F10", "quit" },
-	{ { CONTROL('L') }, redraw },
 };
 /* clang-format on */
 
@@ -349,6 +343,10 @@ void keys_handle(struct state *state, int key)
 	if (key == ERR || key == KEY_RESIZE)
 		return;
 	string_replace(&state->message, NULL);
+	if (key == CONTROL('L')) {
+		clearok(curscr, true);
+		return;
+	}
 	if (key == KEY_MOUSE) {
 		handle_mouse(state);
 		return;

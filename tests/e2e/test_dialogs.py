@@ -217,6 +217,19 @@ def test_the_mouse_sorts_selects_scrolls_and_changes_pane(watching, trio):
     screen.expect("[network]")
 
 
+@pytest.mark.parametrize("key, sign", [("x", "[overview]"), ("F1", "Help:"), ("Enter", "Esc back")])
+def test_ctrl_l_wipes_what_another_program_wrote(terminal, key, sign):
+    screen = terminal("-d", "600")
+    screen.expect(has_rates)
+    screen.press(key)
+    screen.expect(sign)
+    with open(screen.tmux("display", "-p", "#{pane_tty}").strip(), "w") as tty:
+        tty.write("\x1b7\x1b[24;70Hscribble\x1b8")
+    screen.expect("scribble")
+    screen.press("C-l")
+    screen.expect(lambda text: "scribble" not in text and sign in text)
+
+
 def test_ctrl_z_and_fg_leave_the_terminal_sane(terminal):
     screen = terminal("--norc", program="bash", prefix=["env", "PS1=ready> "])
     screen.press(f"before=$(stty -g); {EVTOP}", "Enter")
