@@ -354,8 +354,10 @@ dist_examples_DATA = bpf/examples/block_io.bpf.c bpf/examples/dropped_packets.bp
 	bpf/examples/syscalls.bpf.c
 
 PROGRAM_INCLUDES = $(wildcard $(srcdir)/$(PROGRAMS_DIR)/*.h)
+# What bpftool writes is not linted: clang-tidy does not see that libbpf frees a skeleton.
 make_skeleton = $(MKDIR_P) $(@D) && $(CLANG) $(BPF_FLAGS) -c $< -o $@.o && \
-	$(BPFTOOL) gen skeleton $(1) $@.o name $(*F)_bpf >$@.new && rm $@.o && mv $@.new $@
+	{ echo '/* NOLINTBEGIN */' && $(BPFTOOL) gen skeleton $(1) $@.o name $(*F)_bpf && \
+	echo '/* NOLINTEND */'; } >$@.new && rm $@.o && mv $@.new $@
 
 $(SKELETONS): %.skel.inc: $(srcdir)/%.bpf.c $(PROGRAM_INCLUDES)
 	$(AM_V_GEN)$(call make_skeleton,-L)

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import resource
+import select
 import signal
 import subprocess
 import sys
@@ -122,6 +123,15 @@ def anonymous_mib(pid: int) -> float:
     return int(Path(f"/proc/{pid}/status").read_text().split("RssAnon:")[1].split()[0]) / 1024
 
 
+def still_shows(terminal: int, word: bytes) -> bool:
+    """A profile that has stopped would be flat too. Ctrl-L has the whole screen drawn."""
+    os.write(terminal, b"\x0c")
+    drawn = b""
+    while select.select([terminal], [], [], 0.3)[0]:
+        drawn += os.read(terminal, 1 << 16)
+    return word in drawn and b"has stopped" not in drawn
+
+
 def flat() -> bool:
     """All three run at once, each on a screen. The first minute is left out."""
     with contextlib.ExitStack() as stack:
@@ -139,6 +149,9 @@ def flat() -> bool:
                 for _, terminal in screens.values():
                     read_for(terminal, 0.01)
             sizes.append({pane: anonymous_mib(pid) for pane, (pid, _) in screens.items()})
+        for pane, word in {"profile": b"three_quarters", "blocked": b"naps", "heap": b"slows"}.items():
+            if not still_shows(screens[pane][1], word):
+                sys.exit(f"-P {pane} did not run to the end")
     for pane in screens:
         print(f"-P {pane} has {sizes[0][pane]:.1f} MiB after a minute, and {sizes[-1][pane]:.1f} MiB "
               f"{FLAT_MINUTES} minutes later (target: {MOST_GROWTH_MIB} more at most)")

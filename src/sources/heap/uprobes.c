@@ -43,13 +43,12 @@ static int take_record(void *context, void *record, size_t size)
 	return uprobes->taken < HEAP_RING_SIZE ? 0 : -EAGAIN;
 }
 
-static int load(struct uprobes *uprobes)
+static int load(struct uprobes *uprobes, pid_t target)
 {
 	void *state;
 
 	libbpf_set_print(NULL);
-	uprobes->object =
-		heap_bpf__open(); /* NOLINT(clang-analyzer-unix.Malloc): libbpf frees it */
+	uprobes->object = heap_bpf__open();
 	if (!uprobes->object)
 		return errno;
 	if (!uprobes->pmu)
@@ -65,6 +64,7 @@ static int load(struct uprobes *uprobes)
 	uprobes->state = state == MAP_FAILED ? NULL : state;
 	if (!uprobes->object->links.evtop_heap_fork || !uprobes->state)
 		return errno;
+	uprobes->state->pid = target;
 	uprobes->ring = ring_buffer__new(bpf_map__fd(uprobes->object->maps.ring), take_record,
 					 uprobes, NULL);
 	return uprobes->ring ? 0 : errno;
@@ -79,11 +79,9 @@ int uprobes_open(struct uprobes **out, const struct host *host, pid_t target, pr
 
 	*uprobes = (struct uprobes){ host, .take = take, .context = context };
 	error = uprobe_links_work() || host_read_number(host, UPROBE_PMU "/type", &uprobes->pmu) ?
-			load(uprobes) :
+			load(uprobes, target) :
 			ENOENT;
 	privilege_lower(raised);
-	if (!error)
-		uprobes->state->pid = target;
 	*out = uprobes;
 	return error;
 }
