@@ -164,10 +164,14 @@ static int count_across(int count, int room)
 int facts_draw_measures(const struct facts *facts, int y, int room)
 {
 	const struct table *table = facts->view->main;
-	int count = 0, place = 0, across, width, lines;
+	int count = 0, place = 0, title_width = 0, across, width, lines;
 
-	vec_for_each(column, &table->columns)
-		count += has_graph(column);
+	vec_for_each(column, &table->columns) {
+		if (!has_graph(column))
+			continue;
+		count++;
+		title_width = MAX(title_width, MIN((int)text_width(column->title), TITLE_WIDTH));
+	}
 	across = count_across(count, room);
 	width = COLS / across;
 	lines = MAX(howmany(count, across), 1);
@@ -180,7 +184,7 @@ int facts_draw_measures(const struct facts *facts, int y, int room)
 			continue;
 		cell = cell_format(table_cell(table, column, ONLY_ROW), column->unit);
 		pen_text(&pen, STYLE_LABEL, column->title);
-		pen.x = MAX(pen.x + 1, x + TITLE_WIDTH + VALUE_WIDTH - (int)strlen(cell.text));
+		pen.x = MAX(pen.x + 1, x + title_width + VALUE_WIDTH - (int)strlen(cell.text));
 		pen_whole(&pen,
 			  table_cell_alarms(table, column, ONLY_ROW) ? STYLE_ALARM : STYLE_STRONG,
 			  cell.text);
