@@ -116,13 +116,14 @@ def test_the_machine_and_a_group(terminal, program):
 
 
 def test_the_sampled_event_can_be_changed(terminal, workload):
-    worker = workload("churning-threads 1")
+    worker = workload("spinning-threads 1")
     screen = terminal("-P", "profile", "-p", worker.pid, "-d", 0.2, size=(120, 50))
     screen.expect(f"of CPU time used by process {worker.pid}")
     screen.press("e", "no-such-event", "Enter")
     screen.expect("unknown event")
     screen.press("C-u", "minor-faults", "Enter")
-    screen.expect(lambda text: "minor-faults by process" in text and "touch_pages" in text)
+    wait_until(lambda: worker.do("fault 100") or "touch_pages" in screen.text())
+    screen.expect("minor-faults by process")
 
 
 @needs_bpf
