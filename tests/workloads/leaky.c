@@ -164,15 +164,19 @@ static NAMED void on_other_stack(int which)
 
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
 
-static void make_stacks(void)
+static void make_stack(int which)
 {
 	static char stacks[2][1 << 16];
 
-	for (int i = 0; i < 2; i++) {
-		getcontext(&other_stacks[i]);
-		other_stacks[i].uc_stack = (stack_t){ stacks[i], .ss_size = sizeof(stacks[i]) };
-		makecontext(&other_stacks[i], (void (*)(void))on_other_stack, 1, i);
-	}
+	getcontext(&other_stacks[which]);
+	other_stacks[which].uc_stack = (stack_t){ stacks[which], .ss_size = sizeof(stacks[which]) };
+	makecontext(&other_stacks[which], (void (*)(void))on_other_stack, 1, which);
+}
+
+static void make_stacks(void)
+{
+	make_stack(0);
+	make_stack(1);
 }
 
 static void switch_stacks(void)
