@@ -46,11 +46,12 @@ static __always_inline void divide_wait(void *map, const struct history *history
 
 	if (!from_ns || (__s64)wait_ns < SHORTEST_WAIT_NS)
 		return;
-	for (__u32 back = 0; back < RUNS && end_ns > from_ns; back++) {
+#pragma unroll /* 6.1 refuses a loop that the compiler enters in the middle */
+	for (__u32 back = 0; back < RUNS; back++) {
 		const struct run *run = &history->runs[(history->latest - back) % RUNS];
 		__u64 start_ns = run->start_ns > from_ns ? run->start_ns : from_ns;
 
-		if (!run->start_ns)
+		if (!run->start_ns || end_ns <= from_ns)
 			break;
 		charge(map, victim, run, (end_ns - start_ns) * scale >> 10, oldest_ns > from_ns);
 		end_ns = start_ns;
