@@ -34,13 +34,23 @@ def test_a_split_of_75_and_25_as_perf_record_has_it(program, tmp_path):
     assert 100 * large / (large + small) == pytest.approx(75, abs=5)
     assert share(found, MAIN + "split;three_quarters;spin") == pytest.approx(75, abs=5)
     assert share(found, MAIN + "split;one_quarter;spin") == pytest.approx(25, abs=5)
-    assert all(row["estimated"] for row in found)
+    assert all(row["estimated"] and row["stack"] != "[not sampled]" for row in found)
 
 
 def test_the_paths_add_up_to_the_process(program):
     found = parse(run("-j", "-P", "profile,processes", "-n", 1, "-p", program(SLOW, "split").pid).stdout)
     (process,) = [row for row in found if row["pane"] == "processes"]
     assert weight(found, "stack_cpu_pct") == pytest.approx(process["cpu_pct"], rel=0.1)
+
+
+def test_threads_too_brief_for_a_sample_have_a_row(workload):
+    result = run("-j", "-P", "profile,processes", "-n", 1, "-d", 0.5, "-p", workload("churning-threads 1").pid)
+    found = parse(result.stdout)
+    (process,) = [row for row in found if row["pane"] == "processes"]
+    # The events of a thread stop counting before its exit is over.
+    assert 0.5 < weight(found, "stack_cpu_pct") / process["cpu_pct"] < 1.1
+    assert share(found, r"^\[not sampled\]$") > 50
+    assert "ended before their first sample" in result.stderr
 
 
 def test_one_thread(program):

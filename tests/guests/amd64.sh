@@ -129,6 +129,10 @@ start_workload "pin 1" "spinning-threads 2" "burn 600"
 report latency during run_workload -C 1 -A -e runq_wait,schedstat_wait,runq_timeslices,schedstat_timeslices
 end_workload
 
+start_workload "pin 1" "spinning-threads 2" "burn 600"
+report culprit during run_workload -e runq_culprit,runq_culprit_pid -M runq_culprit_pct -p "$workload"
+end_workload
+
 start_workload "pin 2" "fault 5000"
 report switches-hotplug during leave_and_return_unseen -e page-faults --filter "pid == $workload"
 end_workload

@@ -123,6 +123,12 @@ def test_the_hooks_waits_are_the_kernels_own(reports):
     assert result.total("runq_timeslices") == pytest.approx(result.total("schedstat_timeslices"), rel=0.05)
 
 
+def test_the_culprit_is_measured(reports):
+    waiting = [row for row in reports["culprit"].rows if row["runq_culprit"]]
+    assert {row["runq_culprit"] for row in waiting} == {"[own threads]"}
+    assert not any("estimated" in row for row in waiting)
+
+
 def test_tasks_are_counted_again_on_a_cpu_that_returns(reports):
     assert reports["switches-hotplug"].total("page-faults") == pytest.approx(5000, abs=100)
     assert any("partial" in row for row in reports["switches-hotplug"].rows)

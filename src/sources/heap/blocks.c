@@ -60,7 +60,7 @@ static uint32_t path_of(struct blocks *blocks, const struct probe_record *record
 
 	blocks->has_lost_stacks |= !stack.length;
 	if (!stack.length)
-		return profile_lost_path(blocks->profile);
+		return profile_shared_path(blocks->profile, LOST_PATH);
 	unwinder_begin(unwinder);
 	space = unwinder_add_process(unwinder, blocks->pid, &stack);
 	while (own < frames->len && allocator_has_function(frames->at[own]->text))

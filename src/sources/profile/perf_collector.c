@@ -12,6 +12,12 @@
 	"samples were lost; their share is estimated, under [lost samples] if their path is " \
 	"unclear"
 #define FILTERED_LOSS_NOTE "samples were lost, and some may have been of these processes"
+#define UNSAMPLED_NOTE                                                                          \
+	UNSAMPLED_PATH " has threads that ended before their first sample; a profile of their " \
+		       "command or of the machine finds them"
+#define UNSAMPLED_KERNEL_NOTE                                                                    \
+	UNSAMPLED_PATH " has the kernel, and threads that ended before their first sample; run " \
+		       "as root, or see evtop --doctor"
 #define GAP_NOTE \
 	"a thread or a CPU came while sampling was being set up or later, and may be left out"
 #define OWN_ONLY_NOTE                                                                           \
@@ -187,6 +193,9 @@ static struct collector_status perf_hold(struct collector *collector)
 	if (!collector->access->kernel_mode)
 		status = (struct collector_status){ MARK_USER_ONLY,
 						    collector->kind->user_mode_note };
+	if (self->samples.has_unsampled)
+		status.note =
+			collector->access->kernel_mode ? UNSAMPLED_NOTE : UNSAMPLED_KERNEL_NOTE;
 	if (self->lacks_others || has_gaps(self)) {
 		status.marks |= MARK_PARTIAL;
 		status.note = self->lacks_others ? OWN_ONLY_NOTE : GAP_NOTE;

@@ -11,7 +11,7 @@ void profile_free(struct profile *profile)
 	unwinder_free(&profile->unwinder);
 }
 
-static uint32_t add_shared_path(struct profile *profile, const char *name)
+uint32_t profile_shared_path(struct profile *profile, const char *name)
 {
 	unwinder_begin(&profile->unwinder);
 	unwinder_add_name(&profile->unwinder, name);
@@ -30,17 +30,12 @@ uint32_t profile_add_path(struct profile *profile, const char *comm)
 	if (index != NO_INDEX)
 		return index;
 	if (comm && profile->paths.len >= MAX_PATHS)
-		return add_shared_path(profile, "[other paths]");
+		return profile_shared_path(profile, "[other paths]");
 	idmap_put(&profile->path_by_id, id, profile->paths.len);
 	vec_push(&profile->paths, (struct path){ id, xstrdup(comm) });
 	for (size_t i = frames->len; i-- > 0;)
 		vec_push(&vec_last(&profile->paths)->frames, frames->at[i]);
 	return profile->paths.len - 1;
-}
-
-uint32_t profile_lost_path(struct profile *profile)
-{
-	return add_shared_path(profile, "[lost samples]");
 }
 
 const struct path *profile_find_path(const struct profile *profile, uint64_t id)

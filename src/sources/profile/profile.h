@@ -5,6 +5,8 @@
 
 /* Further ones share a path. */
 #define MAX_PATHS 20000
+#define LOST_PATH "[lost samples]"
+#define UNSAMPLED_PATH "[not sampled]"
 
 struct path {
 	uint64_t id; /* a hash of its names, so it is the same in every profile */
@@ -31,7 +33,7 @@ void profile_free(struct profile *profile);
 
 /* These return an index in `paths`. The first takes the frames that the unwinder has. */
 uint32_t profile_add_path(struct profile *profile, const char *comm);
-uint32_t profile_lost_path(struct profile *profile);
+uint32_t profile_shared_path(struct profile *profile, const char *name);
 /* NULL if it has not been sampled. */
 const struct path *profile_find_path(const struct profile *profile, uint64_t id);
 

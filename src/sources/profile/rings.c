@@ -304,7 +304,7 @@ bool rings_drain(struct rings *rings, perf_records *out)
 uint64_t rings_read_count(const struct rings *rings)
 {
 	struct perf_evsel *event;
-	uint64_t total = 0;
+	uint64_t total = rings->next ? rings_read_count(rings->next) : 0;
 
 	perf_evlist__for_each_evsel(rings->list, event) {
 		for (int i = 0; i < rings->cpu_count * rings->thread_count; i++) {
@@ -315,6 +315,18 @@ uint64_t rings_read_count(const struct rings *rings)
 		}
 	}
 	return total;
+}
+
+uint64_t rings_first_period(const struct rings *rings)
+{
+	const struct perf_event_attr *attr = perf_evsel__attr(rings->events[0]);
+
+	return attr->freq ? 1 : attr->sample_period;
+}
+
+bool rings_are_inherited(const struct rings *rings)
+{
+	return perf_evsel__attr(rings->events[0])->inherit;
 }
 
 bool rings_can_thin(const struct rings *rings)

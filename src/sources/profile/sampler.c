@@ -15,6 +15,10 @@
 /* With many threads and CPUs switching is slow. It may take this share of the time. */
 #define CHANGE_SHARE 0.02
 
+/* Less than these is put down to periods that have begun and will yet end in a sample. */
+#define LEAST_UNSAMPLED_PERIODS 10
+#define LEAST_UNSAMPLED_SHARE 0.1
+
 #define IDLE_WAIT_MS 50
 #define MAX_EMPTY_WAKEUPS 8
 #define MAX_PASSES 8
@@ -47,8 +51,9 @@ struct sampler {
 	/* These two are by perf's clock, which is not evtop's in a time namespace. */
 	uint64_t latest_ns; /* of all records so far */
 	uint64_t complete_until_ns; /* every record up to this is in the queue or past it */
-	uint64_t
-		count; /* of the events that all records stand for; a lost sample is taken as one */
+	/* Of the events that all records stand for. A lost sample is taken as one period. */
+	uint64_t count;
+	uint64_t compared_count; /* the kernel's, when the two last agreed */
 	uint64_t found_missing; /* of those, what the kernel may yet report as lost */
 	bool has_uncounted_losses;
 	uint64_t latest_period;
@@ -68,6 +73,7 @@ static void account(struct sampler *sampler, struct perf_record **slot)
 	if (record->type == RECORD_LOSS && sampler->has_steady_rate) {
 		/* A clock counts idle time too, so the events' counts would not tell. */
 		record->count *= sampler->latest_period;
+		sampler->count += record->count;
 	} else if (record->type == RECORD_LOSS) {
 		uint64_t known = MIN(record->count, sampler->found_missing);
 
@@ -279,17 +285,38 @@ static uint64_t count_missing(struct sampler *sampler)
 	return missing;
 }
 
+/* Each new thread begins a period of its own, and one that ends within it leaves no sample. */
+static uint64_t count_unsampled(struct sampler *sampler)
+{
+	uint64_t counted, unsampled, growth;
+
+	if (!sampler->has_steady_rate || !rings_are_inherited(sampler->rings))
+		return 0;
+	counted = rings_read_count(sampler->rings);
+	if (!catch_up(sampler))
+		return 0;
+	unsampled = counted - MIN(counted, sampler->count);
+	if (unsampled && unsampled < LEAST_UNSAMPLED_PERIODS * sampler->latest_period)
+		return 0;
+	growth = counted - sampler->compared_count;
+	sampler->compared_count = counted;
+	sampler->count += unsampled;
+	return (double)unsampled < LEAST_UNSAMPLED_SHARE * (double)growth ? 0 : unsampled;
+}
+
 void sampler_hold(struct sampler *sampler)
 {
-	uint64_t missing;
+	uint64_t missing, unsampled;
 
 	pthread_mutex_lock(&sampler->profile_lock);
 	pthread_mutex_lock(&sampler->queue_lock);
 	catch_up(sampler);
 	missing = count_missing(sampler);
+	unsampled = count_unsampled(sampler);
 	pthread_mutex_unlock(&sampler->queue_lock);
 	process_queue(sampler);
 	samples_charge_losses(sampler->samples, missing);
+	samples_charge_unsampled(sampler->samples, unsampled);
 }
 
 void sampler_release(struct sampler *sampler)
@@ -307,6 +334,7 @@ struct sampler *sampler_new(const struct profile_kind *kind, struct rings *rings
 		.usual_weight = profile_usual_weight(kind),
 		.has_steady_rate = profile_has_steady_rate(kind),
 		.rings = rings,
+		.latest_period = rings_first_period(rings),
 		.samples = samples,
 		.queue_lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_records = PTHREAD_COND_INITIALIZER,

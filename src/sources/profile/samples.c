@@ -98,7 +98,9 @@ static void charge_loss(struct samples *samples, uint32_t path, uint64_t events)
 
 	/* With a filter, they may have been of other processes. */
 	if (events && !samples->is_filtered)
-		profile_charge(profile, path >= UNCLEAR_PATH ? profile_lost_path(profile) : path,
+		profile_charge(profile,
+			       path >= UNCLEAR_PATH ? profile_shared_path(profile, LOST_PATH) :
+						      path,
 			       events, profile_usual_weight(samples->collector->kind), true);
 }
 
@@ -172,4 +174,15 @@ void samples_charge_losses(struct samples *samples, uint64_t missing_events)
 	charge_pending_loss(samples, UNCLEAR_PATH);
 	charge_loss(samples, samples->losing_path, missing_events);
 	samples->losing_path = NO_INDEX;
+}
+
+void samples_charge_unsampled(struct samples *samples, uint64_t events)
+{
+	struct profile *profile = &samples->collector->profile;
+
+	if (!events || samples->is_filtered)
+		return;
+	samples->has_unsampled = true;
+	profile_charge(profile, profile_shared_path(profile, UNSAMPLED_PATH), events,
+		       profile_usual_weight(samples->collector->kind), true);
 }

@@ -12,7 +12,7 @@ struct samples {
 	uint64_t swept_ns;
 	uint32_t latest_path;
 
-	bool has_losses;
+	bool has_losses, has_unsampled;
 	bool has_pending_loss;
 	uint64_t pending_events; /* lost since the latest sample */
 	uint32_t losing_path; /* of all the interval's losses; NO_INDEX if there were none */
@@ -27,3 +27,5 @@ void samples_take(struct samples *samples, const struct perf_record *record);
  * belongs to, and adds the further events that the interval's losses turn out to have hidden.
  */
 void samples_charge_losses(struct samples *samples, uint64_t missing_events);
+/* Adds events that were counted, and for which the kernel took no sample. */
+void samples_charge_unsampled(struct samples *samples, uint64_t events);
