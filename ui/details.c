@@ -78,6 +78,13 @@ static bool has_processes(const struct details *details)
 	return details->parts && details->parts->main->within.name;
 }
 
+/* A profile can be of a group too, but any other pane that needs a subject needs a process. */
+static bool can_open(const struct details *details, const struct pane *pane)
+{
+	return pane->display == DISPLAY_CALL_TREE || !pane_needs_subject(pane) || !details->parts ||
+	       row_kind_is_task(details->facts.view->main->kind);
+}
+
 static void draw_keys(const struct details *details, const struct state *state)
 {
 	enum row_kind kind = details->facts.view->main->kind;
@@ -93,7 +100,7 @@ static void draw_keys(const struct details *details, const struct state *state)
 		const struct pane *pane = panes_opened_by_key(state->panes, binding->key);
 
 		if (has_tasks && pane && binding->hint && pane_needs_subject(pane) &&
-		    keys.len + strlen(binding->hint) + 5 <= (size_t)COLS)
+		    can_open(details, pane) && keys.len + strlen(binding->hint) + 5 <= (size_t)COLS)
 			buffer_printf(&keys, "   %c %s", binding->key, binding->hint);
 	}
 	dialog_draw_footer(state->message ?: keys.data);
@@ -155,7 +162,9 @@ static bool details_take_key(struct dialog *dialog, struct state *state, int key
 	if (details->parts &&
 	    (key == KEY_DOWN || key == KEY_NPAGE || key == KEY_UP || key == KEY_PPAGE))
 		grid_move_cursor(&details->grid, key == KEY_UP || key == KEY_PPAGE ? -rows : rows);
-	if (pane && facts_have_row(&details->facts))
+	if (pane && !can_open(details, pane))
+		state_set_message(state, "that key is for one process");
+	else if (pane && facts_have_row(&details->facts))
 		return open_pane(details, state, pane);
 	if ((key == '[' || key == ']') && state->engine->timeline)
 		playback_step(state, key == ']' ? 1 : -1);

@@ -179,6 +179,15 @@ static uint32_t wider_than(const struct call_tree *tree, uint32_t call)
 	return call;
 }
 
+/* The cursor leaves a call that becomes too narrow to draw, or the graph would zoom back to it. */
+static void zoom_out(struct flame_graph *graph, struct call_tree *tree)
+{
+	graph->zoom = wider_than(tree, graph->zoom);
+	lay_out(graph, tree);
+	while (tree->cursor != ROOT_CALL && !flame_of(graph, tree->cursor))
+		tree->cursor = tree->calls.at[tree->cursor].parent;
+}
+
 void flame_graph_take_key(struct flame_graph *graph, struct call_tree *tree, int key)
 {
 	const struct flame *cursor = arrange(graph, tree);
@@ -200,7 +209,7 @@ void flame_graph_take_key(struct flame_graph *graph, struct call_tree *tree, int
 	else if (key_is_enter(key) || key == ' ' || key == '+')
 		graph->zoom = tree->cursor;
 	else if (key == '-' || key == KEY_BACKSPACE)
-		graph->zoom = wider_than(tree, graph->zoom);
+		zoom_out(graph, tree);
 	else if (key == KEY_HOME)
 		graph->zoom = tree->cursor = ROOT_CALL;
 }

@@ -41,9 +41,9 @@ void profile_subject_free(struct profile_subject *subject)
 	free(subject->name);
 }
 
-static char *describe_target(const struct target *target)
+static char *describe_target(const struct target *target, bool whole_process)
 {
-	if (target->tid)
+	if (target->tid && !whole_process)
 		return xasprintf("thread %d", target->tid);
 	if (target->pids.len == 1)
 		return xasprintf("process %d", *target->pids.at);
@@ -67,7 +67,7 @@ char *profile_subject_describe(const struct profile_subject *subject, const stru
 		return xasprintf("%s %s",
 				 chosen->kind == ROWS_COMM ? "every" : row_kinds[chosen->kind].by,
 				 chosen->name);
-	return describe_target(&engine->target);
+	return describe_target(&engine->target, whole_process);
 }
 
 bool profile_subject_has_ended(const struct profile_subject *subject, const struct engine *engine)

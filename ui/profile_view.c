@@ -422,6 +422,9 @@ void profile_view_open(struct state *state, const struct pane *pane, const struc
 		return;
 	}
 	profile = dialog_open(state, sizeof(*profile), &ops);
+	/* Every row of such a table is of one process. */
+	if (position == NO_INDEX && table->subject.pid && table->order.len)
+		position = 0;
 	if ((!is_of_paths && position != NO_INDEX &&
 	     !profile_subject_of_row(&profile->subject, table, position, &error)) ||
 	    !sample(profile, state, pane,

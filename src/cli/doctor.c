@@ -9,7 +9,7 @@ static char *make_setcap_command(const struct host *host)
 	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
 	struct buffer command = { 0 };
 
-	buffer_printf(&command, "sudo setcap %s,cap_sys_ptrace,cap_dac_read_search=p '",
+	buffer_printf(&command, "sudo setcap %s,cap_sys_ptrace,cap_dac_read_search,cap_syslog=p '",
 		      access_needs_admin(host) ? "cap_sys_admin" :
 		      HAVE_LIBBPF	       ? "cap_perfmon,cap_bpf" :
 						 "cap_perfmon");

@@ -419,6 +419,9 @@ static bool check_recording(const struct options *options, bool has_command, str
 		return fail(error,
 			    "--self-test counts only its own loops; to choose their CPU, run "
 			    "it under taskset");
+	if (options->target.tid && (options->replay || options->target.pids.len > 1))
+		return fail(error,
+			    "--tid chooses one thread to sample, so it takes no -p or --replay");
 	if ((options->from || options->to) && !options->replay)
 		return fail(error,
 			    "--from and --to choose a part of a recording; add --replay FILE");

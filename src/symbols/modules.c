@@ -1,5 +1,7 @@
 #include "symbols/modules.h"
 
+#include "base/clock.h"
+
 #include <fcntl.h>
 #include <gelf.h>
 #include <sys/auxv.h>
@@ -69,17 +71,28 @@ static Elf *own_vdso(void)
 			  header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
 }
 
+/* A file that is written again in place keeps its inode. */
+static uint64_t id_of_version(uint64_t file, int fd)
+{
+	struct stat status = { 0 };
+
+	fstat(fd, &status);
+	return id_combine(id_combine(file, status.st_size), timespec_to_ns(status.st_mtim));
+}
+
+/* A task that has ended can leave no way to its file. It gets what was last found there. */
 struct module *modules_find(struct modules *modules, pid_t tid, const struct mapping *mapping,
 			    const char *path)
 {
-	uint64_t id = id_of_text(path) ^ mapping->inode ^ mapping->device << 32;
+	uint64_t file = id_of_text(path) ^ mapping->inode ^ mapping->device << 32;
+	AUTO_CLOSE int fd = mapping_open(modules->host, tid, mapping, path);
+	uint64_t id = fd < 0 ? file : id_of_version(file, fd);
 	uint32_t index = idmap_get(&modules->index_by_file, id);
-	AUTO_CLOSE int fd = -1;
 
 	if (index != NO_INDEX || modules->all.len == MAX_MODULES)
 		return index == NO_INDEX ? NULL : modules->all.at[index];
-	fd = mapping_open(modules->host, tid, mapping, path);
 	idmap_put(&modules->index_by_file, id, modules->all.len);
+	idmap_put(&modules->index_by_file, file, modules->all.len);
 	vec_push(&modules->all,
 		 module_new(basename(path),
 			    strcmp(path, "[vdso]") == 0 ? own_vdso() : elf_of_descriptor(fd),

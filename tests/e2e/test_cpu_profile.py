@@ -139,5 +139,16 @@ def test_bad_arguments(flag, argument):
     assert f"{flag}: expected" in run(flag, argument, status=2).stderr
 
 
+def test_a_thread_excludes_other_targets():
+    assert "takes no -p" in run("--tid", os.getpid(), "-p", 1, status=2).stderr
+
+
+def test_a_program_that_is_written_again_in_place(tmp_path):
+    script = (f"cp {PATHS} {tmp_path}/a; {tmp_path}/a; sleep 0.3; cp {SLOW} {tmp_path}/a; "
+              f"{tmp_path}/a split 0.2 >&-")
+    text = run("--format", "folded", "-P", "profile", "--", "sh", "-c", script).stderr
+    assert ";main;split;three_quarters;spin" in text
+
+
 def test_a_thread_that_does_not_exist():
     assert "no such process" in run("-P", "profile", "--tid", 4194304 + os.getpid(), status=1).stderr

@@ -24,6 +24,15 @@ def chosen(screen, target, **options):
     return screen
 
 
+def test_a_profile_from_the_open_files_is_named_after_their_process(terminal, program):
+    target = program(SLOW, "split")
+    screen = chosen(terminal, target)
+    screen.press("l")
+    screen.expect("pipe")
+    screen.press("p")
+    screen.expect(f"CPU time used by process ({target.pid})")
+
+
 def test_the_flame_graph_zooms_searches_and_takes_the_mouse(terminal, program):
     target = program(SLOW, "split")
     screen = chosen(terminal, target, size=(120, 30))

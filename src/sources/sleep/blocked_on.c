@@ -123,10 +123,10 @@ static void finish(struct blocked_on *self, const struct pending *task)
 {
 	const struct host *host = self->file.host;
 	AUTO_CLOSE int directory = host_open_directory(host, "/proc/%d", task->pid);
-	AUTO_BUFFER struct buffer operand =
-		wait_operand(&task->sleep).size && host->is_live ?
-			timed_reads_take(&self->reads, read_id(task)).contents :
-			(struct buffer){ 0 };
+	struct read_result read = wait_operand(&task->sleep).size && host->is_live ?
+					  timed_reads_take(&self->reads, read_id(task)) :
+					  (struct read_result){ 0 };
+	AUTO_BUFFER struct buffer operand = read.contents;
 	struct wait wait = wait_classify(&task->sleep, &operand, directory, task->tid);
 	AUTO_FREE char *text = wait_text(&self->texts, &wait, &task->sleep, task->pid);
 	/* Without the right, the kernel gives no function for a kernel thread either. */
@@ -137,6 +137,9 @@ static void finish(struct blocked_on *self, const struct pending *task)
 	else
 		raw_column_set_unknown(task->column, task->slot,
 				       is_denied ? UNKNOWN_DENIED : UNKNOWN_YET);
+	/* So that it is read again, although the task sleeps on. */
+	if (text && read.error == READ_BLOCKED)
+		raw_column_mark(task->column, task->slot, MARK_OLD);
 	if (!text && is_denied && !task->column->note)
 		raw_column_explain_gaps(task->column, sleep_explain_denial(host));
 	wait_free(&wait);
