@@ -40,6 +40,7 @@ libevtop_a_SOURCES = \
 	src/base/safe_path.c src/base/safe_path.h \
 	src/base/signals.c src/base/signals.h \
 	src/base/sort.c src/base/sort.h \
+	src/base/spawn.c src/base/spawn.h \
 	src/base/text.c src/base/text.h \
 	src/base/thread.h \
 	src/base/vec.c src/base/vec.h \
@@ -61,6 +62,7 @@ libevtop_a_SOURCES = \
 	src/cli/saved.c src/cli/saved.h \
 	src/cli/status.h \
 	src/cli/summary.c src/cli/summary.h \
+	src/cli/why.c src/cli/why.h \
 	src/config/arguments.c src/config/arguments.h \
 	src/config/builtin.c src/config/builtin.h \
 	src/config/check.c src/config/check.h \
@@ -85,12 +87,14 @@ libevtop_a_SOURCES = \
 	src/engine/query.c src/engine/query.h \
 	src/engine/recorder.h \
 	src/engine/refresh.h \
+	src/engine/resting.c src/engine/resting.h \
 	src/engine/timeline.c src/engine/timeline.h \
 	src/engine/totals.c src/engine/totals.h \
 	src/engine/wall_time.c src/engine/wall_time.h \
 	src/model/diagnosis.c src/model/diagnosis.h \
 	src/model/event_spec.h \
 	src/model/events.c src/model/events.h \
+	src/model/finding_events.c src/model/finding_events.h \
 	src/model/host.c src/model/host.h \
 	src/model/raw_column.c src/model/raw_column.h \
 	src/model/request.h \
@@ -111,6 +115,14 @@ libevtop_a_SOURCES = \
 	src/output/prometheus.c \
 	src/output/replace.c src/output/replace.h \
 	src/output/text.c \
+	src/rules/action.c src/rules/action.h \
+	src/rules/blame.c src/rules/blame.h \
+	src/rules/compiled_rule.c src/rules/compiled_rule.h \
+	src/rules/finding.c src/rules/finding.h \
+	src/rules/replay_scan.c src/rules/replay_scan.h \
+	src/rules/rules.c src/rules/rules.h \
+	src/rules/sentence.c src/rules/sentence.h \
+	src/rules/tracker.c src/rules/tracker.h \
 	src/self_test/checks.c src/self_test/checks.h \
 	src/self_test/loops.c src/self_test/loops.h \
 	src/self_test/self_test.c src/self_test/self_test.h \
@@ -214,6 +226,7 @@ libevtop_a_SOURCES = \
 	src/sources/system/cpustat.c \
 	src/sources/system/external.c src/sources/system/external.h \
 	src/sources/system/interrupts.c \
+	src/sources/system/kernel_log.c \
 	src/sources/system/link_speed.c \
 	src/sources/system/machine.c \
 	src/sources/system/meminfo.c src/sources/system/meminfo.h \
@@ -248,6 +261,7 @@ libevtop_a_SOURCES = \
 	src/sources/tasks/threads.c src/sources/tasks/threads.h \
 	src/sources/tasks/unaccounted.c src/sources/tasks/unaccounted.h \
 	src/sources/tasks/waits.c src/sources/tasks/waits.h \
+	src/view/cell.c src/view/cell.h \
 	src/view/column.c src/view/column.h \
 	src/view/column_selector.c src/view/column_selector.h \
 	src/view/column_spec.c src/view/column_spec.h \
@@ -257,6 +271,7 @@ libevtop_a_SOURCES = \
 	src/view/figures.c src/view/figures.h \
 	src/view/notes.c src/view/notes.h \
 	src/view/panes.c src/view/panes.h \
+	src/view/rule.c src/view/rule.h \
 	src/view/table.c src/view/table.h \
 	src/view/table_order.c \
 	src/view/tree.c src/view/tree.h \
@@ -266,13 +281,13 @@ libevtop_a_SOURCES = \
 	ui/call_list.c ui/call_list.h \
 	ui/call_sums.c ui/call_sums.h \
 	ui/call_tree.c ui/call_tree.h \
-	ui/cell.c ui/cell.h \
 	ui/columns.c ui/columns.h \
 	ui/details.c ui/details.h \
 	ui/dialog.c ui/dialog.h \
 	ui/edit.c ui/edit.h \
 	ui/facts.c ui/facts.h \
 	ui/figure.c ui/figure.h \
+	ui/findings.c ui/findings.h \
 	ui/flame_graph.c ui/flame_graph.h \
 	ui/graph.c ui/graph.h \
 	ui/grid.c ui/grid.h \
@@ -294,7 +309,8 @@ libevtop_a_SOURCES = \
 	ui/state.c ui/state.h \
 	ui/summary.c ui/summary.h \
 	ui/terminal.c ui/terminal.h \
-	ui/terminal_type.c ui/terminal_type.h
+	ui/terminal_type.c ui/terminal_type.h \
+	ui/timeline.c ui/timeline.h
 EVTOP_LIBS = libevtop.a $(LIBPERF_LIBS) $(LIBCAP_LIBS) $(JANSSON_LIBS) \
 	$(NCURSES_LIBS) $(LIBBPF_LIBS) $(LIBDW_LIBS) $(LIBZSTD_LIBS)
 
@@ -307,7 +323,7 @@ EMBEDDED_FILES = metrics/builtin-cgroups.conf \
 	metrics/builtin-descriptors.conf metrics/builtin-disks.conf \
 	metrics/builtin-header.conf metrics/builtin-interrupts.conf metrics/builtin-memory.conf \
 	metrics/builtin-metrics.json metrics/builtin-network.conf metrics/builtin-panes.conf \
-	metrics/builtin-profiles.conf \
+	metrics/builtin-profiles.conf metrics/builtin-rules.conf \
 	metrics/processors/amd.conf metrics/processors/arm.conf metrics/processors/generic.conf \
 	metrics/processors/intel.conf bpf/evtop.h
 EMBEDDED_STRINGS = $(EMBEDDED_FILES:=.inc)

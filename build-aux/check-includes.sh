@@ -35,12 +35,13 @@ may_include src/model base metrics model
 may_include src/engine base metrics model engine
 may_include src/view base metrics model engine view
 may_include src/output base metrics model engine view output
-may_include ui base metrics model engine view ui config/arguments.h
+may_include src/rules base metrics model engine view output rules
+may_include ui base metrics model engine view rules ui config/arguments.h
 may_include src/recording base metrics model engine view recording sources
-may_include src/config base metrics model engine view config sources
+may_include src/config base metrics model engine view rules config sources
 may_include src/self_test base metrics model engine view self_test
-may_include src/cli base metrics model engine view output ui recording config self_test sources \
-	symbols cli
+may_include src/cli base metrics model engine view output rules ui recording config self_test \
+	sources symbols cli
 may_include src/symbols base model/host.h symbols
 may_include src/sources base metrics/value.h metrics/lookup.h model symbols sources
 

@@ -16,20 +16,28 @@ void formula_free(struct formula *formula)
 	string_replace(&formula->text, NULL);
 }
 
-static void add_place(struct buffer *out, const struct formula *formula, const char *at)
+struct origin formula_origin_at(const struct formula *formula, size_t offset)
 {
-	size_t line = formula->origin.line, column = MAX(formula->origin.column, 1);
+	struct origin origin = formula->origin;
 
-	for (const char *rest = formula->text; rest < at;) {
+	origin.column = MAX(origin.column, 1);
+	for (const char *rest = formula->text; rest < formula->text + offset;) {
 		bool ends_line = text_next(&rest) == '\n';
 
-		line += ends_line;
-		column = ends_line ? 1 : column + 1;
+		origin.line += ends_line && origin.line;
+		origin.column = ends_line ? 1 : origin.column + 1;
 	}
-	if (formula->origin.line)
-		buffer_printf(out, "%s:%zu:%zu: ", formula->origin.source, line, column);
+	return origin;
+}
+
+static void add_place(struct buffer *out, const struct formula *formula, const char *at)
+{
+	struct origin origin = formula_origin_at(formula, at - formula->text);
+
+	if (origin.line)
+		buffer_printf(out, "%s:%u:%u: ", origin.source, origin.line, origin.column);
 	else
-		buffer_printf(out, "%s, column %zu: ", formula->origin.source, column);
+		buffer_printf(out, "%s, column %u: ", origin.source, origin.column);
 }
 
 static void add_quotation(struct buffer *out, const char *text, const char *at)

@@ -30,6 +30,8 @@ struct formula {
 };
 
 void formula_set(struct formula *formula, const char *text, struct origin origin);
+/* The place of one of its bytes. */
+struct origin formula_origin_at(const struct formula *formula, size_t offset);
 void formula_free(struct formula *formula);
 
 /* Sets an error that gives the place, the message, and the text with a caret at `offset`. */

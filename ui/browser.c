@@ -1,6 +1,6 @@
 #include "ui/browser.h"
 
-#include "ui/cell.h"
+#include "view/cell.h"
 #include "ui/dialog.h"
 #include "ui/edit.h"
 #include "ui/terminal.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ui/call_tree.h"
-#include "ui/cell.h"
+#include "view/cell.h"
 #include "view/table.h"
 
 /* The first three are set, and the rest zeroed. */

@@ -2,6 +2,7 @@
 
 #include "ui/dialog.h"
 #include "ui/facts.h"
+#include "ui/findings.h"
 #include "ui/histogram.h"
 #include "ui/playback.h"
 #include "ui/profile_view.h"
@@ -230,6 +231,10 @@ void details_open(struct state *state, int unused)
 
 	if (position >= grid->table->order.len)
 		return;
+	if (grid->table->kind == ROWS_FINDING) {
+		findings_open_details(state, table_row(grid->table, position));
+		return;
+	}
 	details = dialog_open(state, sizeof(*details), &ops);
 	if (!facts_init(&details->facts, state->panes, grid->table, position, &error)) {
 		state_set_message(state, "%s", error.message);

@@ -1,6 +1,6 @@
 #include "ui/facts.h"
 
-#include "ui/cell.h"
+#include "view/cell.h"
 #include "ui/histogram.h"
 
 #define TITLE_WIDTH 11

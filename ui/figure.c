@@ -1,6 +1,6 @@
 #include "ui/figure.h"
 
-#include "ui/cell.h"
+#include "view/cell.h"
 
 /* In a table, the column's title says this. */
 static const char *suffix_of(enum unit unit)

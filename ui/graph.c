@@ -20,6 +20,11 @@ static const char *bar(double share)
 	return (terminal_has_unicode() ? blocks : plain)[lround(fmin(fmax(share, 0), 1) * 6)];
 }
 
+void graph_draw_level(struct pen *pen, double share)
+{
+	pen_text(pen, STYLE_METER, bar(share));
+}
+
 static void find_range(const struct sparkline *sparkline, int width, double *bottom, double *top)
 {
 	for (int age = 0; age < width; age++) {

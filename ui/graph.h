@@ -9,6 +9,8 @@ void graph_draw_sparkline(struct pen *pen, const struct sparkline *sparkline, in
 			  double least_top);
 /* From the lowest value in view to the highest, but a change under 1% stays small. */
 void graph_draw_trend(struct pen *pen, const struct sparkline *sparkline, int width);
+/* One cell of such a graph, for a share from 0 to 1. */
+void graph_draw_level(struct pen *pen, double share);
 void graph_draw_meter(struct pen *pen, struct value percent, int width, bool alarm);
 /* Rises from the pen's line and fills its width. Any share above 0 can be seen. */
 void graph_draw_column(struct pen base, int height, double share);

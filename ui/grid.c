@@ -1,7 +1,7 @@
 /* Which of a table's columns and rows are in view, and where. */
 #include "ui/grid.h"
 
-#include "ui/cell.h"
+#include "view/cell.h"
 
 /* A text in the last column takes what is left, and the others make at least this much room. */
 #define LAST_TEXT_WIDTH 12

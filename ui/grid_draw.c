@@ -1,5 +1,5 @@
 /* Draws a grid as it has been placed. */
-#include "ui/cell.h"
+#include "view/cell.h"
 #include "ui/grid.h"
 #include "ui/stacked_bar.h"
 

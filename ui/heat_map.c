@@ -1,6 +1,6 @@
 #include "ui/heat_map.h"
 
-#include "ui/cell.h"
+#include "view/cell.h"
 #include "ui/graph.h"
 
 #include <math.h>

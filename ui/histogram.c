@@ -1,6 +1,6 @@
 #include "ui/histogram.h"
 
-#include "ui/cell.h"
+#include "view/cell.h"
 #include "ui/graph.h"
 
 /* The title, the counts and the bounds. */

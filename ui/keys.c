@@ -288,7 +288,8 @@ static const struct binding {
 	{ { ']' }, playback_step, 1 },
 	{ { '{' }, playback_leap, -1, "{ }", "leap by a twentieth of it" },
 	{ { '}' }, playback_leap, 1 },
-	{ { 'j' }, playback_ask_time, 0, "j", "jump to a time in it" },
+	{ { 'j' }, playback_ask_time, 0, "j", "jump to a time in it, or to where a condition holds" },
+	{ { 'n' }, playback_next, 0, "n", "the next finding in it, or the condition's next time" },
 	{ { 'h', '?', KEY_F(1) }, show_help, 0, "h ? F1", "this help" },
 	{ { 'q', KEY_F(10) }, quit, 0, "q F10", "quit" },
 };
@@ -343,6 +344,8 @@ void keys_handle(struct state *state, int key)
 	if (key == ERR || key == KEY_RESIZE)
 		return;
 	string_replace(&state->message, NULL);
+	state_want_rows(state, (struct wanted_row[WANTED_ROWS]){ 0 });
+	state->seeks_finding = state->condition.is_sought = false;
 	if (key == CONTROL('L')) {
 		clearok(curscr, true);
 		return;

@@ -2,11 +2,12 @@
 
 #include "engine/timeline.h"
 #include "ui/dialog.h"
+#include "ui/findings.h"
 #include "ui/header.h"
-#include "ui/playback.h"
 #include "ui/profile_view.h"
 #include "ui/summary.h"
 #include "ui/terminal.h"
+#include "ui/timeline.h"
 
 /* On a short screen the tables come first. */
 #define MIN_LINES_BELOW_HEADER 8
@@ -14,12 +15,18 @@
 #define MIN_LINES_FOR_BARS 4
 #define MAX_NOTE_LINES 2
 
-/* The header is above it, if there is room. */
-static int tabs_line(const struct state *state)
+static int header_lines(const struct state *state)
 {
 	return LINES >= state->header.line_count + MIN_LINES_BELOW_HEADER ?
 		       state->header.line_count :
 		       0;
+}
+
+/* The header and the worst finding are above it, if there is room. */
+static int tabs_line(const struct state *state)
+{
+	return header_lines(state) +
+	       (LINES >= MIN_LINES_BELOW_HEADER ? findings_line_count(state) : 0);
 }
 
 static int summary_lines(const struct state *state)
@@ -84,6 +91,7 @@ void page_arrange(struct state *state)
 	int bars = LINES >= MIN_LINES_FOR_BARS;
 	int bottom = page_bottom(state) + 1 - bars;
 
+	state_select_wanted(state);
 	state_add_notes(state, &notes);
 	while (place_grids(state, tabs_line(state) + bars + summary_lines(state),
 			   bottom - note_lines(&notes)))
@@ -208,9 +216,11 @@ static void draw_footer(const struct state *state)
 	draw_hint(&pen, "q", "quit", true);
 	draw_hint(&pen, "h", "help", true);
 	draw_hint(&pen, "Esc", "back", state_tab(state)->opened_from != NO_INDEX);
+	draw_hint(&pen, "!", "findings", findings_line_count(state) && kind != ROWS_FINDING);
 	draw_hint(&pen, "[ ]", "step", is_replay);
 	draw_hint(&pen, "Z", state->playing ? "pause" : "play", is_replay);
 	draw_hint(&pen, "j", "jump", is_replay);
+	draw_hint(&pen, "n", "next", is_replay && (state->engine->analyser || state->condition.table));
 	draw_hint(&pen, "Tab", "pane", true);
 	draw_hint(&pen, "g", "group", state->view->selected.group);
 	draw_hint(&pen, "Right", "more columns", state_grid(state)->has_more_columns);
@@ -253,8 +263,10 @@ static void draw_notes(const struct state *state)
 
 static void draw_pane(const struct state *state)
 {
-	if (tabs_line(state))
+	if (header_lines(state))
 		header_draw(&state->header);
+	if (tabs_line(state) > header_lines(state))
+		findings_draw_line(state, header_lines(state));
 	if (LINES >= MIN_LINES_FOR_BARS) {
 		draw_tabs(state);
 		draw_footer(state);
@@ -265,7 +277,7 @@ static void draw_pane(const struct state *state)
 		grid_draw(&state->grids.at[i], i == state->focus);
 	draw_notes(state);
 	if (page_bottom(state) < LINES - 1)
-		playback_draw(state, page_bottom(state));
+		timeline_draw(state, page_bottom(state));
 }
 
 void page_draw(struct state *state)

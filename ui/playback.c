@@ -2,11 +2,14 @@
 
 #include "base/clock.h"
 #include "engine/wall_time.h"
-#include "ui/graph.h"
+#include "rules/rules.h"
 #include "ui/prompt.h"
+#include "ui/timeline.h"
 
 #define LEAPS 20
-#define STATUS_WIDTH ((int)sizeof("playing 2026-12-25 11:00:00 "))
+/* A search draws, and looks for a key, this often. */
+#define SEARCH_SLICE_NS (20 * NS_PER_MS)
+#define SCAN_REDRAW_NS (200 * NS_PER_MS)
 
 static bool advance(struct state *state)
 {
@@ -57,12 +60,6 @@ static void jump_near(struct state *state, int64_t place)
 		jump_before(state, PLACE_END);
 }
 
-/* Leaps and the bar go by place, since times can have gaps and can repeat. */
-static int64_t length_of(const struct timeline *timeline)
-{
-	return timeline->last.place - timeline->first.place;
-}
-
 static bool is_replay(struct state *state)
 {
 	if (!state->engine->timeline)
@@ -88,11 +85,86 @@ void playback_leap(struct state *state, int direction)
 
 	if (!is_replay(state))
 		return;
-	leap = length_of(timeline) / LEAPS;
+	leap = timeline_length(timeline) / LEAPS;
 	if (direction > 0)
 		jump_near(state, timeline->place + leap + 1);
 	else if (!jump_before(state, timeline->place - leap))
 		jump_near(state, 0);
+}
+
+static void go_to_next_finding(struct state *state)
+{
+	bool is_done = replay_scan_is_done(state->scan);
+	int64_t place = replay_scan_next_finding(state->scan, state->engine->timeline->place);
+
+	state->seeks_finding = place == PLACE_NONE && !is_done;
+	if (place != PLACE_NONE) {
+		string_replace(&state->message, NULL);
+		jump_near(state, place);
+	} else {
+		state_set_message(state, is_done ? "no finding begins after this" :
+						   "looking for the next finding; any key stops");
+	}
+}
+
+void playback_next(struct state *state, int unused)
+{
+	if (!is_replay(state))
+		return;
+	if (state->condition.table) {
+		state->condition.from = state->engine->timeline->place;
+		state->condition.has_failed = !state->condition.table->order.len;
+		state->condition.is_sought = true;
+	} else if (rules_of(state->engine)) {
+		go_to_next_finding(state);
+	} else {
+		state_set_message(state, "%s", state->engine->why_no_analyser);
+	}
+}
+
+/* A condition that holds already must first cease to. */
+static void seek_condition(struct state *state)
+{
+	struct sought_condition *condition = &state->condition;
+
+	state_set_message(state, "looking for the condition; any key stops");
+	for (uint64_t until = now_ns() + SEARCH_SLICE_NS; now_ns() < until;) {
+		bool has_next = advance_to(state, 0);
+
+		if (has_next && !(condition->has_failed && condition->table->order.len)) {
+			condition->has_failed |= !condition->table->order.len;
+			continue;
+		}
+		condition->is_sought = false;
+		if (!has_next)
+			jump_near(state, condition->from);
+		state_set_message(state, has_next ? "the condition begins to hold here; n finds the "
+						    "next time" :
+						    "the condition does not begin to hold after this");
+		return;
+	}
+}
+
+/* It is about the rows of the table in focus, or else the machine. */
+static bool accept_condition(struct state *state, const char *text, struct error *error)
+{
+	const enum row_kind kinds[] = { state_grid(state)->table->kind, ROWS_SYSTEM };
+	const struct formula formula = { (char *)text, { .source = "the condition" } };
+
+	array_for_each(kind, kinds) {
+		struct table *table = table_new(state->engine, "condition", *kind, &(columns){ 0 });
+
+		if (table_add_filter(table, &formula, error)) {
+			error_clear(error);
+			state->condition.table = table;
+			table_watch(table);
+			jump_near(state, state->engine->timeline->place);
+			playback_next(state, 0);
+			return true;
+		}
+		table_free(table);
+	}
+	return false;
 }
 
 static bool accept_time(struct state *state, const struct prompt *prompt, struct error *error)
@@ -100,8 +172,12 @@ static bool accept_time(struct state *state, const struct prompt *prompt, struct
 	struct timeline *timeline = state->engine->timeline;
 	struct instant now = { state->engine->frame.wall_time_ns, timeline->place }, wanted;
 
+	table_free(state->condition.table);
+	state->condition.table = NULL;
 	if (!prompt->text.len)
 		return true;
+	if (filter_is_expression(prompt_text(prompt)))
+		return accept_condition(state, prompt_text(prompt), error);
 	if (!wall_time_parse(timeline, prompt_text(prompt), (struct time_bases){ now, now },
 			     &wanted, error))
 		return false;
@@ -111,11 +187,11 @@ static bool accept_time(struct state *state, const struct prompt *prompt, struct
 
 void playback_ask_time(struct state *state, int unused)
 {
-	static const struct question question = { accept_time };
+	static const struct question question = { accept_time, .completes_names = true };
 
 	if (is_replay(state))
 		prompt_open(state, &question,
-			    "Jump to (03:15, 2026-12-25 03:15:20, +5m, -90s): ", NULL);
+			    "Jump to (03:15, 2026-12-25 03:15:20, +5m, -90s, cpu_pct > 90): ", NULL);
 }
 
 uint64_t playback_act(struct state *state, bool *has_moved)
@@ -132,62 +208,20 @@ uint64_t playback_act(struct state *state, bool *has_moved)
 		state->play_at = now_ns() + state->interval_ns;
 	}
 	state->needs_baseline = false;
-	return state->playing ? state->play_at : UINT64_MAX;
-}
-
-static int bar_width(void)
-{
-	return MAX(COLS - STATUS_WIDTH - 2 * (int)sizeof("11:00:00"), 0);
-}
-
-static int bar_start(void)
-{
-	return STATUS_WIDTH + (int)sizeof("11:00:00");
+	/* The timeline fills in as the scan goes, and is drawn once more when that is done. */
+	*has_moved |= state->condition.is_sought || state->scan_was_running;
+	state->scan_was_running = !replay_scan_is_done(state->scan);
+	if (state->seeks_finding)
+		go_to_next_finding(state);
+	if (state->condition.is_sought)
+		seek_condition(state);
+	if (state->condition.is_sought)
+		return 0;
+	return MIN(state->playing ? state->play_at : UINT64_MAX,
+		   state->scan_was_running ? now_ns() + SCAN_REDRAW_NS : UINT64_MAX);
 }
 
 void playback_point(struct state *state, int x)
 {
-	const struct timeline *timeline = state->engine->timeline;
-	double share = (double)(x - bar_start()) / MAX(bar_width() - 1, 1);
-
-	jump_near(state, timeline->first.place +
-				 llround(fmin(fmax(share, 0), 1) * (double)length_of(timeline)));
-}
-
-/* A recording of several days has dates at its ends, and a shorter one times. */
-static void draw_end(struct pen *pen, const struct timeline *timeline, uint64_t wall_ns)
-{
-	AUTO_FREE char *time = wall_time_format(wall_ns);
-	char *clock = strchr(time, ' ');
-	double span_ns = fabs((double)timeline->last.wall_ns - (double)timeline->first.wall_ns);
-
-	*clock++ = '\0';
-	pen_whole(pen, STYLE_LABEL, span_ns > 86400 * NS_PER_SECOND ? time + 2 : clock);
-}
-
-void playback_draw(const struct state *state, int y)
-{
-	const struct timeline *timeline = state->engine->timeline;
-	AUTO_FREE char *time =
-		wall_time_format(state->engine->frame.wall_time_ns ?: timeline->first.wall_ns);
-	double share = (double)MAX(timeline->place - timeline->first.place, 0) /
-		       (double)MAX(length_of(timeline), 1);
-	int width = bar_width(), place = (int)lround(fmin(share, 1) * (width - 1));
-	bool unicode = terminal_has_unicode();
-	struct pen pen = pen_at_line(y);
-
-	pen_text(&pen, STYLE_NOTE, state->playing ? "playing " : "paused  ");
-	pen_whole(&pen, STYLE_STRONG, time);
-	if (width < 2)
-		return;
-	pen.x = STATUS_WIDTH;
-	draw_end(&pen, timeline, timeline->first.wall_ns);
-	pen.x = bar_start();
-	for (int i = 0; i < width; i++)
-		pen_text(&pen, i <= place ? STYLE_METER : STYLE_QUIET,
-			 i == place ? (unicode ? "●" : "O") :
-			 unicode    ? "─" :
-				      "-");
-	pen.x++;
-	draw_end(&pen, timeline, timeline->last.wall_ns);
+	jump_near(state, timeline_place_at(state->engine->timeline, x));
 }

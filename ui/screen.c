@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/signals.h"
 #include "base/worker.h"
+#include "rules/rules.h"
 #include "ui/dialog.h"
 #include "ui/keys.h"
 #include "ui/page.h"
@@ -97,6 +98,15 @@ static void handle_hangup(struct loop *loop)
 	note_recording_error(loop, &error);
 }
 
+static void warn_of_actions(struct loop *loop)
+{
+	AUTO_STRINGS strings warnings = { 0 };
+
+	rules_take_warnings(loop->engine, &warnings);
+	if (warnings.len)
+		state_set_message(&loop->state, "%s", warnings.at[0]);
+}
+
 static void finish_reading(struct loop *loop)
 {
 	worker_finish(loop->reader);
@@ -109,6 +119,7 @@ static void finish_reading(struct loop *loop)
 		loop->draw_at = 0;
 	if (engine_target_state(loop->engine) != TARGET_LIVES)
 		state_set_message(&loop->state, TARGET_ENDED_NOTE);
+	warn_of_actions(loop);
 	note_recording_error(loop, &loop->engine->recorder_error);
 }
 

@@ -205,6 +205,36 @@ void state_go_back(struct state *state)
 	state_grid(state)->cursor_serial = position.cursor_serial;
 }
 
+void state_want_rows(struct state *state, const struct wanted_row rows[WANTED_ROWS])
+{
+	memcpy(state->wanted, rows, sizeof(state->wanted));
+}
+
+static size_t position_of(const struct table *table, struct wanted_row wanted)
+{
+	for (size_t position = 0; table->kind == wanted.kind && position < table->order.len;
+	     position++) {
+		if (table_row(table, position)->id == wanted.id)
+			return position;
+	}
+	return NO_INDEX;
+}
+
+/* They stay wanted, since a table that filters its rows can lose one for a while. */
+void state_select_wanted(struct state *state)
+{
+	for (size_t i = WANTED_ROWS; i-- > 0;) {
+		vec_for_each(grid, &state->grids) {
+			size_t position = position_of(grid->table, state->wanted[i]);
+
+			if (position == NO_INDEX)
+				continue;
+			state->focus = grid - state->grids.at;
+			grid_select(grid, position);
+		}
+	}
+}
+
 bool state_rebuild(struct state *state, struct error *error)
 {
 	return show(state, state->current, state_options(state), error);
@@ -214,6 +244,8 @@ bool state_init(struct state *state, struct engine *engine, const struct screen_
 		struct error *error)
 {
 	*state = (struct state){ engine, settings->definitions, settings, settings->interval_ns };
+	state->scan = engine->timeline ? replay_scan_start(engine) : NULL;
+	state->scan_was_running = state->scan;
 	if (!header_init(&state->header, engine, state->panes, error))
 		return false;
 	table_watch(state->header.table);
@@ -232,6 +264,8 @@ void state_free(struct state *state)
 	vec_for_each(tab, &state->tabs)
 		tab_free(tab);
 	free(state->search);
+	table_free(state->condition.table);
+	replay_scan_free(state->scan);
 	vec_free(&state->tabs);
 	figure_table_free(&state->header);
 	free(state->message);

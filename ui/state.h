@@ -1,6 +1,7 @@
 /* What is on the screen, and the changes that keys make to it. */
 #pragma once
 
+#include "rules/replay_scan.h"
 #include "ui/grid.h"
 #include "ui/settings.h"
 #include "view/figure_table.h"
@@ -20,6 +21,22 @@ struct tab {
 	char *subject; /* the process or the group that it is about; may be NULL */
 };
 
+/* A row to put the cursor on, once a table has it. */
+struct wanted_row {
+	enum row_kind kind; /* ROWS_NONE for no row */
+	uint64_t id;
+};
+
+#define WANTED_ROWS 2
+
+/* What `n` looks for in a replay, in place of findings. */
+struct sought_condition {
+	struct table *table; /* of the rows for which it holds; NULL if there is none */
+	bool is_sought; /* at this moment */
+	int64_t from; /* where that search began */
+	bool has_failed; /* to hold, since then */
+};
+
 struct state {
 	struct engine *engine;
 	struct panes *panes;
@@ -33,6 +50,7 @@ struct state {
 	struct view *view;
 	VEC(struct grid) grids;
 	size_t focus;
+	struct wanted_row wanted[WANTED_ROWS]; /* until the next key */
 
 	char *message; /* until the next key */
 	struct dialog *dialog; /* the topmost; may be NULL */
@@ -41,9 +59,15 @@ struct state {
 	bool shows_flames; /* a profile is a flame graph rather than a list */
 	bool paused, quitting;
 	bool reading_is_slow; /* as last drawn */
-	bool playing; /* a recording */
-	uint64_t play_at;
 	bool needs_baseline; /* other events are wanted than at the last sample */
+
+	/* For a recording. */
+	bool playing;
+	uint64_t play_at;
+	struct replay_scan *scan; /* may be NULL */
+	bool scan_was_running; /* when the screen was last drawn */
+	bool seeks_finding; /* which the scan has yet to reach */
+	struct sought_condition condition;
 };
 
 bool state_init(struct state *state, struct engine *engine, const struct screen_settings *settings,
@@ -79,6 +103,10 @@ void state_open_pane(struct state *state, const struct pane *pane);
 void state_open_group(struct state *state, struct group_ref group);
 /* From a tab that was opened so, to where the user was. */
 void state_go_back(struct state *state);
+/* The first of these gets the focus too. */
+void state_want_rows(struct state *state, const struct wanted_row rows[WANTED_ROWS]);
+/* Puts the cursors on those that have appeared. */
+void state_select_wanted(struct state *state);
 /* Builds the current tab again, after a change to it or to its pane. */
 bool state_rebuild(struct state *state, struct error *error);
 /* The task that the cursor is on, or its process. If there is none, the message says so. */

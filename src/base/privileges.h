@@ -14,6 +14,7 @@ enum privilege {
 	PRIVILEGE_KERNEL_SYMBOLS, /* see the addresses in /proc/kallsyms */
 	/* These are never used if they come from file capabilities. */
 	PRIVILEGE_READ, /* any file that the user could, had evtop not lowered its capabilities */
+	PRIVILEGE_KERNEL_LOG, /* open /dev/kmsg */
 	PRIVILEGE_WRITE, /* to the log's file, or the recording's */
 	PRIVILEGE_CHOWN, /* give a file that is replaced its owner back */
 	PRIVILEGE_CONTROL, /* signal and renice, when the user says so */

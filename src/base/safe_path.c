@@ -108,3 +108,48 @@ bool safe_path_resolve(struct safe_path *place, const char *path, struct error *
 		safe_path_free(place);
 	return !failure;
 }
+
+/* In a sticky directory, only its owner can replace an entry. */
+static bool entry_is_only_ours(const char *path, struct error *error)
+{
+	struct stat status;
+
+	if (lstat(path, &status) != 0)
+		return fail(error, "%s cannot be examined: %s", path, strerror(errno));
+	if (status.st_uid != 0 && status.st_uid != geteuid())
+		return fail(error, "%s belongs to another user; use a file of your own", path);
+	return !(status.st_mode & (S_IWGRP | S_IWOTH)) || S_ISLNK(status.st_mode) ||
+	       (S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX)) ||
+	       fail(error, "others can write to %s; chmod go-w mends that", path);
+}
+
+/* `path` is absolute. Each link on the way is checked, and so is the way to where it leads. */
+static bool way_is_only_ours(const char *path, int *links, struct error *error)
+{
+	for (size_t end = 1;; end += 1 + strcspn(path + end + 1, "/")) {
+		AUTO_FREE char *entry = xstrndup(path, end), *next = NULL;
+		char target[PATH_MAX];
+		ssize_t length = readlink(entry, target, sizeof(target));
+
+		if (!entry_is_only_ours(entry, error))
+			return false;
+		if (length > 0)
+			next = xasprintf("%.*s%.*s",
+					 *target == '/' ? 0 : (int)(strrchr(entry, '/') + 1 - entry),
+					 entry, (int)length, target);
+		if (next && ++*links > MAX_LINKS)
+			return fail(error, "%s: %s", entry, strerror(ELOOP));
+		if (next && !way_is_only_ours(next, links, error))
+			return false;
+		if (!path[end])
+			return true;
+	}
+}
+
+bool path_is_only_ours(const char *path, struct error *error)
+{
+	AUTO_FREE char *directory = *path == '/' ? NULL : get_current_dir_name();
+	AUTO_FREE char *absolute = xasprintf("%s/%s", directory ?: "", path + (*path == '/'));
+
+	return way_is_only_ours(absolute, &(int){ 0 }, error);
+}

@@ -12,3 +12,6 @@ struct safe_path {
 /* Only links that belong to root or to the user are followed. */
 bool safe_path_resolve(struct safe_path *place, const char *path, struct error *error);
 void safe_path_free(struct safe_path *place);
+
+/* Whether nobody but root and this user can change the file, or put another in its place. */
+bool path_is_only_ours(const char *path, struct error *error);

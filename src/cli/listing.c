@@ -259,6 +259,16 @@ static void list_groups(struct listing *listing)
 	}
 }
 
+static void list_rule(struct listing *listing, const struct rule *rule)
+{
+	struct entry entry = { "rule", rule->name, severity_names[rule->severity], rule->description,
+			       .definition = rule->when.text };
+
+	strings_add(&entry.rows, row_kind_name(rule->rows));
+	entry.problem = rule->is_enabled ? NULL : xstrdup("it has enabled = no");
+	emit(listing, &entry);
+}
+
 size_t listing_write(struct buffer *out, struct engine *engine, const struct panes *panes,
 		     const char *pattern, bool as_json)
 {
@@ -276,6 +286,10 @@ size_t listing_write(struct buffer *out, struct engine *engine, const struct pan
 	vec_for_each(pane, &panes->panes) {
 		if (matches(&listing, (*pane)->name))
 			list_pane(&listing, "pane", *pane);
+	}
+	vec_for_each(rule, &panes->rules.all) {
+		if (matches(&listing, (*rule)->name))
+			list_rule(&listing, *rule);
 	}
 	outlines_end(&engine->catalogue);
 	return listing.count;

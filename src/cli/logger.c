@@ -1,6 +1,7 @@
 #include "cli/logger.h"
 
 #include "base/clock.h"
+#include "rules/rules.h"
 #include "view/notes.h"
 
 void logger_add_view(struct logger *logger, struct view *view, bool only_main)
@@ -52,19 +53,31 @@ void logger_free(struct logger *logger)
 	buffer_free(&logger->out);
 }
 
+static void warn_of_actions(struct logger *logger)
+{
+	AUTO_STRINGS strings warnings = { 0 };
+
+	rules_take_warnings(logger->engine, &warnings);
+	vec_for_each(warning, &warnings)
+		complain("%s", *warning);
+}
+
 /* Also explains the unknown cells of the tables that are about to be written. */
 static void give_notes(struct logger *logger, const logged_tables *written)
 {
 	size_t given = logger->notes_given.len;
 
+	warn_of_actions(logger);
 	vec_for_each(view, &logger->views) {
 		if ((*view)->selected.notice)
 			strings_add_once(&logger->notes_given, (*view)->selected.notice);
 	}
 	vec_for_each(logged, &logger->report.tables)
 		table_add_notes(logged->table, false, &logger->notes_given);
-	vec_for_each(logged, written)
-		table_explain_logged(logged->table, &logger->explained, &logger->notes_given);
+	vec_for_each(logged, written) {
+		if (!logger->conclude)
+			table_explain_logged(logged->table, &logger->explained, &logger->notes_given);
+	}
 	for (; given < logger->notes_given.len; given++)
 		complain("%s", logger->notes_given.at[given]);
 }
@@ -154,7 +167,7 @@ bool logger_write_interval(struct logger *logger, struct error *error)
 
 bool logger_wants_interval(const struct logger *logger, size_t count)
 {
-	return (!count || logger->report.number < count) && !logger->destination.reader_left;
+	return (!count || MAX(logger->intervals, logger->report.number) < count) && !logger->destination.reader_left;
 }
 
 static bool write_last(struct logger *logger, struct error *error)
@@ -173,8 +186,17 @@ bool logger_run(struct logger *logger, size_t count, next_interval_fn *next, voi
 	while (logger_wants_interval(logger, count)) {
 		enum progress progress = next(context, error);
 
-		if (progress != PROGRESS_INTERVAL)
-			return progress == PROGRESS_END && write_last(logger, error);
+		if (progress == PROGRESS_FAILED)
+			return false;
+		if (progress == PROGRESS_END)
+			break;
+		logger->intervals++;
+		logger->watched_ns += logger->engine->frame.interval_ns;
+		if (!logger->conclude && !logger_write_interval(logger, error))
+			return false;
+	}
+	if (logger->conclude && logger->intervals) {
+		logger->conclude(logger);
 		if (!logger_write_interval(logger, error))
 			return false;
 	}

@@ -12,7 +12,12 @@ struct logger {
 	struct report report;
 	struct destination destination;
 
+	/* If it is set, only the last interval is written, after a call to this. */
+	void (*conclude)(struct logger *logger);
+
 	bool begun;
+	size_t intervals; /* that logger_run has had */
+	uint64_t watched_ns; /* their length */
 	uint64_t start_ns;
 	strings notes_given;
 	struct idmap explained;

@@ -8,7 +8,9 @@
 #include "cli/recordings.h"
 #include "cli/replay_log.h"
 #include "cli/saved.h"
+#include "cli/why.h"
 #include "config/check.h"
+#include "rules/rules.h"
 #include "sources/bpf/calls.h"
 #include "sources/cgroup/cgroup.h"
 #include "sources/perf/access.h"
@@ -22,6 +24,8 @@
 
 const struct format *monitor_format(const struct options *options, struct error *error)
 {
+	if (options->why && strcasecmp(options->format ?: "text", "text") == 0)
+		return &why_format;
 	return options->separator ? &perf_stat_format :
 				    format_find(options->format ?: "text", error);
 }
@@ -80,45 +84,45 @@ static bool check_target(const struct monitor *monitor)
 	       check_cpus(monitor);
 }
 
-static unsigned int flags_of_table(const struct table *table)
-{
-	unsigned int flags = 0;
+/* What the panes that were asked for call for. It decides what privileges are kept. */
+struct demand {
+	unsigned int kinds; /* of their rows */
+	unsigned int flags; /* of their events on call paths */
+};
 
+static void add_demand(struct demand *demand, const struct table *table)
+{
+	demand->kinds |= BIT(table->kind);
 	vec_for_each(column, &table->columns) {
 		vec_for_each(need, &column->query.needs) {
 			if (need->kind == ROWS_STACK && need->event->on[ROWS_STACK].spec)
-				flags |= need->event->on[ROWS_STACK].spec->flags;
+				demand->flags |= need->event->on[ROWS_STACK].spec->flags;
 		}
 	}
-	return flags;
 }
 
-/* Those of the events on call paths that were asked for. They decide what privileges are kept. */
-static unsigned int flags_of_call_paths(const struct monitor *monitor, const choices *list)
+static struct demand demand_of(const struct monitor *monitor, const choices *list)
 {
 	AUTO_ERROR struct error ignored = { 0 };
-	unsigned int flags = 0;
+	struct demand demand = { 0 };
 
 	vec_for_each(choice, list) {
 		struct view *view =
 			view_new(monitor->engine, choice->pane, &choice->options, &ignored);
 
 		for (size_t i = 0; view && i < view->tables.len; i++)
-			flags |= flags_of_table(view->tables.at[i]);
+			add_demand(&demand, view->tables.at[i]);
 		view_free(view);
 	}
-	return flags;
+	return demand;
 }
 
-/*
- * All that the user named has been opened by now. `also` has a BIT() for each privilege, and
- * `flags` are those of its call paths.
- */
-static bool get_ready(const struct monitor *monitor, unsigned int also, unsigned int flags)
+/* All that the user named has been opened by now. `also` has a BIT() for each privilege. */
+static bool get_ready(const struct monitor *monitor, unsigned int also, struct demand demand)
 {
 	bool reopens = monitor->options->output || monitor->options->record;
 	bool can_hook = !obstacle_to_bpf(monitor->host).reason;
-	bool needs_admin = (flags & EVENT_UPROBES) && can_hook && !uprobe_links_work();
+	bool needs_admin = (demand.flags & EVENT_UPROBES) && can_hook && !uprobe_links_work();
 	struct rlimit limit;
 
 	/* Counting tasks takes a descriptor for each event and thread. */
@@ -126,7 +130,8 @@ static bool get_ready(const struct monitor *monitor, unsigned int also, unsigned
 		limit.rlim_cur = limit.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
-	also |= flags & EVENT_OF_ANY_TARGET ? BIT(PRIVILEGE_KERNEL_SYMBOLS) : 0;
+	also |= demand.flags & EVENT_OF_ANY_TARGET ? BIT(PRIVILEGE_KERNEL_SYMBOLS) : 0;
+	also |= monitor->engine->analyser || (demand.kinds & ON_KERNEL_ERROR) ? BIT(PRIVILEGE_KERNEL_LOG) : 0;
 	also |= (can_hook ? BIT(PRIVILEGE_HOOK) : 0) | (reopens ? BIT(PRIVILEGE_WRITE) : 0);
 	return privileges_trim(access_needs_admin(monitor->host) || needs_admin, also,
 			       monitor->error);
@@ -172,7 +177,7 @@ static char *save(const void *context, struct error *error)
 	return saved_write(&monitor->engine->catalogue, monitor->panes, would_load, monitor, error);
 }
 
-static int run_screen(const struct monitor *monitor, choices *list, unsigned int flags)
+static int run_screen(const struct monitor *monitor, choices *list, struct demand demand)
 {
 	bool has_usual_definitions =
 		!monitor->options->config && !monitor->options->metric_paths.len;
@@ -186,26 +191,27 @@ static int run_screen(const struct monitor *monitor, choices *list, unsigned int
 						  monitor->warning };
 
 	choose_remaining_panes(list, monitor->engine, monitor->panes);
-	if (get_ready(monitor, BIT(PRIVILEGE_CONTROL) | BIT(PRIVILEGE_KERNEL_SYMBOLS), flags) &&
+	if (get_ready(monitor, BIT(PRIVILEGE_CONTROL) | BIT(PRIVILEGE_KERNEL_SYMBOLS), demand) &&
 	    screen_run(monitor->engine, &settings, monitor->error))
 		return STATUS_OK;
 	return STATUS_FAILED;
 }
 
 static int run_logger(const struct monitor *monitor, struct logger *logger, struct summary *summary,
-		      unsigned int flags)
+		      struct demand demand)
 {
 	const struct options *options = monitor->options;
 	enum opening opening = logger_open(logger, monitor->error);
 
 	if (opening != OPENED)
 		return opening == OPEN_MISMATCH ? STATUS_USAGE : STATUS_FAILED;
-	if (!get_ready(monitor, logger->destination.replaces ? BIT(PRIVILEGE_CHOWN) : 0, flags))
+	if (!get_ready(monitor, logger->destination.replaces ? BIT(PRIVILEGE_CHOWN) : 0, demand))
 		return STATUS_FAILED;
 	if (options->replay)
 		return replay_log_run(logger, options, monitor->error);
 	if (!options->command)
-		return batch_run(logger, interval_of(monitor), options->count, monitor->error) ?
+		return batch_run(logger, interval_of(monitor),
+				 options->count ?: options->why ? WHY_INTERVALS : 0, monitor->error) ?
 			       STATUS_OK :
 			       STATUS_FAILED;
 	if (!measure_run(logger, summary, monitor->command, options->interval_ns, options->count,
@@ -241,7 +247,7 @@ static void warn_of_lost_column(const struct monitor *monitor)
 }
 
 static int run_log(const struct monitor *monitor, const choices *list, const struct format *format,
-		   unsigned int flags)
+		   struct demand demand)
 {
 	const struct options *options = monitor->options;
 	struct engine *engine = monitor->engine;
@@ -271,17 +277,39 @@ static int run_log(const struct monitor *monitor, const choices *list, const str
 	}
 	if (options->command)
 		measure_add_summary(&logger, &summary);
-	status = run_logger(monitor, &logger, &summary, flags);
+	if (options->why)
+		why_prepare(&logger);
+	status = run_logger(monitor, &logger, &summary, demand);
+	if (options->why && status == STATUS_OK)
+		status = why_status(&logger);
 	summary_free(&summary);
 	logger_free(&logger);
 	return status;
+}
+
+/* The screen and a standard recording have rules unasked. */
+static int start_rules(const struct monitor *monitor, struct demand demand, bool on_screen)
+{
+	const struct options *options = monitor->options;
+	bool are_wanted = on_screen || (demand.kinds & ON_FINDING) ||
+			  (options->record && recordings_are_standard(options));
+
+	if (!are_wanted || monitor->engine->why_no_analyser)
+		return STATUS_OK;
+	return rules_new(monitor->engine, &monitor->panes->rules,
+			 options->why ? REMEMBER_ALL :
+			 on_screen    ? REMEMBER_RECENT :
+					REMEMBER_NOTHING,
+			 monitor->error) ?
+		       STATUS_OK :
+		       STATUS_USAGE;
 }
 
 static int run_chosen(const struct monitor *monitor, choices *list, const struct format *format,
 		      bool on_screen)
 {
 	const struct options *options = monitor->options;
-	unsigned int flags = flags_of_call_paths(monitor, list);
+	struct demand demand = demand_of(monitor, list);
 	recorded_views recorded = { 0 };
 	int status = options->record ? recordings_begin(monitor->engine, monitor->host, options,
 							list, &recorded, monitor->error) :
@@ -294,10 +322,25 @@ static int run_chosen(const struct monitor *monitor, choices *list, const struct
 	if (status == STATUS_OK && !recordings_check_output(options, monitor->error))
 		status = STATUS_USAGE;
 	if (status == STATUS_OK)
-		status = on_screen ? run_screen(monitor, list, flags) :
-				     run_log(monitor, list, format, flags);
+		status = start_rules(monitor, demand, on_screen);
+	if (status == STATUS_OK)
+		status = on_screen ? run_screen(monitor, list, demand) :
+				     run_log(monitor, list, format, demand);
+	rules_free(rules_of(monitor->engine));
 	recordings_end(&recorded);
 	return status;
+}
+
+static bool choose(const struct monitor *monitor, choices *list, bool on_screen)
+{
+	const struct options *options = monitor->options;
+
+	monitor->engine->why_no_analyser =
+		options->no_rules ? "there are no findings with --no-rules" :
+		options->command  ? "there are no findings with a command; -n sets how long to look" :
+				    rules_obstacle(monitor->engine);
+	return choose_panes(list, monitor->engine, monitor->panes, options, monitor->defaults,
+			    on_screen, monitor->error);
 }
 
 int monitor_run(const struct monitor *monitor)
@@ -311,8 +354,7 @@ int monitor_run(const struct monitor *monitor)
 
 	if (!format || !(options->replay || check_target(monitor)) ||
 	    !check_definitions(monitor->engine, monitor->panes, CHECK_USERS, monitor->error) ||
-	    !choose_panes(&list, monitor->engine, monitor->panes, options, monitor->defaults,
-			  on_screen, monitor->error))
+	    !choose(monitor, &list, on_screen))
 		status = STATUS_USAGE;
 	else if (!options->replay && !find_target_processes(monitor))
 		status = STATUS_FAILED;

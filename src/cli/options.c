@@ -30,6 +30,8 @@ enum {
 	TID,
 	MAX_SLOWDOWN,
 	SELF_TEST,
+	WHY,
+	NO_RULES,
 };
 
 /* A row with no name is a heading of the help. */
@@ -38,6 +40,9 @@ static const struct flag {
 	int code;
 	const char *name, *argument, *help;
 } flags[] = {
+	{ .help = "What is wrong" },
+	{ WHY, "why", NULL, "watch for 10 intervals, or a replay; print the findings" },
+	{ NO_RULES, "no-rules", NULL, "look for no findings, on the screen or in a recording" },
 	{ .help = "When" },
 	{ 'd', "delay", "SECONDS", "interval; 1 by default, 0.01 at least" },
 	{ 'I', "interval-print", "MS", "the same, in milliseconds" },
@@ -85,7 +90,7 @@ static const struct flag {
 	{ CONFIG, "config", "FILE", "read this configuration, in place of the usual ones" },
 	{ METRICS, "metrics", "PATH", "load perf's JSON tables: a file, a model's folder or a tree" },
 	{ BPF, "bpf", "FILE", "add the events of a BPF object, or of C source" },
-	{ LIST, "list", NULL, "list events, metrics, groups and panes; a PATTERN may follow" },
+	{ LIST, "list", NULL, "list events, metrics, panes and rules; a PATTERN may follow" },
 	{ CHECK, "check", NULL, "check the definitions and expressions, then exit" },
 	{ DOCTOR, "doctor", NULL, "say what works here, what does not, and the cure" },
 	{ SELF_TEST, "self-test", NULL, "count loops with known answers, to check this processor" },
@@ -265,6 +270,12 @@ static bool apply(struct options *options, const struct flag *flag, char *argume
 	case NO_BPF:
 		options->no_bpf = true;
 		return true;
+	case WHY:
+		options->why = options->batch = true;
+		return true;
+	case NO_RULES:
+		options->no_rules = true;
+		return true;
 	case ROOT:
 		options->root = argument;
 		return true;
@@ -431,6 +442,17 @@ static bool check_recording(const struct options *options, bool has_command, str
 	return true;
 }
 
+static bool prepare_why(struct options *options, bool has_command, struct error *error)
+{
+	if (options->panes.len || options->rows || options->group.text || has_command ||
+	    options->no_rules)
+		return fail(error, "--why reports the findings of the whole machine, so it takes no "
+				   "pane, rows, group, command or --no-rules");
+	column_specs_add(&options->panes, COLUMN_ANY, "findings",
+			 (struct origin){ .source = "--why" });
+	return true;
+}
+
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)
 {
 	struct option longs[ARRAY_SIZE(flags) + 1] = { 0 }, *next = longs;
@@ -459,6 +481,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 				!apply(options, flag_with_code(code), optarg, error))
 			return false;
 	}
+	if (options->why && !prepare_why(options, optind < argc, error))
+		return false;
 	if (options->format && strcasecmp(options->format, "folded") == 0 && !options->panes.len)
 		column_specs_add(&options->panes, COLUMN_ANY, "allocations",
 				 (struct origin){ .source = "--format" });

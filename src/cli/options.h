@@ -18,6 +18,7 @@ enum mode {
 struct options {
 	enum mode mode;
 	bool batch;
+	bool why, no_rules;
 	uint64_t interval_ns; /* 0 if not given */
 	size_t count; /* 0 for no end */
 

@@ -115,6 +115,11 @@ static int attach_recorder(struct engine *engine, const struct host *host, const
 #endif
 }
 
+bool recordings_are_standard(const struct options *options)
+{
+	return options->why || (!options->panes.len && !options->columns.len && !options->group.text);
+}
+
 int recordings_begin(struct engine *engine, const struct host *host, const struct options *options,
 		     const choices *list, recorded_views *views, struct error *error)
 {
@@ -135,7 +140,7 @@ int recordings_begin(struct engine *engine, const struct host *host, const struc
 		with_summary.for_recording = true;
 		vec_push(views, view_new(engine, choice->pane, &with_summary, error));
 	}
-	if (!options->panes.len && !options->columns.len && !options->group.text)
+	if (recordings_are_standard(options))
 		add_default_views(views, engine, list->at, error);
 	vec_for_each(view, views) {
 		if (!*view)

@@ -12,6 +12,8 @@ typedef VEC(struct view *) recorded_views;
 /* Returns an exit status, as do the others. `list` are the panes that the flags choose. */
 int recordings_begin(struct engine *engine, const struct host *host, const struct options *options,
 		     const choices *list, recorded_views *views, struct error *error);
+/* Whether --record keeps the standard views and what the rules read, or only what is named. */
+bool recordings_are_standard(const struct options *options);
 void recordings_end(recorded_views *views);
 
 /* Makes the recording the engine's source, and gives up every privilege. */

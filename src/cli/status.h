@@ -5,4 +5,5 @@ enum {
 	STATUS_OK = 0,
 	STATUS_FAILED = 1,
 	STATUS_USAGE = 2,
+	STATUS_FINDING = 3, /* --why has reported one */
 };

@@ -25,6 +25,18 @@ bool parse_interval(const char *text, uint64_t unit_ns, uint64_t *interval_ns, s
 	return true;
 }
 
+bool parse_duration(const char *text, uint64_t *duration_ns, struct error *error)
+{
+	double seconds;
+
+	if (!text_to_double(text, &seconds) || seconds < 0 ||
+	    seconds * NS_PER_SECOND > MAX_INTERVAL_NS)
+		return fail(error, "'%s' is not a number of seconds from 0 to a year, such as 30",
+			    text);
+	*duration_ns = (uint64_t)round(seconds * NS_PER_SECOND);
+	return true;
+}
+
 bool parse_count(const char *text, size_t *count, struct error *error)
 {
 	uint64_t number;

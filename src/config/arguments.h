@@ -5,6 +5,8 @@
 #include "model/row_kinds.h"
 
 bool parse_interval(const char *text, uint64_t unit_ns, uint64_t *interval_ns, struct error *error);
+/* In seconds. Unlike an interval, it can be 0. */
+bool parse_duration(const char *text, uint64_t *duration_ns, struct error *error);
 bool parse_count(const char *text, size_t *count, struct error *error);
 bool parse_factor(const char *text, double *factor, struct error *error);
 bool parse_yes_or_no(const char *text, bool *answer, struct error *error);

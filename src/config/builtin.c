@@ -50,6 +50,10 @@ static const struct {
 		"builtin-profiles.conf",
 #include "metrics/builtin-profiles.conf.inc"
 	},
+	{
+		"builtin-rules.conf",
+#include "metrics/builtin-rules.conf.inc"
+	},
 };
 
 static bool add_metrics(struct catalogue *catalogue, struct error *error)

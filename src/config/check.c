@@ -2,6 +2,8 @@
 
 #include "config/builtin.h"
 #include "metrics/outline.h"
+#include "rules/action.h"
+#include "rules/compiled_rule.h"
 #include "view/figure_table.h"
 
 #define MAX_REPORTED 20
@@ -72,6 +74,25 @@ static bool check_key(const struct panes *panes, const struct key_binding *bindi
 	       formula_fail(&binding->open, 0, error, "%s", error->message);
 }
 
+static bool check_rule(struct engine *engine, const struct panes *panes, const struct rule *rule,
+		       struct error *error)
+{
+	AUTO_STRINGS strings words = { 0 };
+
+	vec_for_each(name, &rule->unless) {
+		const struct rule *cause = rule_list_find(&panes->rules, *name);
+
+		if (!cause || cause == rule)
+			return fail(error, "%s:%u: unless must name other rules, and %s is none; "
+				    "evtop --list shows them",
+				    rule->origin.source, rule->origin.line, *name);
+	}
+	if (rule->open.text && !panes_find(panes, rule->open.text, error))
+		return formula_fail(&rule->open, 0, error, "%s", error->message);
+	return (!rule->run.text || action_parse(&rule->run, &words, error)) &&
+	       rule_compiles(engine, rule, error);
+}
+
 static bool check_header(struct engine *engine, const struct panes *panes, struct error *error)
 {
 	struct figure_table header;
@@ -81,24 +102,24 @@ static bool check_header(struct engine *engine, const struct panes *panes, struc
 	return fine;
 }
 
-struct findings {
+struct checking {
 	enum check_scope scope;
 	strings mistakes;
 	size_t failures;
 };
 
-static bool is_due(const struct findings *findings, struct origin origin)
+static bool is_due(const struct checking *checking, struct origin origin)
 {
-	return findings->mistakes.len < MAX_REPORTED && findings->failures < MAX_FAILURES &&
-	       (findings->scope == CHECK_EVERYTHING ||
+	return checking->mistakes.len < MAX_REPORTED && checking->failures < MAX_FAILURES &&
+	       (checking->scope == CHECK_EVERYTHING ||
 		(origin.strictness == NAMES_PORTABLE && !builtin_is_source(origin.source)));
 }
 
-static void collect(struct findings *findings, bool fine, struct error *error)
+static void collect(struct checking *checking, bool fine, struct error *error)
 {
 	if (!fine) {
-		strings_add_once(&findings->mistakes, error->message);
-		findings->failures++;
+		strings_add_once(&checking->mistakes, error->message);
+		checking->failures++;
 	}
 	error_clear(error);
 }
@@ -108,38 +129,42 @@ bool check_definitions(struct engine *engine, const struct panes *panes, enum ch
 {
 	/* A definition is not wrong because it does not suit this run's -p. */
 	struct target target = engine->target;
-	struct findings findings = { scope };
+	struct checking checking = { scope };
 	AUTO_FREE char *all = NULL;
 	bool header_is_due = false;
 
 	engine->target = (struct target){ 0 };
 	outlines_begin(&engine->catalogue);
 	vec_for_each(metric, &engine->catalogue.metrics) {
-		if (is_due(&findings, (*metric)->formula.origin))
-			collect(&findings, find_kinds(engine, *metric, false, error), error);
+		if (is_due(&checking, (*metric)->formula.origin))
+			collect(&checking, find_kinds(engine, *metric, false, error), error);
 	}
 	vec_for_each(group, &panes->groups) {
-		if (is_due(&findings, (*group)->origin))
-			collect(&findings, check_group(engine, panes, *group, error), error);
+		if (is_due(&checking, (*group)->origin))
+			collect(&checking, check_group(engine, panes, *group, error), error);
 	}
 	vec_for_each(pane, &panes->panes) {
-		if (!is_due(&findings, (*pane)->origin))
+		if (!is_due(&checking, (*pane)->origin))
 			continue;
-		collect(&findings, check_pane(engine, *pane, error), error);
+		collect(&checking, check_pane(engine, *pane, error), error);
 		header_is_due |= (*pane)->display == DISPLAY_HEADER;
 	}
 	vec_for_each(binding, &panes->keys) {
-		if (is_due(&findings, binding->origin))
-			collect(&findings, check_key(panes, binding, error), error);
+		if (is_due(&checking, binding->origin))
+			collect(&checking, check_key(panes, binding, error), error);
+	}
+	vec_for_each(rule, &panes->rules.all) {
+		if (is_due(&checking, (*rule)->origin))
+			collect(&checking, check_rule(engine, panes, *rule, error), error);
 	}
 	outlines_end(&engine->catalogue);
-	if (header_is_due && !findings.failures)
-		collect(&findings, check_header(engine, panes, error), error);
+	if (header_is_due && !checking.failures)
+		collect(&checking, check_header(engine, panes, error), error);
 	engine->target = target;
 
-	all = strings_join(&findings.mistakes, "\nevtop: ");
-	strings_free(&findings.mistakes);
-	return !findings.failures || fail(error, "%s", all);
+	all = strings_join(&checking.mistakes, "\nevtop: ");
+	strings_free(&checking.mistakes);
+	return !checking.failures || fail(error, "%s", all);
 }
 
 static void add_remark(strings *remarks, const struct pane *pane, const char *key, const char *name)
@@ -188,4 +213,10 @@ void check_idle_settings(struct engine *engine, const struct panes *panes, strin
 		view_free(view);
 	}
 	outlines_end(&engine->catalogue);
+	vec_for_each(rule, &panes->rules.all) {
+		AUTO_ERROR struct error refusal = { 0 };
+
+		if ((*rule)->run.text && !action_is_allowed(*rule, &refusal))
+			strings_add(remarks, refusal.message);
+	}
 }

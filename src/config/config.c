@@ -2,11 +2,12 @@
 #include "config/config.h"
 
 #include "base/files.h"
+#include "base/nearest.h"
 #include "config/arguments.h"
 
 #define MAX_SECTIONS 10000
 
-/* What the settings of one section go into. Only one of the last five is set. */
+/* What the settings of one section go into. Only one of the last six is set. */
 struct definition {
 	struct catalogue *catalogue;
 	struct panes *panes;
@@ -16,11 +17,12 @@ struct definition {
 	struct event_group *group;
 	struct key_binding *binding;
 	struct event_definition *event;
+	struct rule *rule;
 };
 
 static void *target_of(const struct definition *in)
 {
-	void *const defined[] = { in->metric, in->pane, in->group, in->binding, in->event };
+	void *const defined[] = { in->metric, in->pane, in->group, in->binding, in->event, in->rule };
 
 	array_for_each(target, defined) {
 		if (*target)
@@ -39,11 +41,51 @@ static struct event_definition *new_event(const char *name, struct origin origin
 	return event;
 }
 
-static bool begin_definition(struct definition *in, const char *type, const char *name,
-			     struct origin origin, struct error *error)
+/* A section that does not say its rows changes the rule of that name, rather than replacing it. */
+static struct rule *begin_rule(struct rule_list *rules, const char *name,
+			       const struct section *section)
 {
+	struct rule *rule = rule_list_find(rules, name);
+
+	vec_for_each(setting, &section->settings)
+		rule = strcasecmp(setting->key, "rows") == 0 ? NULL : rule;
+	rule = rule ?: rule_list_define(rules, name);
+	rule->origin = section->origin;
+	return rule;
+}
+
+static bool finish_rule(const struct rule_list *rules, const struct rule *rule, struct error *error)
+{
+	struct nearest nearest = { .typed = rule->name };
+
+	if (!rule->rows && !rule->when.text && !rule->say.text) {
+		AUTO_FREE char *hint = NULL;
+
+		vec_for_each(other, &rules->all) {
+			if (*other != rule)
+				nearest_offer(&nearest, (*other)->name);
+		}
+		hint = nearest_hint(&nearest);
+		return fail(error, "there is no rule '%s' to change%s A new one needs rows, when and say",
+			    rule->name, *hint ? hint : ".");
+	}
+	if (!rule->rows || !rule->when.text || !rule->say.text)
+		return fail(error, "the rule %s needs %s", rule->name,
+			    !rule->rows	     ? "rows = KIND" :
+			    !rule->when.text ? "when = CONDITION" :
+					       "say = TEXT");
+	if (row_kind_is(rule->rows, KIND_NEEDS_SUBJECT | KIND_DERIVED))
+		return fail(error, "a rule cannot be about %s rows", row_kind_name(rule->rows));
+	return rule->blame.text || (!rule->total.text && !rule->blames_parent) ||
+	       fail(error, "total and blame_parent belong to a rule with blame = EXPRESSION");
+}
+
+static bool begin_definition(struct definition *in, const char *type, const char *name,
+			     const struct section *section, struct error *error)
+{
+	struct origin origin = section->origin;
 	bool is_metric = strcasecmp(type, "metric") == 0, is_pane = strcasecmp(type, "pane") == 0;
-	bool is_event = strcasecmp(type, "event") == 0;
+	bool is_event = strcasecmp(type, "event") == 0, is_rule = strcasecmp(type, "rule") == 0;
 
 	if (strcasecmp(type, "evtop") == 0)
 		return !*name || fail(error, "[evtop] takes no name");
@@ -53,11 +95,10 @@ static bool begin_definition(struct definition *in, const char *type, const char
 		in->binding = panes_define_key(in->panes, *name, origin);
 		return true;
 	}
-	if (!is_metric && !is_pane && !is_event && strcasecmp(type, "group") != 0)
+	if (!is_metric && !is_pane && !is_event && !is_rule && strcasecmp(type, "group") != 0)
 		return fail(error,
-			    "unknown section '%s'; use [evtop], [event NAME], [metric NAME], [pane "
-			    "NAME], "
-			    "[group NAME] or [key LETTER]",
+			    "unknown section '%s'; use [evtop], [event NAME], [metric NAME], "
+			    "[pane NAME], [group NAME], [rule NAME] or [key LETTER]",
 			    type);
 	if (!*name || strpbrk(name, " \t,{}/"))
 		return fail(error, "%s %s needs a name of one word, as in [%s mine]",
@@ -69,6 +110,8 @@ static bool begin_definition(struct definition *in, const char *type, const char
 		in->event = new_event(name, origin);
 	else if (is_metric)
 		in->metric = metric_new(name);
+	else if (is_rule)
+		in->rule = begin_rule(&in->panes->rules, name, section);
 	else if (is_pane)
 		in->pane = panes_define(in->panes, name, origin);
 	else
@@ -117,6 +160,8 @@ static bool finish_definition(const struct definition *in, struct error *error)
 		return fail(error, "the metric %s needs expr = EXPRESSION", in->metric->name);
 	if (in->event && !event_definition_finish(in->event, error))
 		return false;
+	if (in->rule && !finish_rule(&in->panes->rules, in->rule, error))
+		return false;
 	if (in->group && !in->group->columns.len)
 		return fail(error, "the group %s needs events = LIST", in->group->name);
 	if (in->binding && !in->binding->sort.len == !in->binding->open.text)
@@ -148,7 +193,7 @@ static bool apply_section(struct definition in, const struct section *section, s
 	AUTO_FREE char *type = xstrndup(section->heading, length);
 	const char *name = text_trim(section->heading + length);
 	bool applied =
-		at_heading(section, begin_definition(&in, type, name, section->origin, error),
+		at_heading(section, begin_definition(&in, type, name, section, error),
 			   error) &&
 		settings_apply(target_of(&in), section, type, error) &&
 		at_heading(section, finish_definition(&in, error), error);

@@ -1,4 +1,4 @@
-/* The configuration: defaults for flags, and the user's events, metrics, panes, groups and keys. */
+/* The configuration: defaults for flags, and the user's events, metrics, panes, rules and so on. */
 #pragma once
 
 #include "config/settings.h"

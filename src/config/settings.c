@@ -13,6 +13,7 @@ enum value_type {
 	TYPE_COUNT, /* size_t */
 	TYPE_FACTOR, /* double */
 	TYPE_SECONDS, /* uint64_t, in nanoseconds */
+	TYPE_DURATION, /* the same, and it can be 0 */
 	TYPE_TEXT, /* char *, on one line */
 	TYPE_NAME, /* struct formula, without leading blanks */
 	TYPE_FORMULA,
@@ -31,6 +32,7 @@ enum value_type {
 #define IN_PANE(name, type, field) "pane", name, type, offsetof(struct pane, field)
 #define IN_GROUP(name, type, field) "group", name, type, offsetof(struct event_group, field)
 #define IN_KEY(name, type, field) "key", name, type, offsetof(struct key_binding, field)
+#define IN_RULE(name, type, field) "rule", name, type, offsetof(struct rule, field)
 #define IN_EVENT(name, type, field) "event", name, type, offsetof(struct event_definition, field)
 
 /* Each is in the order of its enum. */
@@ -103,6 +105,30 @@ static const struct key {
 	{ IN_KEY("hint", TYPE_TEXT, hint) },
 	{ IN_KEY("hint_beside", TYPE_LIST, hint_beside), ",\n" },
 	{ IN_KEY("description", TYPE_TEXT, description) },
+
+	{ IN_RULE("rows", TYPE_ROW_KIND, rows) },
+	{ IN_RULE("when", TYPE_FORMULA, when) },
+	{ IN_RULE("say", TYPE_FORMULA, say) },
+	{ IN_RULE("for", TYPE_DURATION, for_ns) },
+	{ IN_RULE("keep", TYPE_DURATION, keep_ns) },
+	{ IN_RULE("severity", TYPE_CHOICE, severity), .choices = severity_names },
+	{ IN_RULE("subject", TYPE_FORMULA, subject) },
+	{ IN_RULE("figures", TYPE_FORMULA, figures) },
+	{ IN_RULE("advice", TYPE_TEXT, advice) },
+	{ IN_RULE("open", TYPE_NAME, open) },
+	{ IN_RULE("top", TYPE_COUNT, top) },
+	{ IN_RULE("unless", TYPE_LIST, unless), ", \t\n" },
+	{ IN_RULE("blame", TYPE_FORMULA, blame) },
+	{ IN_RULE("total", TYPE_FORMULA, total) },
+	{ IN_RULE("blame_parent", TYPE_BOOL, blames_parent) },
+	{ IN_RULE("verb", TYPE_TEXT, verb) },
+	{ IN_RULE("watch", TYPE_FORMULA, watch) },
+	{ IN_RULE("every", TYPE_DURATION, every_ns) },
+	{ IN_RULE("run", TYPE_FORMULA, run) },
+	{ IN_RULE("run_every", TYPE_DURATION, run_every_ns) },
+	{ IN_RULE("run_timeout", TYPE_SECONDS, run_timeout_ns) },
+	{ IN_RULE("enabled", TYPE_BOOL, is_enabled) },
+	{ IN_RULE("description", TYPE_TEXT, description) },
 };
 
 bool settings_has_key(const char *name)
@@ -175,6 +201,8 @@ static bool set(void *target, const struct key *key, const struct formula *value
 		return at_value(value, parse_count(text, field, error), error);
 	case TYPE_SECONDS:
 		return at_value(value, parse_interval(text, NS_PER_SECOND, field, error), error);
+	case TYPE_DURATION:
+		return at_value(value, parse_duration(text, field, error), error);
 	case TYPE_ROW_KIND:
 		return at_value(value, parse_row_kind(text, field, error), error);
 	case TYPE_CHOICE:
@@ -200,6 +228,7 @@ static bool set(void *target, const struct key *key, const struct formula *value
 		formula_set(field, value->text, value->origin);
 		break;
 	case TYPE_LIST:
+		strings_free(field);
 		strings_split(field, text, key->separators);
 		break;
 	case TYPE_PATHS:
@@ -236,6 +265,7 @@ static char *format_setting(const struct pane *pane, const struct key *key)
 		return strings_join(field, ", ");
 	case TYPE_FACTOR:
 	case TYPE_SECONDS:
+	case TYPE_DURATION:
 	case TYPE_UNIT:
 	case TYPE_PATH:
 	case TYPE_PATHS:

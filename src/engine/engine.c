@@ -1,6 +1,7 @@
 #include "engine/engine.h"
 
 #include "base/clock.h"
+#include "engine/resting.h"
 
 /* How long the screen waits for slow files before it shows old values. */
 #define SCREEN_WAIT_NS (100 * NS_PER_MS)
@@ -49,6 +50,12 @@ void engine_unwatch(struct engine *engine, const struct watcher *watcher)
 	}
 }
 
+void engine_rest(struct engine *engine, struct watcher *watcher, bool rests)
+{
+	engine->rests_changed |= watcher->rests != rests;
+	watcher->rests = rests;
+}
+
 static struct need need_named(const struct engine *engine, const char *event, enum row_kind kind)
 {
 	return (struct need){ events_find_builtin(&engine->events, event), kind };
@@ -90,13 +97,29 @@ static void replan(struct engine *engine)
 	if (engine->recorder)
 		engine->recorder->ops->replan(engine->recorder, &engine->snapshot);
 	engine->watchers_changed = false;
-	engine->plan_changed = true;
+	engine->plan_changed = engine->rests_changed = true;
+}
+
+static void settle_rests(struct engine *engine)
+{
+	struct plan awake = { 0 };
+	bool any_rests = false;
+
+	vec_for_each(watcher, &engine->watchers)
+		any_rests |= (*watcher)->rests;
+	for (size_t i = 0; any_rests && i < engine->watchers.len; i++) {
+		if (!engine->watchers.at[i]->rests)
+			engine->watchers.at[i]->plan(engine->watchers.at[i], &awake);
+	}
+	resting_apply(any_rests ? &awake : &engine->plan, &engine->snapshot);
+	plan_free(&awake);
+	engine->rests_changed = false;
 }
 
 static void ask_watchers(const struct engine *engine, struct request *request)
 {
 	vec_for_each(watcher, &engine->watchers) {
-		if ((*watcher)->request)
+		if ((*watcher)->request && !(*watcher)->rests)
 			(*watcher)->request(*watcher, request);
 	}
 }
@@ -137,6 +160,8 @@ void engine_prepare(struct engine *engine, enum refresh refresh)
 	if (refresh != REFRESH_VISIBLE) {
 		if (engine->watchers_changed)
 			replan(engine);
+		if (engine->rests_changed)
+			settle_rests(engine);
 		request->max_age_ns =
 			accepts_old && !engine->plan.sums_drifting_levels ? NO_LIMIT : 0;
 		request->max_wait_ns = accepts_old ? SCREEN_WAIT_NS : NO_LIMIT;
@@ -165,8 +190,10 @@ static void take_sample(struct engine *engine)
 
 	snapshot_begin(&engine->snapshot, &engine->request);
 	for (enum phase phase = 0; phase < PHASES; phase++) {
-		vec_for_each(source, &engine->events.sources)
-			call((*source)->ops->read[phase], *source, engine);
+		vec_for_each(source, &engine->events.sources) {
+			if ((*source)->ops->read[phase] && !source_rests(*source, &engine->snapshot))
+				call((*source)->ops->read[phase], *source, engine);
+		}
 	}
 	snapshot_end(&engine->snapshot);
 
@@ -233,6 +260,8 @@ void engine_absorb(struct engine *engine)
 				     &engine->plan);
 	else
 		advance(engine);
+	if (engine->analyser && engine->refresh != REFRESH_VISIBLE)
+		engine->analyser->update(engine->analyser);
 	vec_for_each(watcher, &engine->watchers) {
 		if ((*watcher)->update)
 			(*watcher)->update(*watcher);
@@ -250,6 +279,8 @@ void engine_forget(struct engine *engine)
 {
 	histories_forget(&engine->histories);
 	engine->has_intervals = false;
+	if (engine->analyser)
+		engine->analyser->forget(engine->analyser);
 }
 
 bool engine_step(struct engine *engine)

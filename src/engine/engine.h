@@ -20,6 +20,14 @@ struct watcher {
 	void (*request)(const struct watcher *watcher, struct request *request);
 	/* The frame has new values. */
 	void (*update)(struct watcher *watcher);
+	bool rests; /* see resting.h; engine_rest sets it */
+};
+
+/* Makes the rows of the derived kinds, as the rules do. */
+struct analyser {
+	/* The rest of the frame has new values, and no watcher has seen them yet. */
+	void (*update)(struct analyser *analyser);
+	void (*forget)(struct analyser *analyser); /* as in engine_forget */
 };
 
 typedef VEC(struct watcher *) watchers;
@@ -37,7 +45,9 @@ struct engine {
 	bool frame_is_interval; /* rather than a baseline */
 	bool has_intervals; /* since the start or the last jump in time */
 	watchers watchers;
-	bool watchers_changed;
+	bool watchers_changed, rests_changed;
+	struct analyser *analyser; /* may be NULL */
+	const char *why_no_analyser; /* NULL unless none may be made */
 	watchers recorded_tables; /* their events are read, for the recorder alone */
 	struct recorder *recorder; /* may be NULL */
 	struct timeline *timeline; /* NULL unless this is a replay */
@@ -58,6 +68,8 @@ void engine_free(struct engine *engine);
 /* Keeps it up to date from the next sample on, until it is unwatched. */
 void engine_watch(struct engine *engine, struct watcher *watcher);
 void engine_unwatch(struct engine *engine, const struct watcher *watcher);
+/* Says whether it can do without the next sample, and those after it. */
+void engine_rest(struct engine *engine, struct watcher *watcher, bool rests);
 
 /* Whether a row has come into view whose levels are old, so that REFRESH_VISIBLE is due. */
 bool engine_shows_old_rows(const struct engine *engine);

@@ -22,6 +22,7 @@ static void copy_rows(struct rows *copy, const struct rows *rows, uint64_t inter
 	copy->incomplete = rows->incomplete;
 	copy->lacks_chosen = rows->lacks_chosen;
 	copy->lists_ended = rows->lists_ended;
+	copy->rest = rows->rest;
 }
 
 /* Under -C, a process is kept if one of its threads is: one that ran, if any did. */
@@ -138,7 +139,7 @@ static void take_steps(struct frame *frame, struct links *links, const struct sn
 {
 	links_begin(links, frame, snapshot, is_new_interval);
 	row_kinds_for_each(kind) {
-		if (!links_make_rows(links, kind))
+		if (!links_make_rows(links, kind) && !row_kind_is(kind, KIND_DERIVED))
 			copy_rows(&frame->rows[kind], &snapshot->sets[kind].rows,
 				  snapshot->interval_ns);
 	}
@@ -151,6 +152,8 @@ static void take_steps(struct frame *frame, struct links *links, const struct sn
 			frame_series(frame, (struct need){ step->event, step->kind });
 		const struct rows *rows = &frame->rows[step->kind];
 
+		if (row_kind_is(step->kind, KIND_DERIVED))
+			continue;
 		if (step->by)
 			links_update_by_event(links, step);
 		vec_grow(&series->values, rows->slots.len);

@@ -90,7 +90,8 @@ void histories_remember(struct histories *histories, const struct frame *frame, 
 		struct program *program = (*past)->query.program;
 		const struct rows *rows = &frame->rows[(*past)->query.kind];
 
-		if (!program->has_history)
+		/* The next reading of rows that rest has the whole time since the last. */
+		if (!program->has_history || rows->rest)
 			continue;
 		if (!goes_on(*past, frame)) {
 			program_forget(program);

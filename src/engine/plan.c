@@ -168,7 +168,7 @@ void plan_apply(const struct plan *plan, struct snapshot *snapshot)
 
 		if (is_measured)
 			add_planned_column(&snapshot->sets[step->kind], step);
-		else if (row_kind_is(step->kind, KIND_GROUP))
+		else if (row_kind_is(step->kind, KIND_GROUP | KIND_DERIVED))
 			continue;
 		wanted |= kinds;
 		everyone |= step->everyone ? kinds : 0;

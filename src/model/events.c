@@ -1,5 +1,7 @@
 #include "model/events.h"
 
+#include "model/finding_events.h"
+
 #include <fnmatch.h>
 
 /* clang-format off */
@@ -23,6 +25,7 @@ void events_init(struct events *events)
 {
 	*events = (struct events){ 0 };
 	events_declare(events, NULL, intrinsics, ARRAY_SIZE(intrinsics));
+	events_declare_yielding(events, NULL, finding_events, FINDING_PARTS);
 }
 
 void events_free(struct events *events)

@@ -40,6 +40,7 @@ struct raw_column {
 	const struct source *source;
 	struct rows *rows;
 	bool everyone; /* the rows outside the target are read too */
+	bool rests; /* nothing looks at it in this sample, so its source may leave it as it is */
 	/* Both are by slot. Only EVENT_MULTIPLEXED has timings. */
 	VEC(const struct reading) readings;
 	VEC(const struct timing) timings;

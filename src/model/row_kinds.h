@@ -40,6 +40,8 @@ enum row_kind_flag {
 	KIND_NESTED = BIT(7),
 	/* Exited groups are in none of its rows, since released logs did not have them. */
 	KIND_LACKS_EXITED = BIT(8),
+	/* No source lists its rows. The engine's analyser makes them from the rest of the frame. */
+	KIND_DERIVED = BIT(9),
 };
 
 struct row_kind_spec {
@@ -47,6 +49,7 @@ struct row_kind_spec {
 	/* The columns that identify a row in logs. The first NULL ends them. */
 	const char *keys[4];
 	const char *long_key; /* one that can be long, and so is shown last */
+	const char *described_by; /* beside this column, keys are shown only if they are asked for */
 	/* An event that no source measures on these rows is summed from rows of this kind. */
 	enum row_kind parts;
 	/* The parts' event that names the row that each belongs to; NULL to go by their parent. */

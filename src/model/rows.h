@@ -66,6 +66,7 @@ struct rows {
 	uint32_t last_serial;
 	const char *incomplete; /* why some rows, or nested rows' parts, are missing; or NULL */
 	bool lacks_chosen; /* unlike hidepid's, they can be of any user, and named by -p */
+	bool rest; /* their source is left out of samples, so their values are old */
 	bool lists_ended; /* every process that ended during the interval is in some row */
 };
 

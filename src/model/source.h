@@ -47,6 +47,7 @@ struct source_ops {
 	/* These may run on the reader's thread, but never two at once. */
 	source_fn *replan; /* the snapshot has other columns now */
 	source_fn *read[PHASES];
+	bool can_rest; /* it lists its own rows, and may be left out while none of them is needed */
 	source_fn *refresh_visible; /* reads the old levels of rows that have come into view */
 
 	/* This may run during a read, so it must share no mutable state with one. */

@@ -47,6 +47,7 @@ struct perf_source *sources_register(struct events *events, const struct host *h
 	fd_counts_register(events, host);
 	connections_register(events, host);
 	open_files_register(events, host);
+	kernel_log_register(events, host);
 	tcp_states_register(events, host);
 	listeners_register(events, host);
 	perf = perf_register(events, host, target);

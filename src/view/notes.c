@@ -21,12 +21,7 @@ bool table_has_failed(const struct table *table)
 /* On the screen, more than this would push the reason off the line, and go after it. */
 #define MAX_LEADING_SUBJECTS 3
 
-struct reasons {
-	strings reasons;
-	VEC(strings) subjects; /* by reason */
-};
-
-static void add_reason(struct reasons *all, const char *reason, const char *subject)
+void reasons_add(struct reasons *all, const char *reason, const char *subject)
 {
 	size_t i = 0;
 
@@ -39,7 +34,7 @@ static void add_reason(struct reasons *all, const char *reason, const char *subj
 }
 
 /* Empties `all`. */
-static void write_notes(struct reasons *all, bool for_screen, strings *notes)
+static void write_notes(struct reasons *all, bool for_screen, const char *prefix, strings *notes)
 {
 	for (size_t i = 0; i < all->subjects.len; i++) {
 		const strings *names = &all->subjects.at[i];
@@ -49,13 +44,18 @@ static void write_notes(struct reasons *all, bool for_screen, strings *notes)
 				strings_join(names, ", ");
 		AUTO_FREE char *note = for_screen && names->len > MAX_LEADING_SUBJECTS ?
 					       xasprintf("%s (%s)", all->reasons.at[i], subjects) :
-					       xasprintf("%s: %s", subjects, all->reasons.at[i]);
+					       xasprintf("%s%s: %s", prefix, subjects, all->reasons.at[i]);
 
 		strings_add_once(notes, note);
 		strings_free(&all->subjects.at[i]);
 	}
 	strings_free(&all->reasons);
 	vec_free(&all->subjects);
+}
+
+void reasons_write(struct reasons *all, const char *prefix, strings *notes)
+{
+	write_notes(all, false, prefix, notes);
 }
 
 static void add_notes_of_query(struct reasons *all, const struct table *table,
@@ -70,7 +70,7 @@ static void add_notes_of_query(struct reasons *all, const struct table *table,
 				   "alone, or system() in an expression",
 				   row_kind_name(table->kind)));
 	vec_for_each(reason, &own)
-		add_reason(all, *reason, subject);
+		reasons_add(all, *reason, subject);
 }
 
 void table_add_notes(const struct table *table, bool use_titles, strings *notes)
@@ -85,8 +85,8 @@ void table_add_notes(const struct table *table, bool use_titles, strings *notes)
 	vec_for_each(filter, &table->filters)
 		add_notes_of_query(&all, table, filter, "the filter");
 	if (table->filter_gave_up)
-		add_reason(&all, value_state_reason(UNKNOWN_TOO_COSTLY), "the filter");
-	write_notes(&all, use_titles, notes);
+		reasons_add(&all, value_state_reason(UNKNOWN_TOO_COSTLY), "the filter");
+	write_notes(&all, use_titles, "", notes);
 	if (table_rows(table)->incomplete)
 		strings_add_once(notes, table_rows(table)->incomplete);
 }
@@ -99,7 +99,7 @@ void table_explain_left_off(const struct table *table, strings *notes)
 		if (column->is_left_off && !column_is_picture(column))
 			add_notes_of_query(&all, table, &column->query, column->title);
 	}
-	write_notes(&all, true, notes);
+	write_notes(&all, true, "", notes);
 }
 
 /* BIT() of each state that table_add_notes gives the reason for. */
@@ -143,7 +143,7 @@ static void add_general_reasons(struct reasons *all, const struct column *column
 {
 	for (enum value_state state = 0; state < VALUE_STATES; state++) {
 		if (states & BIT(state))
-			add_reason(all, reason_for(column, state), subject);
+			reasons_add(all, reason_for(column, state), subject);
 	}
 }
 
@@ -163,7 +163,7 @@ void table_explain_shown(const struct table *table, bool with_notes, strings *no
 		if (!column->is_property || !table->only_serial)
 			add_general_reasons(&all, column, states & ~noted, column->title);
 	}
-	write_notes(&all, true, notes);
+	write_notes(&all, true, "", notes);
 }
 
 void table_explain_logged(const struct table *table, struct idmap *told, strings *notes)
@@ -179,5 +179,5 @@ void table_explain_logged(const struct table *table, struct idmap *told, strings
 		add_general_reasons(&all, column, states, column->name);
 		idmap_put(told, id, before | states);
 	}
-	write_notes(&all, false, notes);
+	write_notes(&all, false, "", notes);
 }

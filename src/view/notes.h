@@ -3,6 +3,16 @@
 
 #include "view/table.h"
 
+/* Gathers the subjects that have one reason, for one note. A zeroed one is empty. */
+struct reasons {
+	strings reasons;
+	VEC(strings) subjects; /* by reason */
+};
+
+void reasons_add(struct reasons *all, const char *reason, const char *subject);
+/* Adds "PREFIX SUBJECT, SUBJECT: reason" for each reason, and empties `all`. */
+void reasons_write(struct reasons *all, const char *prefix, strings *notes);
+
 /* Whether it has columns that measure something, and none of them can. */
 bool table_has_failed(const struct table *table);
 /* Adds "COLUMN, COLUMN: reason" for each reason why values are missing or limited. */

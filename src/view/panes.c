@@ -192,6 +192,7 @@ void panes_free(struct panes *panes)
 	vec_for_each(binding, &panes->keys)
 		key_clear(binding);
 	vec_free(&panes->keys);
+	rule_list_free(&panes->rules);
 	names_free(&panes->pane_names);
 	names_free(&panes->group_names);
 	idmap_free(&panes->summary_by_pane);

@@ -1,8 +1,9 @@
-/* Panes, event groups and keys as they are defined: data, with names not yet looked up. */
+/* Panes, event groups, keys and rules as they are defined: data, with names not yet looked up. */
 #pragma once
 
 #include "model/rows.h"
 #include "view/figures.h"
+#include "view/rule.h"
 
 /* In a pane's columns, this stands for those of the chosen event group. */
 #define GROUP_PLACEHOLDER "@group"
@@ -74,6 +75,7 @@ struct panes {
 	struct names pane_names, group_names; /* in the same order */
 	struct idmap summary_by_pane; /* indexes in `panes`, by the name in their `above` */
 	VEC(struct key_binding) keys;
+	struct rule_list rules;
 };
 
 /* A table of its figures. It shares the pane's memory. */

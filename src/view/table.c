@@ -29,7 +29,8 @@ static void add_keys(struct table *table)
 				columns_move(&table->columns, count, front);
 			column = &table->columns.at[goes_last ? count : front];
 			column->keys_only =
-				goes_last && columns_find_event(&table->columns, "command");
+				(goes_last && columns_find_event(&table->columns, "command")) ||
+				columns_find_event(&table->columns, kind->described_by ?: "");
 		}
 		column->is_key = true;
 		front += column == &table->columns.at[front];

@@ -71,6 +71,8 @@ static bool add_table(struct view *view, const struct column_selector *selector,
 				    "%s chosen processes: add -p PID or a command, or open %s by "
 				    "its key",
 			    row_kinds[kind].only_of, pane->name);
+	if (row_kind_is(kind, KIND_DERIVED) && selector->engine->why_no_analyser)
+		return fail(selector->error, "%s", selector->engine->why_no_analyser);
 	selector_add_graph(selector, list, kind);
 	selector_add_row_description(selector, list, kind);
 	table = table_new(selector->engine, pane->name, kind, list);

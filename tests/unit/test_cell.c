@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "ui/cell.h"
+#include "view/cell.h"
 
 TEST(numbers_get_three_digits_and_a_unit)
 {

@@ -139,6 +139,7 @@ void cgroups_register(struct events *events, const struct host *host)
 		.free = cgroups_free,
 		.read = { [PHASE_SYSTEM_ROWS] = cgroups_read, [PHASE_TASKS] = cgroups_read_groups },
 		.diagnose = cgroups_diagnose,
+		.can_rest = true,
 	};
 	struct cgroups *cgroups = NEW(struct cgroups);
 

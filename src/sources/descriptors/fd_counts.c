@@ -86,6 +86,7 @@ static bool is_due(const struct raw_column *column, const struct row *row,
 	uint32_t slot = row_slot(column->rows, row);
 
 	return row->ran || column->readings.at[slot].state == UNKNOWN_YET ||
+	       (column->readings.at[slot].marks & MARK_OLD) ||
 	       request_shows(request, ROWS_PROCESS, slot) ||
 	       (event_drifts(column->spec) && !request->max_age_ns);
 }
@@ -108,20 +109,35 @@ static void read_column(const struct sample *sample, struct raw_column *column,
 	}
 }
 
+/* So that those that ran meanwhile are read when the rest is over. */
+static void mark_old(struct raw_column *column)
+{
+	vec_for_each(slot, &column->rows->changed) {
+		if (column->rows->slots.at[*slot].ran)
+			raw_column_mark(column, *slot, MARK_OLD);
+	}
+}
+
+static void read_all(struct file_source *file, struct raw_column *column,
+		     const struct request *request)
+{
+	capability_set raised = privilege_raise(PRIVILEGE_INSPECT);
+	AUTO_CLOSE int proc = host_open_directory(file->host, "/proc");
+
+	read_column(&(struct sample){ file, proc,
+				      file->host->is_procfs && size_of_table(proc, "self") },
+		    column, request);
+	privilege_lower(raised);
+}
+
 static void fd_counts_read(struct source *source, struct snapshot *snapshot,
 			   const struct request *request)
 {
-	struct file_source *file = file_source_of(source);
-
 	raw_columns_for_each(column, &snapshot->sets[ROWS_PROCESS], source) {
-		capability_set raised = privilege_raise(PRIVILEGE_INSPECT);
-		AUTO_CLOSE int proc = host_open_directory(file->host, "/proc");
-
-		read_column(
-			&(struct sample){ file, proc,
-					  file->host->is_procfs && size_of_table(proc, "self") },
-			column, request);
-		privilege_lower(raised);
+		if (column->rests)
+			mark_old(column);
+		else
+			read_all(file_source_of(source), column, request);
 	}
 }
 

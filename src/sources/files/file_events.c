@@ -201,10 +201,21 @@ static void finish_reading(const struct sample *sample)
 		store(sample, timed_reads_take(reads_of(sample), id_of_read(sample)));
 }
 
+static bool file_rests(const struct file *file)
+{
+	vec_for_each(column, &file->columns) {
+		if (!(*column)->rests)
+			return false;
+	}
+	return true;
+}
+
 static void visit_rows(struct sample sample, void (*visit)(const struct sample *sample))
 {
 	struct row_set *set = &sample.snapshot->sets[sample.file->kind];
 
+	if (file_rests(sample.file))
+		return;
 	rows_for_each(row, &set->rows) {
 		sample.row = row;
 		if (!row->ended && (row->selected || set->everyone))

@@ -244,6 +244,7 @@ void listeners_register(struct events *events, const struct host *host)
 		.free = listeners_free,
 		.read[PHASE_SLOW] = listeners_read,
 		.diagnose = listeners_diagnose,
+		.can_rest = true,
 	};
 	struct source *source = file_source_register(events, host, sizeof(struct listeners), &ops);
 

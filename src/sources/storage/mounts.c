@@ -237,6 +237,7 @@ void mounts_register(struct events *events, const struct host *host)
 		.free = mounts_free,
 		.read[PHASE_SLOW] = mounts_read,
 		.diagnose = mounts_diagnose,
+		.can_rest = true,
 	};
 
 	events_declare_yielding(events,

@@ -213,6 +213,7 @@ void interrupts_register(struct events *events, const struct host *host)
 		.free = interrupts_free,
 		.read[PHASE_SYSTEM_ROWS] = interrupts_read,
 		.diagnose = interrupts_diagnose,
+		.can_rest = true,
 	};
 
 	events_declare_yielding(events,

@@ -251,6 +251,7 @@ void sensors_register(struct events *events, const struct host *host)
 		.read[PHASE_SLOW] = sensors_read,
 		.availability = sensors_availability,
 		.diagnose = sensors_diagnose,
+		.can_rest = true,
 	};
 
 	events_declare_yielding(events,

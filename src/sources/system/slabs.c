@@ -84,6 +84,7 @@ void slabs_register(struct events *events, const struct host *host)
 		.free = file_source_free,
 		.read[PHASE_SLOW] = slabs_read,
 		.diagnose = slabs_diagnose,
+		.can_rest = true,
 	};
 
 	events_declare_yielding(

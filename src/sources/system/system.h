@@ -14,6 +14,7 @@ void netdev_register(struct events *events, const struct host *host);
 void link_speed_register(struct events *events, const struct host *host);
 void interrupts_register(struct events *events, const struct host *host);
 void sensors_register(struct events *events, const struct host *host);
+void kernel_log_register(struct events *events, const struct host *host);
 void slabs_register(struct events *events, const struct host *host);
 void topology_register(struct events *events, const struct host *host);
 void constants_register(struct events *events, const struct host *host,

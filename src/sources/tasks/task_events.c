@@ -90,11 +90,18 @@ static const struct event_spec runtime_from_clock = {
 	"task_runtime", "RAN", EVENT_COUNTER, UNIT_NANOSECONDS, ON_PROCESS, PART_CLOCK, FIELD(0),
 	.description = "Time on a CPU", .marks = MARK_ESTIMATE | MARK_PARTIAL,
 };
+
+static const struct event_spec reaped_time = {
+	"reaped_time", "REAPED", EVENT_COUNTER, UNIT_SECONDS, ON_PROCESS, PART_STAT,
+	FIELD(STAT_REAPED_USER_TICKS) | FIELD(STAT_REAPED_SYSTEM_TICKS), .scale = TICK_SECONDS,
+	.description = "All the CPU time of the children that it reaped during the interval",
+};
 /* clang-format on */
 
 void task_events_declare(struct events *events, struct source *source, const struct host *host)
 {
 	events_declare(events, source, specs, ARRAY_SIZE(specs));
+	events_declare_yielding(events, source, &reaped_time, 1);
 	if (host->is_live)
 		events_declare(events, source, &runtime_from_clock, 1);
 }

@@ -10,5 +10,8 @@ struct cell {
 /* "-" if unknown; "~" before an estimate; "+" after a partial sum; a multiplexed share. */
 struct cell cell_format(struct value value, enum unit unit);
 
+/* The same for a sentence, where no title gives the unit: "93%", "1.20G/s". */
+struct cell cell_format_in_words(struct value value, enum unit unit);
+
 /* A width that most values of the unit fit in. */
 int cell_usual_width(enum unit unit);

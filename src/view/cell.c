@@ -1,4 +1,4 @@
-#include "ui/cell.h"
+#include "view/cell.h"
 
 #include "base/alloc.h"
 
@@ -90,6 +90,24 @@ struct cell cell_format(struct value value, enum unit unit)
 			 100 * (WHOLE_SHARE - value.missed) / WHOLE_SHARE);
 	snprintf(cell.text, sizeof(cell.text), "%s%s%s%s", value.marks & MARK_ESTIMATE ? "~" : "",
 		 number, value.marks & MARK_PARTIAL ? "+" : "", share);
+	return cell;
+}
+
+struct cell cell_format_in_words(struct value value, enum unit unit)
+{
+	const char *suffix = unit == UNIT_PERCENT				      ? "%" :
+			     unit == UNIT_PER_SECOND || unit == UNIT_BYTES_PER_SECOND ? "/s" :
+											"";
+	char number[NUMBER_SIZE];
+	struct cell cell;
+
+	if (unit == UNIT_PERCENT && fabs(value.number) >= 10 && fabs(value.number) < 1e6)
+		snprintf(number, sizeof(number), "%.0f", value.number);
+	else
+		format_number(number, value.number, unit);
+	snprintf(cell.text, sizeof(cell.text), "%s%s%s%s",
+		 (value.marks & MARK_ESTIMATE) || value.missed ? "~" : "", number, suffix,
+		 value.marks & MARK_PARTIAL ? "+" : "");
 	return cell;
 }
 

@@ -1,0 +1,11 @@
+/* Findings on the screen: the line under the header, and what Enter shows of one. */
+#pragma once
+
+#include "ui/state.h"
+
+/* 1 if there is a finding to show under the header, and otherwise 0. */
+int findings_line_count(const struct state *state);
+void findings_draw_line(const struct state *state, int y);
+
+/* Takes a row of a table of findings. */
+void findings_open_details(struct state *state, const struct row *row);
