@@ -1,5 +1,5 @@
 check_PROGRAMS = tests/workloads/puppet tests/workloads/paths tests/workloads/storm \
-	tests/workloads/slow tests/workloads/leaky tests/bench/many_tasks
+	tests/workloads/slow tests/workloads/leaky tests/workloads/incident tests/bench/many_tasks
 
 if HAVE_CMOCKA
 TESTS = \
@@ -35,6 +35,7 @@ endif
 
 tests_workloads_puppet_LDADD =
 tests_workloads_storm_LDADD =
+tests_workloads_incident_LDADD =
 tests_bench_many_tasks_LDADD =
 tests_workloads_paths_LDADD =
 tests_workloads_paths_CFLAGS = $(AM_CFLAGS) -O2 -fomit-frame-pointer

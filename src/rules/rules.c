@@ -246,10 +246,10 @@ void rules_add_obstacles(const struct rules *rules, strings *lines)
 		AUTO_STRINGS strings to_finding = { 0 }, to_blame = { 0 };
 
 		tracker_add_obstacles(*tracker, &to_finding, &to_blame);
-		vec_for_each(reason, &to_finding)
-			reasons_add(&unchecked, *reason, (*tracker)->rule->name);
-		vec_for_each(reason, &to_blame)
-			reasons_add(&unblamed, *reason, (*tracker)->rule->name);
+		if (to_finding.len)
+			reasons_add(&unchecked, to_finding.at[0], (*tracker)->rule->name);
+		if (to_blame.len)
+			reasons_add(&unblamed, to_blame.at[0], (*tracker)->rule->name);
 	}
 	reasons_write(&unchecked, "could not fully check ", lines);
 	reasons_write(&unblamed, "could not look for the culprit of ", lines);

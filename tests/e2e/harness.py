@@ -21,6 +21,7 @@ WORKLOAD = str(TOP / "build/tests/workloads/puppet")
 PATHS = str(TOP / "build/tests/workloads/paths")
 SLOW = str(TOP / "build/tests/workloads/slow")
 LEAKY = str(TOP / "build/tests/workloads/leaky")
+INCIDENT = str(TOP / "build/tests/workloads/incident")
 FIXTURES = TOP / "tests/fixtures"
 PAGE = os.sysconf("SC_PAGESIZE")
 MIB = 1 << 20
