@@ -453,7 +453,7 @@ endif
 dist_man_MANS = man/evtop.1 man/evtop.conf.5 man/evtop-metrics.7 man/evtop-bpf.7 \
 	man/evtop-profiles.7
 dist_doc_DATA = README.md docs/processors.md docs/recipes.md docs/recording.md \
-	systemd/evtop-record.service
+	systemd/evtop-alerts.yml systemd/evtop-export.service systemd/evtop-record.service
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = completions/evtop.bash

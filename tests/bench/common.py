@@ -19,6 +19,8 @@ from pathlib import Path
 BUILD = Path(__file__).resolve().parents[2] / "build"
 COLUMNS, LINES = 120, 40
 WARM_UP_SECONDS = 3
+# At first every rule is tried in every interval.
+RULES_START_SECONDS = 11
 NOBODY = 65534
 SYS_BPF = {"x86_64": 321, "aarch64": 280}
 BPF_ENABLE_STATS = 32

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from common import (BUILD, NOBODY, WARM_UP_SECONDS, cpu_seconds, hook_seconds, many_tasks, on_terminal,
-                    peak_rss_mib, read_for, timing_bpf)
+from common import (BUILD, NOBODY, RULES_START_SECONDS, WARM_UP_SECONDS, cpu_seconds, hook_seconds,
+                    many_tasks, on_terminal, peak_rss_mib, read_for, timing_bpf)
 
 # Each at an interval of one second, and otherwise as it comes. btop's is in its file.
 SCREENS = {"top": "top -d 1", "htop": "htop -d 10", "btop": "btop", "atop": "atop 1"}
@@ -77,7 +77,7 @@ class Bench:
 
     def screens(self, user: int | None, target: float) -> dict[str, Cost]:
         print(" unprivileged" if user else " as root")
-        costs = self.compare({"evtop": "evtop", **SCREENS}, user)
+        costs = self.compare({"evtop": "evtop", **SCREENS}, user, warm_up=RULES_START_SECONDS, seconds=10)
         self.check_cpu(costs, target)
         return costs
 

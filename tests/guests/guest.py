@@ -14,7 +14,7 @@ HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
 CACHE = Path(os.environ["GUEST_CACHE"])
 
-WORKLOADS = ["puppet", "paths", "slow", "leaky"]
+WORKLOADS = ["puppet", "paths", "slow", "leaky", "incident"]
 QEMU_FLAGS = "-accel tcg,thread=single -smp 4 -m 512 -nic none -display none -monitor none " \
              "-serial stdio -no-reboot".split()
 
@@ -122,18 +122,24 @@ def boot(qemu, kernel, initramfs, parameters):
     return {name: Result(int(status), out, err) for name, status, out, err in reports}
 
 
-def boot_amd64(kernel, directory, scenario="amd64.sh", parameters=""):
+def boot_amd64(kernel, directory, scenario="amd64.sh", parameters="", with_fast_disk=False):
     bpf, counter = BUILD.parent / "bpf", directory / "syscalls.bpf.o"
     subprocess.run(["clang", "-target", "bpf", "-O2", "-g", "-I", bpf, "-c",
                     bpf / "examples/syscalls.bpf.c", "-o", counter], check=True)
     programs = [BUILD / "evtop", *(BUILD / "tests/workloads" / name for name in WORKLOADS), counter,
-                *map(shutil.which, ["setcap", "setpriv", "chrt", "iostat", "unshare"])]
+                *map(shutil.which, ["setcap", "setpriv", "chrt", "iostat", "unshare", "ipcrm"])]
     initramfs = make_initramfs(directory, Path("/"), programs, scenario)
     with open(directory / "disk", "wb") as disk:
         disk.truncate(64 << 20)
     drive = f"file={directory}/disk,format=raw,if=none,id=slow,throttling.iops-total=100"
-    return boot(["qemu-system-x86_64", "-cpu", "max", "-drive", drive, "-device", "nvme,drive=slow,serial=1"],
-                kernel, initramfs, f"console=ttyS0 {parameters}")
+    disks = ["-drive", drive, "-device", "nvme,drive=slow,serial=1"]
+    if with_fast_disk:
+        with open(directory / "fast", "wb") as disk:
+            disk.truncate(512 << 20)
+        disks += ["-drive", f"file={directory}/fast,format=raw,if=none,id=fast,cache=unsafe",
+                  "-device", "nvme,drive=fast,serial=2"]
+    return boot(["qemu-system-x86_64", "-cpu", "max", *disks], kernel, initramfs,
+                f"console=ttyS0 {parameters}")
 
 
 def boot_arm64(shift, directory):

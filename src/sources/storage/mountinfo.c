@@ -84,7 +84,8 @@ static void parse_line(mount_list *mounts, char *line)
 	mount.options = rest ?: "";
 	mount.device = id_of_text(words[DEVICE]);
 	mount.is_whole = strcmp(words[ROOT], "/") == 0;
-	mount.is_read_only = says_read_only(words[OPTIONS]) || says_read_only(rest);
+	/* A mount that alone is read-only, as in a sandbox, is still written to elsewhere. */
+	mount.is_read_only = says_read_only(rest);
 	mount.has_server = has_own_server(&mount);
 	vec_push(mounts, mount);
 }
