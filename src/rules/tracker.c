@@ -105,6 +105,9 @@ bool tracker_init(struct tracker *tracker, struct error *error)
 	share_histories(tracker, STAGE_WHEN);
 	enter_stage(tracker, stage_needed(tracker));
 	engine_watch(engine, &tracker->watcher);
+	/* The first screen does not wait for what is costly. */
+	engine_rest(engine, &tracker->watcher,
+		    tracker->rule->every_ns && !tracker->tracking->is_thorough);
 	return true;
 }
 
@@ -136,7 +139,7 @@ static struct finding *finding_for(struct tracker *tracker, const struct row *ro
 		row->serial,
 		.first_ns = frame->time_ns - frame->interval_ns,
 		.first_wall_ns = frame->wall_time_ns - frame->interval_ns,
-		.began_earlier = tracker->tracking->samples <= SAMPLES_TO_KNOW,
+		.began_earlier = tracker->tracking->samples <= SAMPLES_TO_KNOW + 1,
 	};
 	idmap_put(&tracker->index_by_slot, slot, tracker->findings.len);
 	vec_push(&tracker->findings, finding);

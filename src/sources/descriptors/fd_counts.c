@@ -22,9 +22,15 @@ static const struct event_spec specs[] = {
 };
 /* clang-format on */
 
+struct fd_counts {
+	struct file_source file;
+	VEC(uint64_t) counts; /* by slot: the count when the limit was last read */
+};
+
 struct sample {
 	struct file_source *file;
 	int proc;
+	const struct raw_column *counts; /* may be NULL */
 	bool sizes_are_counts; /* of /proc/PID/fd, from Linux 6.2 on. Anyone may see those */
 };
 
@@ -91,6 +97,24 @@ static bool is_due(const struct raw_column *column, const struct row *row,
 	       (event_drifts(column->spec) && !request->max_age_ns);
 }
 
+/*
+ * The limit's file is slow to read. Where nothing sorts or filters by it, that of a process out of
+ * view waits until the count has changed.
+ */
+static bool limit_can_wait(struct fd_counts *self, const struct raw_column *counts,
+			   const struct raw_column *limits, uint32_t slot,
+			   const struct request *request)
+{
+	uint64_t count = counts ? counts->readings.at[slot].raw : 0;
+	bool is_same;
+
+	vec_grow(&self->counts, slot + 1);
+	is_same = self->counts.at[slot] == count;
+	self->counts.at[slot] = count;
+	return counts && is_same && limits->readings.at[slot].state != UNKNOWN_YET &&
+	       !request_needs(request, ROWS_PROCESS, slot);
+}
+
 static void read_column(const struct sample *sample, struct raw_column *column,
 			const struct request *request)
 {
@@ -100,6 +124,12 @@ static void read_column(const struct sample *sample, struct raw_column *column,
 		if (!raw_column_wants(column, row) ||
 		    (!row->ended && !is_due(column, row, request)))
 			continue;
+		if (column->spec->part == PART_LIMIT && !row->ended &&
+		    limit_can_wait((struct fd_counts *)sample->file, sample->counts, column,
+				   row_slot(column->rows, row), request)) {
+			raw_column_mark(column, row_slot(column->rows, row), MARK_OLD);
+			continue;
+		}
 		if (!row->ended)
 			reading = (column->spec->part == PART_COUNT ? read_count : read_limit)(
 				sample, (pid_t)row->id);
@@ -119,12 +149,12 @@ static void mark_old(struct raw_column *column)
 }
 
 static void read_all(struct file_source *file, struct raw_column *column,
-		     const struct request *request)
+		     const struct raw_column *counts, const struct request *request)
 {
 	capability_set raised = privilege_raise(PRIVILEGE_INSPECT);
 	AUTO_CLOSE int proc = host_open_directory(file->host, "/proc");
 
-	read_column(&(struct sample){ file, proc,
+	read_column(&(struct sample){ file, proc, counts,
 				      file->host->is_procfs && size_of_table(proc, "self") },
 		    column, request);
 	privilege_lower(raised);
@@ -133,22 +163,32 @@ static void read_all(struct file_source *file, struct raw_column *column,
 static void fd_counts_read(struct source *source, struct snapshot *snapshot,
 			   const struct request *request)
 {
-	raw_columns_for_each(column, &snapshot->sets[ROWS_PROCESS], source) {
-		if (column->rests)
-			mark_old(column);
-		else
-			read_all(file_source_of(source), column, request);
+	struct raw_column *by_part[ARRAY_SIZE(specs)] = { 0 };
+
+	raw_columns_for_each(column, &snapshot->sets[ROWS_PROCESS], source)
+		by_part[column->spec->part] = column;
+	array_for_each(column, by_part) {
+		if (*column && (*column)->rests)
+			mark_old(*column);
+		else if (*column)
+			read_all(file_source_of(source), *column, by_part[PART_COUNT], request);
 	}
+}
+
+static void fd_counts_free(struct source *source)
+{
+	vec_free(&((struct fd_counts *)source)->counts);
+	file_source_free(source);
 }
 
 void fd_counts_register(struct events *events, const struct host *host)
 {
 	static const struct source_ops ops = {
-		.free = file_source_free,
+		.free = fd_counts_free,
 		.read[PHASE_SLOW] = fd_counts_read,
 	};
 
 	events_declare_yielding(
-		events, file_source_register(events, host, sizeof(struct file_source), &ops), specs,
+		events, file_source_register(events, host, sizeof(struct fd_counts), &ops), specs,
 		ARRAY_SIZE(specs));
 }
