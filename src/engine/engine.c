@@ -127,7 +127,7 @@ static void ask_watchers(const struct engine *engine, struct request *request)
 static bool has_old_reading(const struct row_set *set, size_t slot)
 {
 	vec_for_each(column, &set->columns) {
-		if (slot < (*column)->readings.len &&
+		if (!(*column)->rests && slot < (*column)->readings.len &&
 		    ((*column)->readings.at[slot].marks & MARK_OLD))
 			return true;
 	}
