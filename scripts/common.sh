@@ -121,7 +121,7 @@ build_for_tests() {
 need_end_to_end_tools() {
 	need_packages tmux iproute2 procps linux-perf libcap2-bin util-linux locales jq \
 		openssh-client libwrap0 binutils bash-completion zsh g++ libjemalloc2 \
-		libtcmalloc-minimal4 heaptrack
+		libtcmalloc-minimal4 heaptrack strace
 	need_unpacked sshd openssh-server
 	need_unpacked promtool prometheus
 	need_unpacked prometheus-node-exporter prometheus-node-exporter

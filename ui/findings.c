@@ -28,17 +28,36 @@ static enum style style_of(const struct finding *finding)
 								STYLE_NOTE;
 }
 
+/* A table of findings cuts them short, so the line has the one with the cursor. */
+static const struct finding *finding_for_line(const struct state *state)
+{
+	const struct rules *rules = rules_of(state->engine);
+	const struct grid *grid = state_grid(state);
+	const struct finding *chosen = grid->table->kind == ROWS_FINDING && grid_has_selection(grid) ?
+					       rules_find(rules, table_row(grid->table, grid->cursor)) :
+					       NULL;
+
+	return chosen && !chosen->has_ended ? chosen : rules_findings(rules)->at[0];
+}
+
+/* On a narrow screen the text gives way to the culprit. */
 void findings_draw_line(const struct state *state, int y)
 {
-	const struct finding *worst = rules_findings(rules_of(state->engine))->at[0];
+	const struct finding *finding = finding_for_line(state);
 	size_t others = count_current(state) - 1;
 	AUTO_FREE char *more = others ? xasprintf("  +%zu more", others) : xstrdup("");
-	AUTO_BUFFER struct buffer storage = { 0 };
+	AUTO_FREE char *culprit = finding_describe_culprit(finding);
+	AUTO_BUFFER struct buffer text = { 0 };
 	struct pen pen = pen_at_line(y);
+	int end = COLS - (int)strlen(more);
 
+	finding_value(finding, FINDING_MESSAGE, &text);
+	buffer_truncate(&text, text.len - strlen(culprit));
 	pen_text(&pen, STYLE_STRONG, "! ");
-	pen.end -= (int)strlen(more);
-	pen_text(&pen, style_of(worst), finding_value(worst, FINDING_MESSAGE, &storage).text);
+	pen.end = MAX(end - (int)text_width(culprit), end / 2);
+	pen_text(&pen, style_of(finding), buffer_text(&text));
+	pen.end = end;
+	pen_text(&pen, style_of(finding), culprit);
 	pen.end = COLS;
 	pen_whole(&pen, STYLE_STRONG, more);
 }

@@ -138,9 +138,10 @@ static void seek_condition(struct state *state)
 		condition->is_sought = false;
 		if (!has_next)
 			jump_near(state, condition->from);
-		state_set_message(state, has_next ? "the condition begins to hold here; n finds the "
-						    "next time" :
-						    "the condition does not begin to hold after this");
+		state_set_message(state,
+				  has_next ? "it begins to hold here for a %s row; n finds the next time" :
+					     "it does not begin to hold for any %s row after this",
+				  row_kind_name(condition->table->kind));
 		return;
 	}
 }

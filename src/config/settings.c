@@ -121,7 +121,7 @@ static const struct key {
 	{ IN_RULE("blame", TYPE_FORMULA, blame) },
 	{ IN_RULE("total", TYPE_FORMULA, total) },
 	{ IN_RULE("blame_parent", TYPE_BOOL, blames_parent) },
-	{ IN_RULE("verb", TYPE_TEXT, verb) },
+	{ IN_RULE("culprit", TYPE_NAME, culprit) },
 	{ IN_RULE("watch", TYPE_FORMULA, watch) },
 	{ IN_RULE("every", TYPE_DURATION, every_ns) },
 	{ IN_RULE("run", TYPE_FORMULA, run) },

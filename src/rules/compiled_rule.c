@@ -100,11 +100,22 @@ void compiled_rule_list(struct compiled_rule *compiled, enum rule_stage stage, q
 		list_query(out, *query);
 }
 
+static bool check_culprit(const struct formula *culprit, struct error *error)
+{
+	const char *brace = culprit->text ? strpbrk(culprit->text, "{}") : NULL;
+
+	if (brace && text_after(brace, SHARE_PLACEHOLDER))
+		brace = strpbrk(brace + strlen(SHARE_PLACEHOLDER), "{}");
+	return !brace || formula_fail(culprit, brace - culprit->text, error,
+				      "the only figure here is " SHARE_PLACEHOLDER ", once");
+}
+
 bool rule_compiles(struct engine *engine, const struct rule *rule, struct error *error)
 {
 	struct compiled_rule compiled = { 0 };
 	bool compiles = compiled_rule_init(&compiled, engine, rule, error) &&
-			compiled_rule_add_details(&compiled, engine, rule, error);
+			compiled_rule_add_details(&compiled, engine, rule, error) &&
+			check_culprit(&rule->culprit, error);
 
 	compiled_rule_free(&compiled);
 	return compiles;

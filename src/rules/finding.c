@@ -27,26 +27,35 @@ static struct value number_if_positive(double number)
 	return number > 0 ? value_of(number) : value_unknown(UNKNOWN_UNDEFINED);
 }
 
-static void write_message(struct buffer *out, const struct finding *finding)
+char *finding_describe_culprit(const struct finding *finding)
 {
 	const struct culprit *culprit = &finding->culprit;
-	const char *verb = finding->rule->verb;
+	const char *deed = finding->rule->culprit.text ?: "causes " SHARE_PLACEHOLDER " of it";
+	const char *share = strstr(deed, SHARE_PLACEHOLDER);
+	struct buffer out = { 0 };
+
+	if (!culprit->name || (share && culprit->share == 0))
+		return xstrdup("");
+	if (culprit->pid)
+		buffer_printf(&out, " %s (%d) ", culprit->name, culprit->pid);
+	else if (culprit->count > 1)
+		buffer_printf(&out, " %s (%zu processes) ", culprit->name, culprit->count);
+	else
+		buffer_printf(&out, " %s (short-lived) ", culprit->name);
+	if (share)
+		buffer_printf(&out, "%.*s%.0f%%", (int)(share - deed), deed, 100 * culprit->share);
+	buffer_printf(&out, "%s.", share ? share + strlen(SHARE_PLACEHOLDER) : deed);
+	return buffer_take(&out);
+}
+
+static void write_message(struct buffer *out, const struct finding *finding)
+{
+	AUTO_FREE char *culprit = finding_describe_culprit(finding);
 
 	buffer_puts(out, finding->text);
 	if (out->len && !strchr(".!?", out->data[out->len - 1]))
 		buffer_putc(out, '.');
-	if (!culprit->name || (culprit->share == 0 && !verb))
-		return;
-	if (culprit->pid)
-		buffer_printf(out, " %s (%d)", culprit->name, culprit->pid);
-	else if (culprit->count > 1)
-		buffer_printf(out, " %s (%zu processes)", culprit->name, culprit->count);
-	else
-		buffer_printf(out, " %s (short-lived)", culprit->name);
-	buffer_printf(out, " %s ", verb ?: "accounts for");
-	if (culprit->share > 0)
-		buffer_printf(out, "%.0f%% of ", 100 * culprit->share);
-	buffer_puts(out, "it.");
+	buffer_puts(out, culprit);
 }
 
 static void write_clock(struct buffer *out, uint64_t wall_ns)

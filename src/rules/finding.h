@@ -38,6 +38,8 @@ void finding_free(struct finding *finding);
 /* One of its events. A text lives in `storage`, or as long as the finding is not updated. */
 struct value finding_value(const struct finding *finding, enum finding_part part,
 			   struct buffer *storage);
+/* The end of its message, from the space after the text; or empty. The caller frees it. */
+char *finding_describe_culprit(const struct finding *finding);
 /* As in "from 2026-12-25 03:14:15, for 2m10s". The caller frees it. */
 char *finding_describe_time(const struct finding *finding);
 /* For qsort. The worst come first. */

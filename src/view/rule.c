@@ -8,7 +8,7 @@ static void rule_clear(struct rule *rule)
 {
 	struct formula *const formulas[] = { &rule->watch, &rule->when,	   &rule->subject,
 					     &rule->say,   &rule->figures, &rule->open,
-					     &rule->blame, &rule->total,   &rule->run };
+					     &rule->blame, &rule->total,   &rule->run, &rule->culprit };
 
 	array_for_each(formula, formulas)
 		formula_free(*formula);
@@ -16,7 +16,6 @@ static void rule_clear(struct rule *rule)
 	free(rule->description);
 	strings_free(&rule->unless);
 	free(rule->advice);
-	free(rule->verb);
 }
 
 struct rule *rule_list_find(const struct rule_list *list, const char *name)

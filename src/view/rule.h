@@ -5,6 +5,8 @@
 #include "metrics/formula.h"
 #include "model/row_kinds.h"
 
+#define SHARE_PLACEHOLDER "{share}"
+
 enum severity {
 	SEVERITY_WARNING,
 	SEVERITY_CRITICAL,
@@ -34,7 +36,7 @@ struct rule {
 
 	struct formula blame, total;
 	bool blames_parent;
-	char *verb; /* may be NULL */
+	struct formula culprit; /* what follows its name, with SHARE_PLACEHOLDER for its share */
 
 	struct formula run;
 	uint64_t run_every_ns, run_timeout_ns;

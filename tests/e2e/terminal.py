@@ -11,7 +11,9 @@ from harness import EVTOP, PATIENCE, wait_until
 
 
 class Terminal:
-    def __init__(self, *arguments, size=(80, 24), prefix=(), program=EVTOP):
+    def __init__(self, *arguments, size=(80, 24), prefix=(), program=EVTOP, rules=False):
+        """Without `rules`, the state of this machine cannot add a line to the screen."""
+        arguments = arguments if rules or not str(program).endswith("evtop") else ("--no-rules", *arguments)
         self.directory = tempfile.TemporaryDirectory()
         command = shlex.join([*prefix, str(program), *map(str, arguments)])
         self.tmux("new-session", "-d", "-x", size[0], "-y", size[1], f"exec {command}", ";",
