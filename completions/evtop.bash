@@ -95,7 +95,7 @@ _evtop() {
 		--iterations | --max-slowdown | --tid | --to | --top | --width) ;;
 	*)
 		if [[ $prev == --list && $cur != -* ]]; then
-			_evtop_offer '' < <(_evtop_events && _evtop_names 'metric|group|pane')
+			_evtop_offer '' < <(_evtop_events && _evtop_names 'metric|group|pane|rule')
 		else
 			_evtop_offer '' < <("${words[0]/#\~\//$HOME/}" --help 2>/dev/null |
 				sed -En 's/^ +((-.), )?(--[a-z-]+).*/\2 \3/p' | grep -o '[^ ]*')

@@ -8,7 +8,7 @@ groups:
         annotations:
           summary: >-
             {{ $labels.rule }} on {{ $labels.instance }}: {{ $labels.subject }}
-            {{- if $labels.culprit }}, because of {{ $labels.culprit }}{{ end }}
+            {{- if $labels.culprit }}, process {{ $labels.culprit }}{{ end }}
           description: >-
             It has lasted {{ $value | humanizeDuration }}.
             On that machine, evtop --why has the figures and what to try.

@@ -1,9 +1,9 @@
 #include "ui/browser.h"
 
-#include "view/cell.h"
 #include "ui/dialog.h"
 #include "ui/edit.h"
 #include "ui/terminal.h"
+#include "view/cell.h"
 
 #define NAME_WIDTH 30
 #define KIND_WIDTH 8

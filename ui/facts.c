@@ -1,7 +1,7 @@
 #include "ui/facts.h"
 
-#include "view/cell.h"
 #include "ui/histogram.h"
+#include "view/cell.h"
 
 #define TITLE_WIDTH 11
 #define VALUE_WIDTH 9

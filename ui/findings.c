@@ -23,9 +23,9 @@ int findings_line_count(const struct state *state)
 
 static enum style style_of(const struct finding *finding)
 {
-	return finding->has_ended			      ? STYLE_STRONG :
+	return finding->has_ended			    ? STYLE_STRONG :
 	       finding->rule->severity == SEVERITY_CRITICAL ? STYLE_ALARM :
-								STYLE_NOTE;
+							      STYLE_NOTE;
 }
 
 /* A table of findings cuts them short, so the line has the one with the cursor. */
@@ -33,9 +33,10 @@ static const struct finding *finding_for_line(const struct state *state)
 {
 	const struct rules *rules = rules_of(state->engine);
 	const struct grid *grid = state_grid(state);
-	const struct finding *chosen = grid->table->kind == ROWS_FINDING && grid_has_selection(grid) ?
-					       rules_find(rules, table_row(grid->table, grid->cursor)) :
-					       NULL;
+	const struct finding *chosen =
+		grid->table->kind == ROWS_FINDING && grid_has_selection(grid) ?
+			rules_find(rules, table_row(grid->table, grid->cursor)) :
+			NULL;
 
 	return chosen && !chosen->has_ended ? chosen : rules_findings(rules)->at[0];
 }
@@ -99,7 +100,8 @@ static int draw_rule(int y, const struct rule *rule)
 
 	strings_split(&words, rule->when.text, " \t\n");
 	when = strings_join(&words, " ");
-	text = xasprintf("%s%s%s", rule->name, rule->description ? ": " : "", rule->description ?: "");
+	text = xasprintf("%s%s%s", rule->name, rule->description ? ": " : "",
+			 rule->description ?: "");
 	y = draw_paragraph(y, "Rule", STYLE_PLAIN, text);
 	return draw_paragraph(y - 1, "", STYLE_QUIET, when);
 }
@@ -109,14 +111,16 @@ static void details_draw(struct dialog *dialog, struct state *state)
 	const struct finding *finding = finding_of(dialog, state);
 	AUTO_BUFFER struct buffer storage = { 0 };
 	AUTO_FREE char *time = finding ? finding_describe_time(finding) : NULL;
-	AUTO_FREE char *keys = finding && finding->rule->open.text ?
-				       xasprintf(" Esc back   Enter go to %s", finding->rule->open.text) :
-				       xstrdup(" Esc back");
+	AUTO_FREE char *keys =
+		finding && finding->rule->open.text ?
+			xasprintf(" Esc back   Enter go to %s", finding->rule->open.text) :
+			xstrdup(" Esc back");
 	int y = 0;
 
 	dialog_draw_footer(state->message ?: keys);
 	if (!finding) {
-		draw_paragraph(y, "", STYLE_NOTE, "This finding has gone, or another now explains it.");
+		draw_paragraph(y, "", STYLE_NOTE,
+			       "This finding has gone, or another now explains it.");
 		return;
 	}
 	y = draw_paragraph(y, severity_names[finding->rule->severity], style_of(finding),
@@ -129,9 +133,10 @@ static void details_draw(struct dialog *dialog, struct state *state)
 
 static void follow(struct state *state, const struct finding *finding)
 {
-	const struct wanted_row wanted[] = {
+	const struct wanted_row wanted[WANTED_ROWS] = {
 		{ finding->culprit.pid ? ROWS_PROCESS : ROWS_NONE, finding->culprit.pid },
 		{ finding->rule->rows, finding->row_id },
+		{ ROWS_CGROUP_TREE, id_of_text(finding->subject) }, /* if that is a cgroup's path */
 	};
 
 	state_open_pane(state, panes_lookup(state->panes, finding->rule->open.text));

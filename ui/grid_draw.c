@@ -1,7 +1,7 @@
 /* Draws a grid as it has been placed. */
-#include "view/cell.h"
 #include "ui/grid.h"
 #include "ui/stacked_bar.h"
+#include "view/cell.h"
 
 /* Texts are aligned left and may be cut. Numbers are aligned right, and are whole or absent. */
 static void draw_field(struct pen *pen, const struct grid *grid, size_t index, const char *text,

@@ -1,7 +1,7 @@
 #include "ui/heat_map.h"
 
-#include "view/cell.h"
 #include "ui/graph.h"
+#include "view/cell.h"
 
 #include <math.h>
 

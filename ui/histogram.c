@@ -1,7 +1,7 @@
 #include "ui/histogram.h"
 
-#include "view/cell.h"
 #include "ui/graph.h"
+#include "view/cell.h"
 
 /* The title, the counts and the bounds. */
 #define LINES_OF_TEXT 3

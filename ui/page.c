@@ -220,7 +220,8 @@ static void draw_footer(const struct state *state)
 	draw_hint(&pen, "[ ]", "step", is_replay);
 	draw_hint(&pen, "Z", state->playing ? "pause" : "play", is_replay);
 	draw_hint(&pen, "j", "jump", is_replay);
-	draw_hint(&pen, "n", "next", is_replay && (state->engine->analyser || state->condition.table));
+	draw_hint(&pen, "n", "next",
+		  is_replay && (state->engine->analyser || state->condition.table));
 	draw_hint(&pen, "Tab", "pane", true);
 	draw_hint(&pen, "g", "group", state->view->selected.group);
 	draw_hint(&pen, "Right", "more columns", state_grid(state)->has_more_columns);

@@ -101,6 +101,8 @@ static void go_to_next_finding(struct state *state)
 	if (place != PLACE_NONE) {
 		string_replace(&state->message, NULL);
 		jump_near(state, place);
+	} else if (is_done && replay_scan_lacks_end(state->scan, state->engine->timeline)) {
+		state_set_message(state, "none in what had been recorded when this replay began");
 	} else {
 		state_set_message(state, is_done ? "no finding begins after this" :
 						   "looking for the next finding; any key stops");
@@ -138,10 +140,11 @@ static void seek_condition(struct state *state)
 		condition->is_sought = false;
 		if (!has_next)
 			jump_near(state, condition->from);
-		state_set_message(state,
-				  has_next ? "it begins to hold here for a %s row; n finds the next time" :
-					     "it does not begin to hold for any %s row after this",
-				  row_kind_name(condition->table->kind));
+		state_set_message(
+			state,
+			has_next ? "it begins to hold here for a %s row; n finds the next time" :
+				   "it does not begin to hold for any %s row after this",
+			row_kind_name(condition->table->kind));
 		return;
 	}
 }
@@ -191,8 +194,9 @@ void playback_ask_time(struct state *state, int unused)
 	static const struct question question = { accept_time, .completes_names = true };
 
 	if (is_replay(state))
-		prompt_open(state, &question,
-			    "Jump to (03:15, 2026-12-25 03:15:20, +5m, -90s, cpu_pct > 90): ", NULL);
+		prompt_open(
+			state, &question,
+			"Jump to (03:15, 2026-12-25 03:15:20, +5m, -90s, cpu_pct > 90): ", NULL);
 }
 
 uint64_t playback_act(struct state *state, bool *has_moved)

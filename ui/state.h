@@ -27,7 +27,7 @@ struct wanted_row {
 	uint64_t id;
 };
 
-#define WANTED_ROWS 2
+#define WANTED_ROWS 3
 
 /* What `n` looks for in a replay, in place of findings. */
 struct sought_condition {

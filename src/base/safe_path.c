@@ -135,7 +135,8 @@ static bool way_is_only_ours(const char *path, int *links, struct error *error)
 			return false;
 		if (length > 0)
 			next = xasprintf("%.*s%.*s",
-					 *target == '/' ? 0 : (int)(strrchr(entry, '/') + 1 - entry),
+					 *target == '/' ? 0 :
+							  (int)(strrchr(entry, '/') + 1 - entry),
 					 entry, (int)length, target);
 		if (next && ++*links > MAX_LINKS)
 			return fail(error, "%s: %s", entry, strerror(ELOOP));

@@ -1,4 +1,5 @@
-/* Runs a program in the background, with a limit on its time that holds even if evtop ends first. */
+/* Runs a program in the background, with a limit on its time that holds even if evtop ends first.
+ */
 #pragma once
 
 #include "base/buffer.h"

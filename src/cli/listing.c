@@ -261,8 +261,8 @@ static void list_groups(struct listing *listing)
 
 static void list_rule(struct listing *listing, const struct rule *rule)
 {
-	struct entry entry = { "rule", rule->name, severity_names[rule->severity], rule->description,
-			       .definition = rule->when.text };
+	struct entry entry = { "rule", rule->name, severity_names[rule->severity],
+			       rule->description, .definition = rule->when.text };
 
 	strings_add(&entry.rows, row_kind_name(rule->rows));
 	entry.problem = rule->is_enabled ? NULL : xstrdup("it has enabled = no");

@@ -76,7 +76,8 @@ static void give_notes(struct logger *logger, const logged_tables *written)
 		table_add_notes(logged->table, false, &logger->notes_given);
 	vec_for_each(logged, written) {
 		if (!logger->conclude)
-			table_explain_logged(logged->table, &logger->explained, &logger->notes_given);
+			table_explain_logged(logged->table, &logger->explained,
+					     &logger->notes_given);
 	}
 	for (; given < logger->notes_given.len; given++)
 		complain("%s", logger->notes_given.at[given]);
@@ -167,7 +168,8 @@ bool logger_write_interval(struct logger *logger, struct error *error)
 
 bool logger_wants_interval(const struct logger *logger, size_t count)
 {
-	return (!count || MAX(logger->intervals, logger->report.number) < count) && !logger->destination.reader_left;
+	return (!count || MAX(logger->intervals, logger->report.number) < count) &&
+	       !logger->destination.reader_left;
 }
 
 static bool write_last(struct logger *logger, struct error *error)

@@ -131,7 +131,9 @@ static bool get_ready(const struct monitor *monitor, unsigned int also, struct d
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
 	also |= demand.flags & EVENT_OF_ANY_TARGET ? BIT(PRIVILEGE_KERNEL_SYMBOLS) : 0;
-	also |= monitor->engine->analyser || (demand.kinds & ON_KERNEL_ERROR) ? BIT(PRIVILEGE_KERNEL_LOG) : 0;
+	also |= monitor->engine->analyser || (demand.kinds & ON_KERNEL_ERROR) ?
+			BIT(PRIVILEGE_KERNEL_LOG) :
+			0;
 	also |= (can_hook ? BIT(PRIVILEGE_HOOK) : 0) | (reopens ? BIT(PRIVILEGE_WRITE) : 0);
 	return privileges_trim(access_needs_admin(monitor->host) || needs_admin, also,
 			       monitor->error);
@@ -211,7 +213,10 @@ static int run_logger(const struct monitor *monitor, struct logger *logger, stru
 		return replay_log_run(logger, options, monitor->error);
 	if (!options->command)
 		return batch_run(logger, interval_of(monitor),
-				 options->count ?: options->why ? WHY_INTERVALS : 0, monitor->error) ?
+				 options->count	      ?:
+					 options->why ? WHY_INTERVALS :
+							0,
+				 monitor->error) ?
 			       STATUS_OK :
 			       STATUS_FAILED;
 	if (!measure_run(logger, summary, monitor->command, options->interval_ns, options->count,
@@ -294,6 +299,11 @@ static int start_rules(const struct monitor *monitor, struct demand demand, bool
 	bool are_wanted = on_screen || (demand.kinds & ON_FINDING) ||
 			  (options->record && recordings_are_standard(options));
 
+	if (options->why && !(demand.kinds & ON_FINDING)) {
+		error_set(monitor->error, "--why needs the pane findings, which your configuration "
+					  "has replaced; give yours another name");
+		return STATUS_USAGE;
+	}
 	if (!are_wanted || monitor->engine->why_no_analyser)
 		return STATUS_OK;
 	return rules_new(monitor->engine, &monitor->panes->rules,
@@ -336,9 +346,11 @@ static bool choose(const struct monitor *monitor, choices *list, bool on_screen)
 	const struct options *options = monitor->options;
 
 	monitor->engine->why_no_analyser =
-		options->no_rules ? "there are no findings with --no-rules" :
-		options->command  ? "there are no findings with a command; -n sets how long to look" :
-				    rules_obstacle(monitor->engine);
+		options->no_rules ?
+			"there are no findings with --no-rules" :
+		options->command ?
+			"there are no findings with a command; -n sets how long to look" :
+			rules_obstacle(monitor->engine);
 	return choose_panes(list, monitor->engine, monitor->panes, options, monitor->defaults,
 			    on_screen, monitor->error);
 }

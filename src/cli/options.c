@@ -446,8 +446,9 @@ static bool prepare_why(struct options *options, bool has_command, struct error 
 {
 	if (options->panes.len || options->rows || options->group.text || has_command ||
 	    options->no_rules)
-		return fail(error, "--why reports the findings of the whole machine, so it takes no "
-				   "pane, rows, group, command or --no-rules");
+		return fail(error,
+			    "--why reports the findings of the whole machine, so it takes no "
+			    "pane, rows, group, command or --no-rules");
 	column_specs_add(&options->panes, COLUMN_ANY, "findings",
 			 (struct origin){ .source = "--why" });
 	return true;

@@ -117,7 +117,8 @@ static int attach_recorder(struct engine *engine, const struct host *host, const
 
 bool recordings_are_standard(const struct options *options)
 {
-	return options->why || (!options->panes.len && !options->columns.len && !options->group.text);
+	return options->why ||
+	       (!options->panes.len && !options->columns.len && !options->group.text);
 }
 
 int recordings_begin(struct engine *engine, const struct host *host, const struct options *options,

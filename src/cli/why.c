@@ -62,7 +62,8 @@ static void conclude(struct logger *logger)
 	vec_for_each(obstacle, &obstacles)
 		complain("%s", *obstacle);
 	if (logger->intervals < ENOUGH_INTERVALS || logger->watched_ns < ENOUGH_NS)
-		complain("that was too short a look for some rules; they need %d intervals, and %d s",
+		complain("that was too short a look for some rules; they need %d intervals, and %d "
+			 "s",
 			 ENOUGH_INTERVALS, (int)(ENOUGH_NS / NS_PER_SECOND));
 }
 

@@ -83,7 +83,8 @@ static bool check_rule(struct engine *engine, const struct panes *panes, const s
 		const struct rule *cause = rule_list_find(&panes->rules, *name);
 
 		if (!cause || cause == rule)
-			return fail(error, "%s:%u: unless must name other rules, and %s is none; "
+			return fail(error,
+				    "%s:%u: unless must name other rules, and %s is none; "
 				    "evtop --list shows them",
 				    rule->origin.source, rule->origin.line, *name);
 	}

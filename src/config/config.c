@@ -22,7 +22,9 @@ struct definition {
 
 static void *target_of(const struct definition *in)
 {
-	void *const defined[] = { in->metric, in->pane, in->group, in->binding, in->event, in->rule };
+	void *const defined[] = {
+		in->metric, in->pane, in->group, in->binding, in->event, in->rule
+	};
 
 	array_for_each(target, defined) {
 		if (*target)
@@ -51,6 +53,8 @@ static struct rule *begin_rule(struct rule_list *rules, const char *name,
 		rule = strcasecmp(setting->key, "rows") == 0 ? NULL : rule;
 	rule = rule ?: rule_list_define(rules, name);
 	rule->origin = section->origin;
+	if (!section->origin.is_sealed)
+		strings_add_once(&rule->files, section->origin.source);
 	return rule;
 }
 
@@ -66,7 +70,8 @@ static bool finish_rule(const struct rule_list *rules, const struct rule *rule, 
 				nearest_offer(&nearest, (*other)->name);
 		}
 		hint = nearest_hint(&nearest);
-		return fail(error, "there is no rule '%s' to change%s A new one needs rows, when and say",
+		return fail(error,
+			    "there is no rule '%s' to change%s A new one needs rows, when and say",
 			    rule->name, *hint ? hint : ".");
 	}
 	if (!rule->rows || !rule->when.text || !rule->say.text)
@@ -193,8 +198,7 @@ static bool apply_section(struct definition in, const struct section *section, s
 	AUTO_FREE char *type = xstrndup(section->heading, length);
 	const char *name = text_trim(section->heading + length);
 	bool applied =
-		at_heading(section, begin_definition(&in, type, name, section, error),
-			   error) &&
+		at_heading(section, begin_definition(&in, type, name, section, error), error) &&
 		settings_apply(target_of(&in), section, type, error) &&
 		at_heading(section, finish_definition(&in, error), error);
 

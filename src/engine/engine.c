@@ -111,7 +111,7 @@ static void settle_rests(struct engine *engine)
 		if (!engine->watchers.at[i]->rests)
 			engine->watchers.at[i]->plan(engine->watchers.at[i], &awake);
 	}
-	resting_apply(any_rests ? &awake : &engine->plan, &engine->snapshot);
+	resting_apply(&engine->plan, any_rests ? &awake : &engine->plan, &engine->snapshot);
 	plan_free(&awake);
 	engine->rests_changed = false;
 }
@@ -191,7 +191,8 @@ static void take_sample(struct engine *engine)
 	snapshot_begin(&engine->snapshot, &engine->request);
 	for (enum phase phase = 0; phase < PHASES; phase++) {
 		vec_for_each(source, &engine->events.sources) {
-			if ((*source)->ops->read[phase] && !source_rests(*source, &engine->snapshot))
+			if ((*source)->ops->read[phase] &&
+			    !source_rests(*source, &engine->snapshot))
 				call((*source)->ops->read[phase], *source, engine);
 		}
 	}

@@ -14,12 +14,23 @@ static bool rows_can_rest(const struct row_set *set)
 	return has_lister;
 }
 
-void resting_apply(const struct plan *awake, struct snapshot *snapshot)
+/* The sum would be divided by the interval of its own row, which does not rest. */
+static bool counts_are_summed(const struct plan *plan, enum row_kind kind)
+{
+	vec_for_each(step, &plan->steps) {
+		if (step->origin == kind && step->kind != kind && event_is_of_interval(step->event))
+			return true;
+	}
+	return false;
+}
+
+void resting_apply(const struct plan *plan, const struct plan *awake, struct snapshot *snapshot)
 {
 	row_kinds_for_each(kind) {
 		struct row_set *set = &snapshot->sets[kind];
 
-		set->rows.rest = !plan_has_kinds(awake, BIT(kind)) && rows_can_rest(set);
+		set->rows.rest = !plan_has_kinds(awake, BIT(kind)) && rows_can_rest(set) &&
+				 !counts_are_summed(plan, kind);
 		vec_for_each(column, &set->columns)
 			(*column)->rests =
 				!event_is_of_interval((*column)->event) &&

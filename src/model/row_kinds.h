@@ -49,7 +49,8 @@ struct row_kind_spec {
 	/* The columns that identify a row in logs. The first NULL ends them. */
 	const char *keys[4];
 	const char *long_key; /* one that can be long, and so is shown last */
-	const char *described_by; /* beside this column, keys are shown only if they are asked for */
+	const char
+		*described_by; /* beside this column, keys are shown only if they are asked for */
 	/* An event that no source measures on these rows is summed from rows of this kind. */
 	enum row_kind parts;
 	/* The parts' event that names the row that each belongs to; NULL to go by their parent. */

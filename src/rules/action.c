@@ -6,8 +6,7 @@
 #include "base/spawn.h"
 #include "output/format.h"
 
-#include <ctype.h>
-#include <errno.h>
+#define BLANKS " \t\n"
 
 struct action {
 	const struct rule *rule;
@@ -18,10 +17,10 @@ struct action {
 
 bool action_parse(const struct formula *run, strings *words, struct error *error)
 {
-	for (const char *at = run->text; *(at += strspn(at, " \t\n"));) {
+	for (const char *at = run->text; *(at += strspn(at, BLANKS));) {
 		AUTO_BUFFER struct buffer word = { 0 };
 
-		while (*at && !isspace((unsigned char)*at)) {
+		while (*at && !strchr(BLANKS, *at)) {
 			const char *closing = *at == '"' || *at == '\'' ? strchr(at + 1, *at) : at;
 
 			if (!closing)
@@ -42,14 +41,16 @@ bool action_parse(const struct formula *run, strings *words, struct error *error
 	return true;
 }
 
+/* Any file that changes the rule decides when its program starts, or what that reads. */
 bool action_is_allowed(const struct rule *rule, struct error *error)
 {
-	if (privileges_are_from_file())
-		error_set(error, "this evtop has file capabilities; use a plain copy");
-	else if (path_is_only_ours(rule->run.origin.source, error))
-		return true;
-	return fail(error, "%s:%u: run is ignored, since %s", rule->run.origin.source,
-		    rule->run.origin.line, error->message);
+	bool is_allowed = !privileges_are_from_file() ||
+			  fail(error, "this evtop has file capabilities; use a plain copy");
+
+	vec_for_each(file, &rule->files)
+		is_allowed = is_allowed && path_is_only_ours(*file, error);
+	return is_allowed || fail(error, "%s:%u: run is ignored, since %s", rule->run.origin.source,
+				  rule->run.origin.line, error->message);
 }
 
 void actions_add(struct actions *actions, const struct rule *rule)

@@ -4,9 +4,12 @@
 #include "base/paths.h"
 #include "engine/origin.h"
 
-/* A culprit has at least the first share of the total, and all others together at most the second. */
+/* A culprit has at least the first share of the total, and all others together at most the second.
+ */
 #define LEAST_SHARE 0.5
 #define MOST_FOR_OTHERS 0.4
+/* One that has been named is held to less, by this much, so that it does not come and go. */
+#define HYSTERESIS 0.1
 /* A burst of writes reaches the disk seconds after it was made. */
 #define FADING_SECONDS 5.0
 #define NEGLIGIBLE_SHARE 1e-6
@@ -29,9 +32,10 @@ static bool compile_event(struct query *query, struct engine *engine, enum row_k
 static bool compile_amount(struct query *query, struct engine *engine, enum row_kind kind,
 			   const struct formula *formula, struct error *error)
 {
-	return !formula->text || (query_compile(query, engine, kind, formula, NULL, error) &&
-				  (query->program->unit != UNIT_TEXT ||
-				   formula_fail(formula, 0, error, "expected a number, not a text")));
+	return !formula->text ||
+	       (query_compile(query, engine, kind, formula, NULL, error) &&
+		(query->program->unit != UNIT_TEXT ||
+		 formula_fail(formula, 0, error, "expected a number, not a text")));
 }
 
 static bool has_own_process(const struct engine *engine, enum row_kind kind)
@@ -54,8 +58,9 @@ bool blame_compile(struct blame *blame, struct engine *engine, const struct rule
 		return false;
 	if (!rule->blame.text)
 		return true;
-	if (has_members && (!compile_event(&blame->group, engine, rule->rows, kind->keys[0], error) ||
-			    !compile_event(&blame->membership, engine, tasks, kind->by, error)))
+	if (has_members &&
+	    (!compile_event(&blame->group, engine, rule->rows, kind->keys[0], error) ||
+	     !compile_event(&blame->membership, engine, tasks, kind->by, error)))
 		return false;
 	return compile_amount(&blame->amount, engine, tasks, &rule->blame, error) &&
 	       compile_amount(&blame->total, engine, rule->rows, &rule->total, error) &&
@@ -105,7 +110,8 @@ static bool is_member(const struct pass *pass, uint32_t slot)
 }
 
 /* The slot of the process that answers for a task, or NO_INDEX. */
-static uint32_t process_for(const struct pass *pass, const struct rows *tasks, const struct row *task)
+static uint32_t process_for(const struct pass *pass, const struct rows *tasks,
+			    const struct row *task)
 {
 	const struct blame *blame = pass->blame;
 	uint32_t slot = blame->amount.kind == ROWS_THREAD ? task->parent : row_slot(tasks, task);
@@ -205,7 +211,8 @@ static struct culprit find_largest(const struct suspects *suspects, bool by_name
 			continue;
 		if (idmap_get(&index_by_id, id) == NO_INDEX) {
 			idmap_put(&index_by_id, id, sums.len);
-			vec_push(&sums, (struct culprit){ suspect->name, by_name ? 0 : suspect->pid });
+			vec_push(&sums,
+				 (struct culprit){ suspect->name, by_name ? 0 : suspect->pid });
 		}
 		sum = &sums.at[idmap_get(&index_by_id, id)];
 		sum->count += suspect->pid != 0;
@@ -221,7 +228,8 @@ static struct culprit find_largest(const struct suspects *suspects, bool by_name
  * A process's I/O is not told apart by disk, so its own amount proves little. It is named only if
  * the others could not account for the total without it.
  */
-static struct culprit single_out(const struct suspects *suspects, bool has_total)
+static struct culprit single_out(const struct suspects *suspects, bool has_total,
+				 const struct culprit *before)
 {
 	double sum = 0, total;
 
@@ -230,9 +238,12 @@ static struct culprit single_out(const struct suspects *suspects, bool has_total
 	total = has_total ? suspects->total : sum;
 	for (int by_name = false; total > 0 && by_name <= true; by_name++) {
 		struct culprit largest = find_largest(suspects, by_name);
+		bool was_named = largest.name && before->name && largest.pid == before->pid &&
+				 strcmp(largest.name, before->name) == 0;
+		double leeway = was_named ? HYSTERESIS : 0;
 
-		if (largest.share >= LEAST_SHARE * total &&
-		    sum - largest.share <= MOST_FOR_OTHERS * total)
+		if (largest.share >= (LEAST_SHARE - leeway) * total &&
+		    sum - largest.share <= (MOST_FOR_OTHERS + leeway) * total)
 			return (struct culprit){ xstrdup(largest.name), largest.pid, largest.count,
 						 largest.share / fmax(total, sum) };
 	}
@@ -250,13 +261,20 @@ static void name_own_process(const struct blame *blame, const struct frame *fram
 		*culprit = (struct culprit){ xstrdup(name.text), (pid_t)pid.number, 1 };
 }
 
+/* Then what the readable processes leave of it is the others'. Not so with one disk of several. */
+static bool total_has_every_amount(const struct blame *blame)
+{
+	return blame->total.program &&
+	       (blame->total.kind == ROWS_SYSTEM || blame->membership.program);
+}
+
 void blame_update(const struct blame *blame, const struct frame *frame, uint32_t subject_slot,
 		  struct suspects *suspects, struct culprit *culprit)
 {
 	struct pass pass = { blame, frame, .suspects = suspects };
 	double seconds = (double)frame->interval_ns / NS_PER_SECOND;
 	struct value total = value_of(0);
-	bool knows_all;
+	struct culprit found = { 0 };
 
 	if (!blame->amount.program) {
 		if (blame->pid.program)
@@ -271,8 +289,8 @@ void blame_update(const struct blame *blame, const struct frame *frame, uint32_t
 		pass.group = query_evaluate(&blame->group, frame, subject_slot);
 	fade(suspects, seconds);
 	suspects->total += total.number * seconds;
-	knows_all = charge_members(&pass, seconds);
+	if (charge_members(&pass, seconds) || total_has_every_amount(blame))
+		found = single_out(suspects, blame->total.program, culprit);
 	culprit_free(culprit);
-	if (knows_all || blame->total.program)
-		*culprit = single_out(suspects, blame->total.program);
+	*culprit = found;
 }

@@ -16,8 +16,9 @@ bool compiled_rule_init(struct compiled_rule *compiled, struct engine *engine,
 	bool is_compiled;
 
 	engine->compiles_frugally = true;
-	is_compiled = compile_condition(&compiled->watch, engine, ROWS_SYSTEM, &rule->watch, error) &&
-		      compile_condition(&compiled->when, engine, rule->rows, &rule->when, error);
+	is_compiled =
+		compile_condition(&compiled->watch, engine, ROWS_SYSTEM, &rule->watch, error) &&
+		compile_condition(&compiled->when, engine, rule->rows, &rule->when, error);
 	engine->compiles_frugally = false;
 	return is_compiled;
 }

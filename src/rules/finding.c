@@ -132,7 +132,7 @@ int finding_compare(const void *first, const void *second)
 			     *b = *(struct finding *const *)second;
 
 	return COMPARE(b->rule->severity, a->rule->severity) ?:
-	       COMPARE(a->rule_index, b->rule_index)	     ?:
+		       COMPARE(a->rule_index, b->rule_index) ?:
 							       COMPARE(a->number, b->number);
 }
 

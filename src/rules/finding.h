@@ -22,6 +22,7 @@ struct finding {
 	bool has_begun; /* it has held for as long as its rule asks */
 	bool is_explained; /* by another finding, which is its cause */
 	bool is_shown; /* it has begun, is not explained, and is among its rule's `top` */
+	uint64_t shown_ns; /* in all */
 	bool has_ended;
 	bool has_run; /* its rule's program */
 

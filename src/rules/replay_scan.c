@@ -39,7 +39,8 @@ static size_t part_at(const struct replay_scan *scan, int64_t place)
 static uint8_t note_findings(struct replay_scan *scan, const struct engine *engine,
 			     struct idmap *seen)
 {
-	const findings *list = rules_of(engine) ? rules_findings(rules_of(engine)) : &(findings){ 0 };
+	const findings *list =
+		rules_of(engine) ? rules_findings(rules_of(engine)) : &(findings){ 0 };
 	struct idmap before = *seen;
 	uint8_t severities = 0;
 	bool has_new = false;
@@ -127,6 +128,11 @@ bool replay_scan_is_done(struct replay_scan *scan)
 	if (scan && scan->child && waitpid(scan->child, NULL, WNOHANG) != 0)
 		scan->child = 0;
 	return !scan || !scan->child;
+}
+
+bool replay_scan_lacks_end(const struct replay_scan *scan, const struct timeline *timeline)
+{
+	return scan && timeline->last.place > scan->last;
 }
 
 struct scanned_part replay_scan_part(const struct replay_scan *scan, int64_t from, int64_t to)

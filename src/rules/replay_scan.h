@@ -23,6 +23,8 @@ void replay_scan_free(struct replay_scan *scan);
 /* The rest take NULL for a scan that is done and has found nothing. */
 
 bool replay_scan_is_done(struct replay_scan *scan);
+/* Whether the recording has grown since the scan began. */
+bool replay_scan_lacks_end(const struct replay_scan *scan, const struct timeline *timeline);
 /* From one place up to another. */
 struct scanned_part replay_scan_part(const struct replay_scan *scan, int64_t from, int64_t to);
 /* Where the first finding after a place appears; PLACE_NONE if none has been found so far. */

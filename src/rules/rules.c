@@ -21,20 +21,23 @@ struct rules {
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared. */
-#define trackers_for_each(item, rules) \
-	vec_for_each(item, &(rules)->trackers) if (*item)
+#define trackers_for_each(item, rules)         \
+	vec_for_each(item, &(rules)->trackers) \
+		if (*item)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 const char *rules_obstacle(const struct engine *engine)
 {
 	return target_is_tasks(&engine->target) || engine->target.cpus ?
-		       "rules look at the whole machine, so there are no findings with -p, -u, -G or -C" :
+		       "rules look at the whole machine, so there are no findings with -p, -u, -G "
+		       "or -C" :
 		       NULL;
 }
 
 static bool have_one_culprit(const struct finding *a, const struct finding *b)
 {
-	return a->culprit.name && b->culprit.name && strcmp(a->culprit.name, b->culprit.name) == 0 &&
+	return a->culprit.name && b->culprit.name &&
+	       strcmp(a->culprit.name, b->culprit.name) == 0 &&
 	       (!a->culprit.pid || !b->culprit.pid || a->culprit.pid == b->culprit.pid);
 }
 
@@ -50,7 +53,8 @@ static bool is_explained(const struct rules *rules, const struct finding *effect
 {
 	vec_for_each(name, &effect->rule->unless) {
 		uint32_t index = names_find_any_case(&rules->list->names, *name);
-		const struct tracker *tracker = index == NO_INDEX ? NULL : rules->trackers.at[index];
+		const struct tracker *tracker =
+			index == NO_INDEX ? NULL : rules->trackers.at[index];
 
 		for (size_t i = 0; tracker && i < tracker->findings.len; i++) {
 			const struct finding *cause = tracker->findings.at[i];
@@ -104,7 +108,8 @@ static void rank(struct rules *rules, bool with_ended)
 	const findings *ended = &rules->tracking.ended;
 
 	rules->ranked.len = 0;
-	trackers_for_each(tracker, rules) {
+	trackers_for_each(tracker, rules)
+	{
 		vec_for_each(finding, &(*tracker)->findings) {
 			if ((*finding)->is_shown)
 				vec_push(&rules->ranked, *finding);
@@ -122,9 +127,9 @@ static void take_interval(struct rules *rules)
 
 	if (!tracking->samples++)
 		tracking->start_ns = frame->time_ns - frame->interval_ns;
+	trackers_for_each(tracker, rules) tracker_update(*tracker);
 	trackers_for_each(tracker, rules)
-		tracker_update(*tracker);
-	trackers_for_each(tracker, rules) {
+	{
 		vec_for_each(finding, &(*tracker)->findings) {
 			if ((*finding)->holds)
 				(*finding)->is_explained = is_explained(rules, *finding);
@@ -150,8 +155,7 @@ static void rules_forget(struct analyser *analyser)
 {
 	struct rules *rules = container_of(analyser, struct rules, analyser);
 
-	trackers_for_each(tracker, rules)
-		tracker_forget(*tracker);
+	trackers_for_each(tracker, rules) tracker_forget(*tracker);
 	rules->tracking.samples = 0;
 	rules->ranked.len = 0;
 	if (rules->memory != REMEMBER_ALL)
@@ -192,7 +196,8 @@ void rules_free(struct rules *rules)
 	if (!rules)
 		return;
 	rules->tracking.engine->analyser = NULL;
-	trackers_for_each(tracker, rules) {
+	trackers_for_each(tracker, rules)
+	{
 		tracker_free(*tracker);
 		free(*tracker);
 	}
@@ -242,7 +247,8 @@ void rules_add_obstacles(const struct rules *rules, strings *lines)
 {
 	struct reasons unchecked = { 0 }, unblamed = { 0 };
 
-	trackers_for_each(tracker, rules) {
+	trackers_for_each(tracker, rules)
+	{
 		AUTO_STRINGS strings to_finding = { 0 }, to_blame = { 0 };
 
 		tracker_add_obstacles(*tracker, &to_finding, &to_blame);

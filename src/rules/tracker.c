@@ -19,6 +19,15 @@ static const struct frame *frame_of(const struct tracker *tracker)
 	return &tracker->tracking->engine->frame;
 }
 
+/* A group's rows are made afresh when the plan changes, and can then have fewer slots. */
+static const struct row *row_in(const struct tracker *tracker, uint32_t slot)
+{
+	static const struct row none;
+	const struct rows *rows = &frame_of(tracker)->rows[tracker->rule->rows];
+
+	return slot < rows->slots.len ? &rows->slots.at[slot] : &none;
+}
+
 static void tracker_plan(const struct watcher *watcher, struct plan *plan)
 {
 	struct tracker *tracker = container_of(watcher, struct tracker, watcher);
@@ -150,7 +159,7 @@ static struct finding *finding_for(struct tracker *tracker, const struct row *ro
 static bool try_row(struct tracker *tracker, uint32_t slot)
 {
 	const struct frame *frame = frame_of(tracker);
-	const struct row *row = &frame->rows[tracker->rule->rows].slots.at[slot];
+	const struct row *row = row_in(tracker, slot);
 	struct value verdict = row->serial ? query_evaluate(&tracker->compiled.when, frame, slot) :
 					     value_of(false);
 	struct finding *finding = value_is_true(verdict) ? finding_for(tracker, row, slot) : NULL;
@@ -186,10 +195,8 @@ static bool try_rows(struct tracker *tracker)
 
 static bool is_over(const struct tracker *tracker, const struct finding *finding)
 {
-	const struct rows *rows = &frame_of(tracker)->rows[tracker->rule->rows];
-
 	return !finding->holds &&
-	       (!finding->has_begun || rows->slots.at[finding->slot].serial != finding->serial ||
+	       (!finding->has_begun || row_in(tracker, finding->slot)->serial != finding->serial ||
 		!is_recent(tracker, finding->last_ns, tracker->rule->keep_ns));
 }
 
@@ -204,7 +211,7 @@ static void end_findings(struct tracker *tracker, bool ends_all)
 		if (!ends_all && !is_over(tracker, finding)) {
 			idmap_put(&tracker->index_by_slot, finding->slot, kept);
 			tracker->findings.at[kept++] = finding;
-		} else if (finding->is_shown) {
+		} else if (finding->is_shown || finding->shown_ns > tracker->rule->keep_ns) {
 			finding->has_ended = true;
 			suspects_free(&finding->suspects);
 			vec_push(&tracker->tracking->ended, finding);
@@ -284,7 +291,8 @@ static void mention_others(struct finding *last, const strings *names, size_t un
 	AUTO_FREE char *list = strings_join(names, ", ");
 
 	if (names->len && unnamed)
-		replace(&last->text, xasprintf("%s (also %s and %zu more)", last->text, list, unnamed));
+		replace(&last->text,
+			xasprintf("%s (also %s and %zu more)", last->text, list, unnamed));
 	else if (names->len)
 		replace(&last->text, xasprintf("%s (also %s)", last->text, list));
 	else if (unnamed)
@@ -305,6 +313,7 @@ static void choose_shown(struct tracker *tracker)
 		finding->is_shown = counts && finding->text && shown < tracker->rule->top &&
 				    (finding->holds || finding->is_shown);
 		shown += finding->is_shown;
+		finding->shown_ns += finding->is_shown ? frame_of(tracker)->interval_ns : 0;
 		last = finding->is_shown ? finding : last;
 		if (finding->is_shown || !counts || !finding->holds || !last)
 			continue;
@@ -353,9 +362,10 @@ static void add_obstacle(const struct query *query, const struct frame *frame, s
 			has_gaps |= value_state_is_lasting_failure(value->state);
 		if (has_gaps && series->failure != UNKNOWN_NO_LIMIT)
 			strings_add_once(reasons,
-					 reason ?: value_state_reason(series->failure == KNOWN ?
-									      UNKNOWN_DENIED :
-									      series->failure));
+					 reason ?:
+						  value_state_reason(series->failure == KNOWN ?
+									     UNKNOWN_DENIED :
+									     series->failure));
 	}
 	if (query->program->missing.len && reasons->len == before)
 		query_add_notes(query, frame, reasons);

@@ -7,7 +7,7 @@
 /* What all trackers have in common. */
 struct tracking {
 	struct engine *engine;
-	bool is_thorough; /* every `when` is read and tried in every sample */
+	bool is_thorough; /* no rule rests, and `when` is read whatever `watch` says */
 	uint64_t start_ns; /* of the first interval, since the start or a jump in time */
 	size_t samples; /* since then */
 	uint64_t last_number; /* of a finding */

@@ -42,9 +42,10 @@ static void write_notes(struct reasons *all, bool for_screen, const char *prefix
 			names->len > MAX_SUBJECTS ?
 				xasprintf("%s and %zu more", names->at[0], names->len - 1) :
 				strings_join(names, ", ");
-		AUTO_FREE char *note = for_screen && names->len > MAX_LEADING_SUBJECTS ?
-					       xasprintf("%s (%s)", all->reasons.at[i], subjects) :
-					       xasprintf("%s%s: %s", prefix, subjects, all->reasons.at[i]);
+		AUTO_FREE char *note =
+			for_screen && names->len > MAX_LEADING_SUBJECTS ?
+				xasprintf("%s (%s)", all->reasons.at[i], subjects) :
+				xasprintf("%s%s: %s", prefix, subjects, all->reasons.at[i]);
 
 		strings_add_once(notes, note);
 		strings_free(&all->subjects.at[i]);

@@ -6,13 +6,15 @@ const char *const severity_names[] = { "warning", "critical", NULL };
 
 static void rule_clear(struct rule *rule)
 {
-	struct formula *const formulas[] = { &rule->watch, &rule->when,	   &rule->subject,
-					     &rule->say,   &rule->figures, &rule->open,
-					     &rule->blame, &rule->total,   &rule->run, &rule->culprit };
+	struct formula *const formulas[] = { &rule->watch,  &rule->when,    &rule->subject,
+					     &rule->say,    &rule->figures, &rule->open,
+					     &rule->blame,  &rule->total,   &rule->run,
+					     &rule->culprit };
 
 	array_for_each(formula, formulas)
 		formula_free(*formula);
 	free(rule->name);
+	strings_free(&rule->files);
 	free(rule->description);
 	strings_free(&rule->unless);
 	free(rule->advice);

@@ -19,6 +19,7 @@ extern const char *const severity_names[];
 struct rule {
 	char *name;
 	struct origin origin; /* of the last section that changed it */
+	strings files; /* the users' own that define or change it */
 	char *description;
 	bool is_enabled;
 	enum row_kind rows;

@@ -15,6 +15,7 @@ VALID = {
     "src/engine/plan.h": ['"model/host.h"'],
     "src/view/table.h": ['"engine/plan.h"'],
     "src/output/csv.c": ['"view/table.h"'],
+    "src/rules/action.c": ['"output/format.h"'],
     "src/recording/replay.c": ['"sources/perf/a.h"'],
     "src/config/arguments.c": ['"view/table.h"'],
     "src/cli/main.c": ['"ui/screen.h"', '"output/csv.h"'],

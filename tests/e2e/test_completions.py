@@ -98,7 +98,7 @@ def test_enumerated_values_are_those_of_the_help(shell, flag):
 
 @pytest.mark.parametrize("flag, kinds", [
     ("-e", ["event"]), ("-M", ["metric", "group"]), ("-P", ["pane"]), ("-g", ["group"]),
-    ("-o", ["event", "metric"]), ("--list", ["event", "metric", "group", "pane"])])
+    ("-o", ["event", "metric"]), ("--list", ["event", "metric", "group", "pane", "rule"])])
 def test_names_are_those_that_evtop_lists(shell, flag, kinds):
     assert {name.rstrip(",") for name in shell.offered(f"{flag} ")} == listed(*kinds)
 

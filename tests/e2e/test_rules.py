@@ -127,6 +127,32 @@ def test_one_cause_gives_one_finding(machine, workload):
     assert [row["rule"] for row in parse(machine.why(rules, "-j").stdout)] == ["cause", "own"]
 
 
+def test_a_finding_that_is_explained_only_at_its_end_is_remembered(machine, log, tmp_path):
+    flags = machine.flags(rule("effect", unless="cause", keep=0) + rule("cause", when="b > 0", keep=0))
+    running = log("-P", "findings,host", *flags, "--record", tmp_path / "r", interval=0.05)
+    for values, shown in (dict(a=1), ["effect"]), (dict(b=1), ["cause"]), (dict(a=0), ["cause"]), (dict(b=0), []):
+        machine.set(**values)
+        until(running, lambda found: [row["rule"] for row in found] == shown)
+        running.drain()
+    found = parse(run("--why", "-j", "--replay", tmp_path / "r", *flags, status=3).stdout)
+    assert [row["rule"] for row in found] == ["effect", "cause"]
+
+
+def test_a_culprit_near_the_limit_stays_named(machine, watch, workload):
+    machine.set(a=100)
+    running = watch(rule(blame=f"55 * (pid == {workload().pid})", total="a"))
+    until(running, lambda found: found and found[0]["culprit"])
+    machine.set(a=130)
+    assert until(running, lambda found: (found[0]["culprit_pct"] or 0) < 46)[-1][0]["culprit"] == "puppet"
+    machine.set(a=1000)
+    until(running, lambda found: not found[0]["culprit"])
+
+
+def test_why_refuses_a_pane_of_the_users_that_has_its_name(tmp_path):
+    flags = configured(tmp_path, "[pane findings]\ncolumns = pid, cpu_pct")
+    assert "give yours another name" in run("--why", *flags, status=2).stderr
+
+
 def test_those_past_the_top_are_only_mentioned(machine, workload):
     pids = [workload().pid for _ in range(6)]
     when = " | ".join(f"pid == {pid}" for pid in pids)

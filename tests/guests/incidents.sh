@@ -52,7 +52,7 @@ limit throttled cpu.max 10000
 begin throttled spin 2
 limit crowded pids.max 40
 begin crowded threads 37
-limit leaky memory.max 200M
+limit leaky memory.max 100M
 begin leaky grow 2
 begin writer scribble 8 "$DISK"
 report disk basename "$DISK"

@@ -53,6 +53,6 @@ def test_a_staged_incident_fires_the_alert(stage):
                                    if alert["labels"]["rule"] == "listen_overflow"], "the alert")
     assert (alert["state"], alert["labels"]["severity"]) == ("firing", "critical")
     assert alert["annotations"]["summary"] == \
-        "listen_overflow on 127.0.0.1:9100: tcp 127.0.0.1:8001, because of never-accept"
+        "listen_overflow on 127.0.0.1:9100: tcp 127.0.0.1:8001, process never-accept"
     assert ask("query?query=evtop_host_memory_ratio")["result"]
     assert ask("query?query=node_textfile_mtime_seconds")["result"][0]["metric"]["file"].endswith("evtop.prom")

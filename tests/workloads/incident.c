@@ -199,7 +199,9 @@ static void messages(void)
 /* `number` is the port. */
 static int open_socket(int type, int (*attach)(int, __CONST_SOCKADDR_ARG, socklen_t))
 {
-	struct sockaddr_in address = { AF_INET, htons(number), { inet_addr(place ?: "127.0.0.1") } };
+	struct sockaddr_in address = { AF_INET,
+				       htons(number),
+				       { inet_addr(place ?: "127.0.0.1") } };
 	int fd = (int)must(socket(AF_INET, type, 0), "socket");
 
 	if (attach(fd, (struct sockaddr *)&address, sizeof(address)) != 0 && errno != EINPROGRESS)

@@ -188,7 +188,7 @@ void fd_counts_register(struct events *events, const struct host *host)
 		.read[PHASE_SLOW] = fd_counts_read,
 	};
 
-	events_declare_yielding(
-		events, file_source_register(events, host, sizeof(struct fd_counts), &ops), specs,
-		ARRAY_SIZE(specs));
+	events_declare_yielding(events,
+				file_source_register(events, host, sizeof(struct fd_counts), &ops),
+				specs, ARRAY_SIZE(specs));
 }

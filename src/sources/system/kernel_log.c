@@ -77,7 +77,8 @@ static char *unescape(const char *text)
 		uint64_t byte;
 
 		if (text[0] == '\\' && text[1] == 'x' && text[2] && text[3] &&
-		    text_to_unsigned((char[]){ text[2], text[3], 0 }, 16, UINT8_MAX, &byte) && byte) {
+		    text_to_unsigned((char[]){ text[2], text[3], 0 }, 16, UINT8_MAX, &byte) &&
+		    byte) {
 			buffer_putc(&plain, (char)byte);
 			text += 3;
 		} else {
@@ -204,7 +205,8 @@ static void store(struct raw_column *column, uint32_t slot, const struct kernel_
 	if (part == PART_NUMBER)
 		raw_column_set(column, slot, error->number);
 	else if (part == PART_AGE)
-		raw_column_set(column, slot, (time_ns - MIN(error->time_ns, time_ns)) / NS_PER_SECOND);
+		raw_column_set(column, slot,
+			       (time_ns - MIN(error->time_ns, time_ns)) / NS_PER_SECOND);
 	else if (part == PART_VICTIM_PID && error->victim)
 		raw_column_set(column, slot, error->victim_pid);
 	else if (part != PART_VICTIM_PID && text)
@@ -233,8 +235,9 @@ static void kernel_log_read(struct source *source, struct snapshot *snapshot,
 	int error = set->wanted ? open_log(log) : 0;
 
 	if (error) {
-		AUTO_FREE char *note = xasprintf("cannot read the kernel's log: %s%s", strerror(error),
-						 error == ENOENT ? "" : "; run as root");
+		AUTO_FREE char *note =
+			xasprintf("cannot read the kernel's log: %s%s", strerror(error),
+				  error == ENOENT ? "" : "; run as root");
 
 		snapshot_fail_columns(snapshot, source, state_from_errno(error), note);
 	} else if (set->wanted) {
@@ -242,10 +245,12 @@ static void kernel_log_read(struct source *source, struct snapshot *snapshot,
 	}
 	log->has_read_past &= set->wanted;
 	for (size_t i = 0; set->wanted && i < MIN(log->count, MAX_ERRORS); i++) {
-		struct row *row = snapshot_visit(snapshot, ROWS_KERNEL_ERROR, log->errors[i].number);
+		struct row *row =
+			snapshot_visit(snapshot, ROWS_KERNEL_ERROR, log->errors[i].number);
 
 		raw_columns_for_each(column, set, source)
-			store(column, row_slot(&set->rows, row), &log->errors[i], snapshot->time_ns);
+			store(column, row_slot(&set->rows, row), &log->errors[i],
+			      snapshot->time_ns);
 	}
 	snapshot_remove_unvisited(snapshot, ROWS_KERNEL_ERROR);
 }
