@@ -243,9 +243,36 @@ static bool apply_checked(struct options *options, int code, char *argument, str
 	}
 }
 
+/* The field of a flag that only sets one; NULL for any other flag. */
+static bool *switch_for(struct options *options, int code)
+{
+	switch (code) {
+	case NO_BPF:
+		return &options->no_bpf;
+	case NO_RULES:
+		return &options->no_rules;
+	case 'q':
+		return &options->quiet;
+	case 'c':
+		return &options->full_commands;
+	case 't':
+		return &options->as_tree;
+	case 'i':
+		return &options->only_ran;
+	default:
+		return NULL;
+	}
+}
+
 static bool apply(struct options *options, const struct flag *flag, char *argument,
 		  struct error *error)
 {
+	bool *is_set = switch_for(options, flag->code);
+
+	if (is_set) {
+		*is_set = true;
+		return true;
+	}
 	switch (flag->code) {
 	case 'P':
 		return add_list(&options->panes, COLUMN_ANY, "-P", argument, error);
@@ -267,14 +294,8 @@ static bool apply(struct options *options, const struct flag *flag, char *argume
 	case BPF:
 		strings_add(&options->bpf_paths, argument);
 		return true;
-	case NO_BPF:
-		options->no_bpf = true;
-		return true;
 	case WHY:
 		options->why = options->batch = true;
-		return true;
-	case NO_RULES:
-		options->no_rules = true;
 		return true;
 	case ROOT:
 		options->root = argument;
@@ -292,9 +313,6 @@ static bool apply(struct options *options, const struct flag *flag, char *argume
 		options->to = argument;
 		options->batch = true;
 		return true;
-	case 'q':
-		options->quiet = true;
-		return true;
 	case CONFIG:
 		options->config = argument;
 		return true;
@@ -307,15 +325,6 @@ static bool apply(struct options *options, const struct flag *flag, char *argume
 		/* fallthrough */
 	case 'b':
 		options->batch = true;
-		return true;
-	case 'c':
-		options->full_commands = true;
-		return true;
-	case 't':
-		options->as_tree = true;
-		return true;
-	case 'i':
-		options->only_ran = true;
 		return true;
 	case LIST:
 		options->mode = MODE_LIST;

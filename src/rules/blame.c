@@ -199,7 +199,7 @@ static bool charge_members(struct pass *pass, double seconds)
 /* The largest process, or the largest sum of those with one name. Its `share` is that amount. */
 static struct culprit find_largest(const struct suspects *suspects, bool by_name)
 {
-	VEC(struct culprit) sums = { 0 };
+	AUTO_FREE struct culprit *sums = xcalloc(suspects->all.len + 1, sizeof(*sums));
 	struct idmap index_by_id = { 0 };
 	struct culprit largest = { 0 };
 
@@ -209,17 +209,14 @@ static struct culprit find_largest(const struct suspects *suspects, bool by_name
 
 		if (!suspect->name || suspect->amount <= 0)
 			continue;
-		if (idmap_get(&index_by_id, id) == NO_INDEX) {
-			idmap_put(&index_by_id, id, sums.len);
-			vec_push(&sums,
-				 (struct culprit){ suspect->name, by_name ? 0 : suspect->pid });
-		}
-		sum = &sums.at[idmap_get(&index_by_id, id)];
-		sum->count += suspect->pid != 0;
-		sum->share += suspect->amount;
+		if (idmap_get(&index_by_id, id) == NO_INDEX)
+			idmap_put(&index_by_id, id, suspect - suspects->all.at);
+		sum = &sums[idmap_get(&index_by_id, id)];
+		*sum = (struct culprit){ suspect->name, by_name ? 0 : suspect->pid,
+					 sum->count + (suspect->pid != 0),
+					 sum->share + suspect->amount };
 		largest = sum->share > largest.share ? *sum : largest;
 	}
-	vec_free(&sums);
 	idmap_free(&index_by_id);
 	return largest;
 }

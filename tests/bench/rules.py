@@ -32,7 +32,8 @@ def measure(home: Path, user: int | None, turn: int) -> dict[str, float]:
     """In ms a second. All run side by side, a third of a second apart, and take turns to be first."""
     names = [*SCREENS][turn:] + [*SCREENS][:turn]
     with contextlib.ExitStack() as stack:
-        screens = {name: stack.enter_context(on_terminal([f"{home}/evtop", *SCREENS[name]], home, 1 / 3, user))
+        screens = {name: stack.enter_context(on_terminal([f"{home}/evtop", *SCREENS[name]], home, 1 / 3,
+                                                         user))
                    for name in names}
         terminals = [terminal for _, terminal in screens.values()]
 

@@ -44,7 +44,8 @@ def test_the_paths_add_up_to_the_process(program):
 
 
 def test_threads_too_brief_for_a_sample_have_a_row(workload):
-    result = run("-j", "-P", "profile,processes", "-n", 1, "-d", 0.5, "-p", workload("churning-threads 1").pid)
+    result = run("-j", "-P", "profile,processes", "-n", 1, "-d", 0.5, "-p",
+                 workload("churning-threads 1").pid)
     found = parse(result.stdout)
     (process,) = [row for row in found if row["pane"] == "processes"]
     # The events of a thread stop counting before its exit is over.

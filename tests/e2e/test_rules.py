@@ -76,7 +76,8 @@ def test_why_gives_each_finding_once_and_the_worst_first(machine):
     grave, mild = parse(machine.why(rules, "-j").stdout)
     assert grave.items() >= {"pane": "findings", "rule": "grave", "subject": "machine", "culprit": None,
                              "severity": "critical", "text": "a is 3.00", "culprit_pid": None}.items()
-    assert parse_time(mild["time"]) - parse_time(mild["since"]) == pytest.approx(mild["finding_duration"], abs=0.01)
+    assert parse_time(mild["time"]) - parse_time(mild["since"]) == pytest.approx(mild["finding_duration"],
+                                                                                 abs=0.01)
     assert len(machine.why(rules, "--format", "csv").stdout.splitlines()) == 3
     assert machine.why(rules, "--format", "prometheus").stdout.count("\nevtop_finding_duration_seconds{") == 2
     assert "mild" in machine.why(rules, "-x,").stdout
@@ -130,7 +131,8 @@ def test_one_cause_gives_one_finding(machine, workload):
 def test_a_finding_that_is_explained_only_at_its_end_is_remembered(machine, log, tmp_path):
     flags = machine.flags(rule("effect", unless="cause", keep=0) + rule("cause", when="b > 0", keep=0))
     running = log("-P", "findings,host", *flags, "--record", tmp_path / "r", interval=0.05)
-    for values, shown in (dict(a=1), ["effect"]), (dict(b=1), ["cause"]), (dict(a=0), ["cause"]), (dict(b=0), []):
+    for values, shown in (dict(a=1), ["effect"]), (dict(b=1), ["cause"]), (dict(a=0), ["cause"]), (dict(b=0),
+                                                                                                   []):
         machine.set(**values)
         until(running, lambda found: [row["rule"] for row in found] == shown)
         running.drain()
@@ -168,7 +170,8 @@ def test_a_culprit_is_named_only_if_the_figures_single_it_out(machine, workload,
     """The first two processes have one name."""
     first, second, other = workload(), workload(), workload()
     other.rename(b"other")
-    blame = " + ".join(f"{amount} * (pid == {each.pid})" for amount, each in zip(amounts, (first, second, other)))
+    blame = " + ".join(f"{amount} * (pid == {each.pid})" for amount,
+                       each in zip(amounts, (first, second, other)))
     (row,) = parse(machine.why(rule(when=1, blame=blame, total=total or "", culprit="eats {share} of it"),
                                "-j", "-e", "finding_message").stdout)
     assert (row["culprit"], row["culprit_pid"], row["finding_message"]) == {
@@ -180,14 +183,16 @@ def test_a_culprit_is_named_only_if_the_figures_single_it_out(machine, workload,
 @needs_root
 def test_nobody_is_blamed_among_processes_that_cannot_all_be_read(machine, public, workload):
     workload("hold 20", prefix=AS_NOBODY, program=public / "puppet")
-    result = Machine(public).why(rule(when=1, blame="memory_pss"), "-j", prefix=AS_NOBODY, program=public / "evtop")
+    result = Machine(public).why(rule(when=1, blame="memory_pss"), "-j", prefix=AS_NOBODY,
+                                 program=public / "evtop")
     assert parse(result.stdout)[0]["culprit"] is None
     assert "could not look for the culprit of r" in result.stderr
 
 
 def test_what_is_costly_is_read_only_when_it_is_needed(machine, tmp_path):
     """Of 15 s, the first 10 are all read."""
-    rules = rule("gated", watch="load_1 < 0", when="b > 0", say="x", for_=1) + rule("spread", every=2, for_=1) + \
+    rules = rule("gated", watch="load_1 < 0", when="b > 0", say="x", for_=1) + rule("spread", every=2,
+                                                                                    for_=1) + \
         rule("blaming", when="load_1 < 0", say="x", blame="memory_pss", for_=1)
     with started(["strace", "-f", "-e", "openat", "-o", tmp_path / "calls", EVTOP, "-b", "-P", "findings",
                   "-d", "0.25", "-n", "60", *machine.flags(rules)], stdout=subprocess.DEVNULL) as traced:
@@ -262,7 +267,8 @@ def test_a_users_metric_may_have_the_name_of_a_findings_field(machine):
     machine.set(a=1)
     rules = rule() + "[metric severity]\nexpr = 7\n[metric text]\nexpr = 8\n"
     assert parse(machine.why(rules, "-j").stdout)[0]["severity"] == "warning"
-    assert parse(run("-j", "-n", 1, "-d", 0.05, "-a", "-M", "text", *machine.flags(rules)).stdout)[0]["text"] == 8
+    assert parse(run("-j", "-n", 1, "-d", 0.05, "-a", "-M", "text",
+                     *machine.flags(rules)).stdout)[0]["text"] == 8
 
 
 KMSG = """6,1,1000,-;Linux version
@@ -301,7 +307,8 @@ def test_a_replay_lists_each_time_that_it_held(machine, tmp_path, log):
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_an_older_recording_says_what_it_lacks(version):
-    result = run("--why", "--replay", f"{os.path.dirname(__file__)}/../fixtures/recordings/version-{version}.rec")
+    result = run("--why", "--replay",
+                 f"{os.path.dirname(__file__)}/../fixtures/recordings/version-{version}.rec")
     assert re.search("could not fully check .*file_table.*: .*not recorded", result.stderr)
 
 
@@ -311,10 +318,12 @@ class TestActions:
         target = workload()
         target.rename(name.encode())
         machine.why(rule(rows="process", when=f"pid == {target.pid}", say="{comm}",
-                         run=f"sh -c 'cd {tmp_path}; cat >next; echo \"$@\" >words; mv next input' sh '{{comm}} $x'"))
+                         run=f"sh -c 'cd {tmp_path}; cat >next; echo \"$@\" >words; mv next input' "
+                             "sh '{comm} $x'"))
         wait_until((tmp_path / "input").exists)
         found = json.loads((tmp_path / "input").read_text())
-        assert (found["rule"], found["text"], found["culprit"], found["culprit_pid"]) == ("r", name, name, target.pid)
+        assert (found["rule"], found["text"], found["culprit"], found["culprit_pid"]) == ("r", name, name,
+                                                                                          target.pid)
         assert (tmp_path / "words").read_text() == "{comm} $x\n"
         assert not {"x", "y"} & set(os.listdir(tmp_path))
 
@@ -356,13 +365,15 @@ class TestActions:
 
     def test_it_inherits_no_descriptor_and_no_blocked_signal(self, machine, tmp_path):
         machine.why(rule(when=1, run=f"cp /proc/self/status {tmp_path}/status") +
-                    rule("s", when=1, run=f"find /proc/self/fd/ -type l -fprintf {tmp_path}/fds '%l\\n'"), "-n", 30)
+                    rule("s", when=1, run=f"find /proc/self/fd/ -type l -fprintf {tmp_path}/fds '%l\\n'"),
+                    "-n", 30)
         assert re.search(r"SigBlk:\t0+\nSigIgn:\t0+\n", (tmp_path / "status").read_text())
         assert not re.search("bpf|signalfd|/proc/stat|pipe:", (tmp_path / "fds").read_text())
 
     def test_never_in_a_replay(self, machine, tmp_path):
         machine.why(rule(when=1), "--record", tmp_path / "r")
-        run("--why", "--replay", tmp_path / "r", *machine.flags(rule(when=1, run=f"touch {tmp_path}/ran")), status=3)
+        run("--why", "--replay", tmp_path / "r", *machine.flags(rule(when=1, run=f"touch {tmp_path}/ran")),
+            status=3)
         time.sleep(0.3)
         assert not (tmp_path / "ran").exists()
 
@@ -384,7 +395,8 @@ class TestActions:
     @needs_root
     def test_never_with_file_capabilities(self, public):
         output_of("setcap", "cap_perfmon=p", public / "evtop")
-        said = Machine(public).why(rule(when=1, run="false"), "-n", 6, prefix=AS_NOBODY, program=public / "evtop")
+        said = Machine(public).why(rule(when=1, run="false"), "-n", 6, prefix=AS_NOBODY,
+                                   program=public / "evtop")
         assert "this evtop has file capabilities" in said.stderr and "exited with" not in said.stderr
 
 
@@ -393,8 +405,8 @@ class TestScreen:
         hog = workload()
         hog.rename(b"h\x1b[2Jog")
         rules = rule("mild", when="b > 0", say="mild", keep=0) + rule(
-            "grave", severity="critical", say="a is {a}, " + "far too much, " * 6 + "really", figures="b is {b}",
-            advice="Lower it.", blame=f"pid == {hog.pid}", open="descriptors")
+            "grave", severity="critical", say="a is {a}, " + "far too much, " * 6 + "really",
+            figures="b is {b}", advice="Lower it.", blame=f"pid == {hog.pid}", open="descriptors")
         screen = sized("-d", 0.1, *machine.flags(rules), rules=True)
         assert "\n!" not in screen.expect("[overview]")
         machine.set(a=1, b=2)
@@ -406,7 +418,8 @@ class TestScreen:
         screen.expect(lambda text: "more" not in text and "KERNEL'S ERROR" in text and re.search(
             r"^1 .*\d:\d\d +h\?\[2Jog +a is 1.00.*\n2 .*:\d\d +\d\d:\d\d:\d\d +- +mild", text, re.M))
         screen.press("Enter")
-        screen.expect(lambda text: re.search(r"Figures +b is 0\n\nTry +Lower it.\n\nRule +grave\n +a > 0", text))
+        screen.expect(lambda text: re.search(r"Figures +b is 0\n\nTry +Lower it.\n\nRule +grave\n +a > 0",
+                                             text))
         screen.press("Enter")
         screen.expect("[descriptors]")
         screen.expect(lambda _: re.search(rf"\x1b\[7m(\x1b\[\d+m)* *{hog.pid} ", screen.text("-e")))

@@ -8,7 +8,8 @@ import pytest
 from guest import boot_amd64
 
 
-@pytest.fixture(scope="module", params=["6.12-amd64"] + ([] if os.environ.get("GUESTS_QUICK") else ["6.1-amd64"]))
+@pytest.fixture(scope="module",
+                params=["6.12-amd64"] + ([] if os.environ.get("GUESTS_QUICK") else ["6.1-amd64"]))
 def reports(request, tmp_path_factory):
     return boot_amd64(request.param, tmp_path_factory.mktemp("guest"), "incidents.sh", with_fast_disk=True)
 

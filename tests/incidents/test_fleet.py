@@ -55,4 +55,5 @@ def test_a_staged_incident_fires_the_alert(stage):
     assert alert["annotations"]["summary"] == \
         "listen_overflow on 127.0.0.1:9100: tcp 127.0.0.1:8001, process never-accept"
     assert ask("query?query=evtop_host_memory_ratio")["result"]
-    assert ask("query?query=node_textfile_mtime_seconds")["result"][0]["metric"]["file"].endswith("evtop.prom")
+    (written,) = ask("query?query=node_textfile_mtime_seconds")["result"]
+    assert written["metric"]["file"].endswith("evtop.prom")

@@ -34,7 +34,8 @@ def test_a_parallel_build(stage):
     """evtop's own, over and over."""
     (stage.directory / "build").mkdir()
     subprocess.run([TOP / "configure", "-q"], cwd=stage.directory / "build", check=True, capture_output=True)
-    stage.start("sh", "-c", f"cd {stage.directory}/build && while make -s -j{len(CPUS)}; do make -s clean; done",
+    stage.start("sh", "-c",
+                f"cd {stage.directory}/build && while make -s -j{len(CPUS)}; do make -s clean; done",
                 stdout=subprocess.DEVNULL)
     found, busy = watch(stage)
     assert found == [] and busy > 0.8

@@ -64,7 +64,8 @@ def fs_full(stage):
 
 def fs_inodes(stage):
     place = stage.directory / "crowded"
-    stage.shell(f"mkdir {place}; mount -t tmpfs -o nr_inodes=100 crowded {place}; cd {place}; touch $(seq 97)")
+    stage.shell(f"mkdir {place}; mount -t tmpfs -o nr_inodes=100 crowded {place};"
+                f"cd {place}; touch $(seq 97)")
     return str(place), None, None
 
 

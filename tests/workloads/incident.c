@@ -41,7 +41,7 @@ static void ready(void)
 	fflush(stdout);
 }
 
-static void *sleep_forever(void *unused)
+static _Noreturn void *sleep_forever(void *unused)
 {
 	for (;;)
 		pause();
@@ -79,7 +79,7 @@ static char *map(long bytes, int flags, int fd)
 	return memory;
 }
 
-static void *spin_forever(void *unused)
+static _Noreturn void *spin_forever(void *unused)
 {
 	for (volatile unsigned long turns = 0;;)
 		turns++;
@@ -124,7 +124,7 @@ static void thrash(void)
 	}
 }
 
-static void *write_forever(void *unused)
+static _Noreturn void *write_forever(void *unused)
 {
 	int fd = (int)must(open(place, O_WRONLY | O_DIRECT), place);
 	char *block = map(PAGE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
@@ -257,7 +257,7 @@ static void flood(void)
 	send_forever(open_socket(SOCK_DGRAM, connect), 1, 0);
 }
 
-static void *send_stream(void *unused)
+static _Noreturn void *send_stream(void *unused)
 {
 	send_forever(open_socket(SOCK_STREAM, connect), 65536, 0);
 }
