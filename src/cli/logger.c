@@ -145,7 +145,7 @@ static bool write_tables(struct logger *logger, const logged_tables *list, struc
 	struct report *report = &logger->report;
 
 	give_notes(logger, is_parsed_from_stderr(logger) ? &(logged_tables){ 0 } : list);
-	report_set_time(report, logger->engine->frame.wall_time_ns);
+	report_set_time(report, logger->end_wall_ns ?: logger->engine->frame.wall_time_ns);
 	report->elapsed =
 		(double)(logger->engine->frame.time_ns - logger->start_ns) / NS_PER_SECOND;
 	report->begins_file = destination_is_empty(&logger->destination);
@@ -193,11 +193,11 @@ bool logger_run(struct logger *logger, size_t count, next_interval_fn *next, voi
 		if (progress == PROGRESS_END)
 			break;
 		logger->intervals++;
-		logger->watched_ns += logger->engine->frame.interval_ns;
+		logger->end_wall_ns = logger->engine->frame.wall_time_ns;
 		if (!logger->conclude && !logger_write_interval(logger, error))
 			return false;
 	}
-	if (logger->conclude && logger->intervals) {
+	if (logger->conclude && (logger->intervals || !logger->engine->timeline)) {
 		logger->conclude(logger);
 		if (!logger_write_interval(logger, error))
 			return false;

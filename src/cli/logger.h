@@ -17,7 +17,7 @@ struct logger {
 
 	bool begun;
 	size_t intervals; /* that logger_run has had */
-	uint64_t watched_ns; /* their length */
+	uint64_t end_wall_ns; /* of the last of them. A replay can have gone past that */
 	uint64_t start_ns;
 	strings notes_given;
 	struct idmap explained;

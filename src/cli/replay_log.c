@@ -130,6 +130,7 @@ int replay_log_run(struct logger *logger, const struct options *options, struct 
 		return STATUS_USAGE;
 	}
 	range.to_ns = to.wall_ns;
+	timeline->end_wall_ns = options->to ? to.wall_ns + NS_PER_MS : 0;
 	signal(SIGPIPE, SIG_IGN);
 	logger_watch(logger);
 	if (options->from && !seek(&range, timeline->start.place))

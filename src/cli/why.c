@@ -1,14 +1,10 @@
 #include "cli/why.h"
 
-#include "base/clock.h"
 #include "cli/status.h"
 #include "rules/rules.h"
 
 #define INDENT 10
 #define USUAL_WIDTH 100
-/* The built-in rules are quiet for at most so long after trouble begins. */
-#define ENOUGH_NS (8 * NS_PER_SECOND)
-#define ENOUGH_INTERVALS 8
 
 static void write_paragraph(struct buffer *out, const char *label, const char *text, size_t width)
 {
@@ -45,7 +41,10 @@ static void why_write(struct buffer *out, struct report *report, const logged_ta
 		write_finding(out, rules_find(rules_of(table->engine), table_row(table, position)),
 			      MAX(report->width ?: USUAL_WIDTH, 2 * INDENT) - INDENT);
 	}
-	buffer_puts(out, table->order.len ? "" : "No finding.\n");
+	if (!table->order.len)
+		buffer_puts(out, rules_have_looked_enough(rules_of(table->engine)) ?
+					 "No finding.\n" :
+					 "No finding yet, but the look was too short to tell.\n");
 }
 
 const struct format why_format = { .name = "text", .has_one_table = true, .write = why_write };
@@ -61,10 +60,6 @@ static void conclude(struct logger *logger)
 	rules_add_obstacles(rules_of(engine), &obstacles);
 	vec_for_each(obstacle, &obstacles)
 		complain("%s", *obstacle);
-	if (logger->intervals < ENOUGH_INTERVALS || logger->watched_ns < ENOUGH_NS)
-		complain("that was too short a look for some rules; they need %d intervals, and %d "
-			 "s",
-			 ENOUGH_INTERVALS, (int)(ENOUGH_NS / NS_PER_SECOND));
 }
 
 void why_prepare(struct logger *logger)

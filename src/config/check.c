@@ -74,24 +74,59 @@ static bool check_key(const struct panes *panes, const struct key_binding *bindi
 	       formula_fail(&binding->open, 0, error, "%s", error->message);
 }
 
-static bool check_rule(struct engine *engine, const struct panes *panes, const struct rule *rule,
-		       struct error *error)
+static bool is_among_causes(const struct rule_list *rules, const struct rule *rule)
+{
+	AUTO_NAMES struct names causes = { 0 };
+
+	vec_for_each(name, &rule->unless)
+		names_add_any_case(&causes, *name);
+	for (size_t i = 0; i < causes.list.len; i++) {
+		const struct rule *cause = rule_list_find(rules, causes.list.at[i]);
+
+		for (size_t k = 0; cause && k < cause->unless.len; k++)
+			names_add_any_case(&causes, cause->unless.at[k]);
+	}
+	return names_find_any_case(&causes, rule->name) != NO_INDEX;
+}
+
+static bool check_causes(const struct rule_list *rules, const struct rule *rule,
+			 struct error *error)
+{
+	vec_for_each(name, &rule->unless) {
+		if (!rule_list_find(rules, *name))
+			return fail(error,
+				    "unless must name other rules, and %s is none; evtop --list "
+				    "shows them",
+				    *name);
+	}
+	return !is_among_causes(rules, rule) ||
+	       fail(error, "unless leads back to %s, which would hide itself; take one name out",
+		    rule->name);
+}
+
+static bool check_parts_of_rule(struct engine *engine, const struct panes *panes,
+				const struct rule *rule, struct error *error)
 {
 	AUTO_STRINGS strings words = { 0 };
 
-	vec_for_each(name, &rule->unless) {
-		const struct rule *cause = rule_list_find(&panes->rules, *name);
-
-		if (!cause || cause == rule)
-			return fail(error,
-				    "%s:%u: unless must name other rules, and %s is none; "
-				    "evtop --list shows them",
-				    rule->origin.source, rule->origin.line, *name);
-	}
+	if (!check_causes(&panes->rules, rule, error))
+		return false;
 	if (rule->open.text && !panes_find(panes, rule->open.text, error))
 		return formula_fail(&rule->open, 0, error, "%s", error->message);
 	return (!rule->run.text || action_parse(&rule->run, &words, error)) &&
 	       rule_compiles(engine, rule, error);
+}
+
+/* A mistake can show only inside a metric that the rule uses, which is in another file. */
+static bool check_rule(struct engine *engine, const struct panes *panes, const struct rule *rule,
+		       struct error *error)
+{
+	if (check_parts_of_rule(engine, panes, rule, error))
+		return true;
+	if (!text_after(error->message, rule->origin.source))
+		error_set(error, "%s:%u: in the rule %s: %s", rule->origin.source,
+			  rule->origin.line, rule->name, error->message);
+	return false;
 }
 
 static bool check_header(struct engine *engine, const struct panes *panes, struct error *error)

@@ -39,6 +39,7 @@ struct timeline {
 	void (*restore)(struct timeline *timeline, struct snapshot *snapshot);
 	struct instant first, last; /* the ends of those intervals */
 	struct instant start; /* of --from; at PLACE_NONE without it */
+	uint64_t end_wall_ns; /* samples from then on are past --to; 0 without it */
 	int64_t place; /* of the latest sample */
 	VEC(struct segment) segments;
 	const char *machine; /* where it was recorded */

@@ -47,6 +47,7 @@ static void add_row_name(const struct line *line, const struct table *table, siz
 
 		if (!column->is_key || column->unit != UNIT_TEXT)
 			continue;
+		buffer_puts(line->out, is_named ? "-" : "");
 		is_named = true;
 		if (name.state == KNOWN)
 			add_outside_text(line, name.text);

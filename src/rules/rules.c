@@ -8,6 +8,9 @@
 #define RECENT_NS (3600 * NS_PER_SECOND)
 #define MAX_RECENT 50
 #define MAX_REMEMBERED 10000
+/* What the slowest of the built-in rules take. */
+#define ENOUGH_SECONDS 8
+#define ENOUGH_INTERVALS 8
 
 struct rules {
 	struct analyser analyser;
@@ -17,6 +20,7 @@ struct rules {
 	VEC(struct tracker *) trackers; /* as in the list; NULL for a rule that is off */
 	struct actions actions;
 	findings ranked;
+	bool has_looked_enough;
 	size_t dropped; /* for want of room */
 };
 
@@ -108,8 +112,7 @@ static void rank(struct rules *rules, bool with_ended)
 	const findings *ended = &rules->tracking.ended;
 
 	rules->ranked.len = 0;
-	trackers_for_each(tracker, rules)
-	{
+	trackers_for_each(tracker, rules) {
 		vec_for_each(finding, &(*tracker)->findings) {
 			if ((*finding)->is_shown)
 				vec_push(&rules->ranked, *finding);
@@ -127,9 +130,12 @@ static void take_interval(struct rules *rules)
 
 	if (!tracking->samples++)
 		tracking->start_ns = frame->time_ns - frame->interval_ns;
-	trackers_for_each(tracker, rules) tracker_update(*tracker);
+	rules->has_looked_enough |=
+		tracking->samples >= ENOUGH_INTERVALS &&
+		frame->time_ns - tracking->start_ns >= ENOUGH_SECONDS * NS_PER_SECOND;
 	trackers_for_each(tracker, rules)
-	{
+		tracker_update(*tracker);
+	trackers_for_each(tracker, rules) {
 		vec_for_each(finding, &(*tracker)->findings) {
 			if ((*finding)->holds)
 				(*finding)->is_explained = is_explained(rules, *finding);
@@ -138,12 +144,19 @@ static void take_interval(struct rules *rules)
 	}
 }
 
+/* A replay learns that its range has ended only from the sample after it. */
+static bool is_past_range(const struct engine *engine)
+{
+	return engine->timeline && engine->timeline->end_wall_ns &&
+	       engine->frame.wall_time_ns >= engine->timeline->end_wall_ns;
+}
+
 static void rules_update(struct analyser *analyser)
 {
 	struct rules *rules = container_of(analyser, struct rules, analyser);
 	struct engine *engine = rules->tracking.engine;
 
-	if (engine->refresh == REFRESH_SAMPLE)
+	if (engine->refresh == REFRESH_SAMPLE && !is_past_range(engine))
 		take_interval(rules);
 	limit_ended(rules);
 	rank(rules, rules->memory == REMEMBER_RECENT);
@@ -155,7 +168,8 @@ static void rules_forget(struct analyser *analyser)
 {
 	struct rules *rules = container_of(analyser, struct rules, analyser);
 
-	trackers_for_each(tracker, rules) tracker_forget(*tracker);
+	trackers_for_each(tracker, rules)
+		tracker_forget(*tracker);
 	rules->tracking.samples = 0;
 	rules->ranked.len = 0;
 	if (rules->memory != REMEMBER_ALL)
@@ -196,8 +210,7 @@ void rules_free(struct rules *rules)
 	if (!rules)
 		return;
 	rules->tracking.engine->analyser = NULL;
-	trackers_for_each(tracker, rules)
-	{
+	trackers_for_each(tracker, rules) {
 		tracker_free(*tracker);
 		free(*tracker);
 	}
@@ -243,22 +256,43 @@ void rules_conclude(struct rules *rules, uint64_t from_wall_ns)
 	findings_fill_frame(ranked, &rules->tracking.engine->frame);
 }
 
+bool rules_have_looked_enough(const struct rules *rules)
+{
+	return rules->has_looked_enough;
+}
+
+static bool is_undecided(const struct tracker *tracker)
+{
+	vec_for_each(finding, &tracker->findings) {
+		if (!(*finding)->has_begun && !(*finding)->is_explained && (*finding)->samples > 1)
+			return true;
+	}
+	return false;
+}
+
 void rules_add_obstacles(const struct rules *rules, strings *lines)
 {
-	struct reasons unchecked = { 0 }, unblamed = { 0 };
+	struct reasons unchecked = { 0 }, unblamed = { 0 }, undecided = { 0 };
 
-	trackers_for_each(tracker, rules)
-	{
+	trackers_for_each(tracker, rules) {
 		AUTO_STRINGS strings to_finding = { 0 }, to_blame = { 0 };
 
 		tracker_add_obstacles(*tracker, &to_finding, &to_blame);
 		if (to_finding.len)
 			reasons_add(&unchecked, to_finding.at[0], (*tracker)->rule->name);
+		if (is_undecided(*tracker))
+			reasons_add(&undecided, "it held at the end, but not yet for long enough",
+				    (*tracker)->rule->name);
 		if (to_blame.len)
 			reasons_add(&unblamed, to_blame.at[0], (*tracker)->rule->name);
 	}
 	reasons_write(&unchecked, "could not fully check ", lines);
 	reasons_write(&unblamed, "could not look for the culprit of ", lines);
+	reasons_write(&undecided, "left undecided ", lines);
+	if (!rules->has_looked_enough)
+		vec_push(lines, xasprintf("that was too short a look; the built-in rules need %d "
+					  "intervals, and %d s",
+					  ENOUGH_INTERVALS, ENOUGH_SECONDS));
 	if (rules->dropped)
 		vec_push(lines, xasprintf("the first %zu findings are left out, since the limit is "
 					  "%d; use --from and --to",

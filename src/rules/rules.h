@@ -28,6 +28,8 @@ const struct finding *rules_find(const struct rules *rules, const struct row *ro
 /* Gives rows to all that are remembered and held at a time on the wall clock or later. */
 void rules_conclude(struct rules *rules, uint64_t from_wall_ns);
 
+/* Whether they have run for as long as the built-in ones take to find what is under way. */
+bool rules_have_looked_enough(const struct rules *rules);
 /* Adds a line for each reason why rules could not be checked, or could blame nobody. */
 void rules_add_obstacles(const struct rules *rules, strings *lines);
 /* Moves what went wrong with actions since the last call, if the engine has rules. */

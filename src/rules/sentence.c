@@ -49,7 +49,8 @@ bool sentence_compile(struct sentence *sentence, struct engine *engine, enum row
 		add_words(sentence, at, opening - at);
 		if (!*opening)
 			break;
-		if (!name || opening[length + 1] != '}' || !*text_trim(name))
+		if (!name || opening[length + 1] != '}' || !*text_trim(name) ||
+		    strchr(text_trim(name), ' '))
 			return formula_fail(text, offset, error,
 					    "expected the name of an event or a metric in braces, "
 					    "as in {load_1}");

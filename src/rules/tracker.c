@@ -377,7 +377,14 @@ void tracker_add_obstacles(struct tracker *tracker, strings *to_finding, strings
 
 	add_obstacle(&tracker->compiled.watch, frame, to_finding);
 	add_obstacle(&tracker->compiled.when, frame, to_finding);
-	if (!tracker->findings.len || tracker->findings.at[0]->culprit.name)
+	if (!tracker->findings.len)
+		return;
+	vec_for_each(figure, &tracker->compiled.say.figures) {
+		if (value_state_is_failure(
+			    column_evaluate(figure, frame, tracker->findings.at[0]->slot).state))
+			add_obstacle(&figure->query, frame, to_finding);
+	}
+	if (tracker->findings.at[0]->culprit.name)
 		return;
 	add_obstacle(&tracker->compiled.blame.amount, frame, to_blame);
 	add_obstacle(&tracker->compiled.blame.pid, frame, to_blame);

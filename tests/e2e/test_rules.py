@@ -80,12 +80,14 @@ def test_why_gives_each_finding_once_and_the_worst_first(machine):
                                                                                  abs=0.01)
     assert len(machine.why(rules, "--format", "csv").stdout.splitlines()) == 3
     assert machine.why(rules, "--format", "prometheus").stdout.count("\nevtop_finding_duration_seconds{") == 2
-    assert "mild" in machine.why(rules, "-x,").stdout
+    assert "mild-machine" in machine.why(rules, "-x,").stdout
     assert "grave" not in machine.why(rules, "--filter", 'severity == "warning"').stdout
 
 
 def test_no_finding_is_status_0(machine):
-    assert machine.why(rule(), status=0).stdout == "No finding.\n"
+    assert machine.why(rule(), "-n", 8, "-d", 1.01, status=0).stdout == "No finding.\n"
+    assert machine.why(rule(), status=0).stdout == "No finding yet, but the look was too short to tell.\n"
+    assert "undecided r: " in machine.why(rule(when=1, for_=30), status=0).stderr
     assert machine.why(rule(), "-j", status=0).stdout == ""
 
 
@@ -195,7 +197,8 @@ def test_what_is_costly_is_read_only_when_it_is_needed(machine, tmp_path):
                                                                                     for_=1) + \
         rule("blaming", when="load_1 < 0", say="x", blame="memory_pss", for_=1)
     with started(["strace", "-f", "-e", "openat", "-o", tmp_path / "calls", EVTOP, "-b", "-P", "findings",
-                  "-d", "0.25", "-n", "60", *machine.flags(rules)], stdout=subprocess.DEVNULL) as traced:
+                  "-d", "0.25", "-n", "60", *machine.flags(rules)], stdout=subprocess.DEVNULL,
+                 env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}) as traced:
         assert traced.wait() == 0
     calls = (tmp_path / "calls").read_text()
     assert f'{tmp_path}/b"' not in calls and "smaps_rollup" not in calls
@@ -235,6 +238,9 @@ def test_the_built_in_rules_hook_no_hot_path(log):
     ("[rule steal]\nwhne = 1", 2, "did you mean 'when'"),
     ("[rule steal]\nopen = disk", 2, "unknown pane"),
     ("[rule steal]\nunless = stael", 1, "unless must name other rules"),
+    ("[rule steal]\nunless = cpu_contention", 1, "leads back to steal"),
+    ("[rule steal]\nblame = disk_latency", 1, "no value on process rows"),
+    ("[rule steal]\nsay = {load_1 / 2}", 2, "in braces"),
     ("[rule steal]\nblame = comm", 2, "expected a number"),
     ("[rule steal]\ntotal = 1", 1, "belong to a rule with blame"),
     ("[rule steal]\nculprit = has {pid}", 2, "the only figure here is {share}"),
@@ -303,6 +309,8 @@ def test_a_replay_lists_each_time_that_it_held(machine, tmp_path, log):
     assert [(row["since"], row["text"]) for row in parse(run(*replay, status=3).stdout)] == [
         (began[0], "a is 1.00"), (began[1], "a is 2.00")]
     assert [row["text"] for row in parse(run(*replay, "--from", began[1], status=3).stdout)] == ["a is 2.00"]
+    (first,) = parse(run(*replay, "--to", began[1], status=3).stdout)
+    assert (first["text"], first["time"]) == ("a is 1.00", began[1])
 
 
 @pytest.mark.parametrize("version", [1, 2])
