@@ -243,36 +243,30 @@ static bool apply_checked(struct options *options, int code, char *argument, str
 	}
 }
 
-/* The field of a flag that only sets one; NULL for any other flag. */
-static bool *switch_for(struct options *options, int code)
+/* Returns whether the flag is one that only turns something on. */
+static bool apply_switch(struct options *options, int code)
 {
 	switch (code) {
 	case NO_BPF:
-		return &options->no_bpf;
+		return options->no_bpf = true;
 	case NO_RULES:
-		return &options->no_rules;
+		return options->no_rules = true;
 	case 'q':
-		return &options->quiet;
+		return options->quiet = true;
 	case 'c':
-		return &options->full_commands;
+		return options->full_commands = true;
 	case 't':
-		return &options->as_tree;
+		return options->as_tree = true;
 	case 'i':
-		return &options->only_ran;
+		return options->only_ran = true;
 	default:
-		return NULL;
+		return false;
 	}
 }
 
 static bool apply(struct options *options, const struct flag *flag, char *argument,
 		  struct error *error)
 {
-	bool *is_set = switch_for(options, flag->code);
-
-	if (is_set) {
-		*is_set = true;
-		return true;
-	}
 	switch (flag->code) {
 	case 'P':
 		return add_list(&options->panes, COLUMN_ANY, "-P", argument, error);
@@ -342,7 +336,8 @@ static bool apply(struct options *options, const struct flag *flag, char *argume
 		options->mode = flag->code == 'h' ? MODE_HELP : MODE_VERSION;
 		return true;
 	default:
-		if (apply_checked(options, flag->code, argument, error))
+		if (apply_switch(options, flag->code) ||
+		    apply_checked(options, flag->code, argument, error))
 			return true;
 		if (flag->code <= CHAR_MAX)
 			return fail(error, "-%c: %s", flag->code, error->message);
