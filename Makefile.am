@@ -55,9 +55,11 @@ libevtop_a_SOURCES = \
 	src/cli/logger.c src/cli/logger.h \
 	src/cli/measure.c src/cli/measure.h \
 	src/cli/monitor.c src/cli/monitor.h \
+	src/cli/option_checks.c src/cli/option_checks.h \
 	src/cli/options.c src/cli/options.h \
 	src/cli/probe.c src/cli/probe.h \
 	src/cli/recordings.c src/cli/recordings.h \
+	src/cli/repeats.c src/cli/repeats.h \
 	src/cli/replay_log.c src/cli/replay_log.h \
 	src/cli/saved.c src/cli/saved.h \
 	src/cli/status.h \
@@ -269,8 +271,10 @@ libevtop_a_SOURCES = \
 	src/view/event_groups.c src/view/event_groups.h \
 	src/view/figure_table.c src/view/figure_table.h \
 	src/view/figures.c src/view/figures.h \
+	src/view/former_titles.c src/view/former_titles.h \
 	src/view/notes.c src/view/notes.h \
 	src/view/panes.c src/view/panes.h \
+	src/view/reasons.c src/view/reasons.h \
 	src/view/rule.c src/view/rule.h \
 	src/view/table.c src/view/table.h \
 	src/view/table_order.c \
@@ -287,8 +291,10 @@ libevtop_a_SOURCES = \
 	ui/edit.c ui/edit.h \
 	ui/facts.c ui/facts.h \
 	ui/figure.c ui/figure.h \
+	ui/filter_keys.c ui/filter_keys.h \
 	ui/findings.c ui/findings.h \
 	ui/flame_graph.c ui/flame_graph.h \
+	ui/footer.c ui/footer.h \
 	ui/graph.c ui/graph.h \
 	ui/grid.c ui/grid.h \
 	ui/grid_draw.c \
@@ -297,7 +303,11 @@ libevtop_a_SOURCES = \
 	ui/help.c ui/help.h \
 	ui/histogram.c ui/histogram.h \
 	ui/keys.c ui/keys.h \
+	ui/menu.c ui/menu.h \
+	ui/offer.c ui/offer.h \
 	ui/page.c ui/page.h \
+	ui/page_notes.c ui/page_notes.h \
+	ui/pane_bar.c ui/pane_bar.h \
 	ui/playback.c ui/playback.h \
 	ui/profile_subject.c ui/profile_subject.h \
 	ui/profile_view.c ui/profile_view.h \
@@ -305,12 +315,17 @@ libevtop_a_SOURCES = \
 	ui/questions.c ui/questions.h \
 	ui/screen.c ui/screen.h \
 	ui/settings.h \
+	ui/sort_keys.c ui/sort_keys.h \
 	ui/stacked_bar.c ui/stacked_bar.h \
 	ui/state.c ui/state.h \
+	ui/strip.c ui/strip.h \
 	ui/summary.c ui/summary.h \
+	ui/tags.c ui/tags.h \
+	ui/task_keys.c ui/task_keys.h \
 	ui/terminal.c ui/terminal.h \
 	ui/terminal_type.c ui/terminal_type.h \
-	ui/timeline.c ui/timeline.h
+	ui/timeline.c ui/timeline.h \
+	ui/vim_keys.c ui/vim_keys.h
 EVTOP_LIBS = libevtop.a $(LIBPERF_LIBS) $(LIBCAP_LIBS) $(JANSSON_LIBS) \
 	$(NCURSES_LIBS) $(LIBBPF_LIBS) $(LIBDW_LIBS) $(LIBZSTD_LIBS)
 

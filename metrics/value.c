@@ -15,8 +15,7 @@ static const char *const state_reasons[] = {
 	[UNKNOWN_NOT_COUNTED] = "not counted: no counter was running for the row",
 	[UNKNOWN_RESET] = "its counter fell, as after a reset",
 	[UNKNOWN_GONE] = "the task has ended, or what it measures is not there",
-	[UNKNOWN_INAPPLICABLE] = 
-		"nothing to measure, as for an ended process, a kernel thread's memory or another kind of core",
+	[UNKNOWN_INAPPLICABLE] = "nothing to measure, as for a kernel thread or an ended process",
 	[UNKNOWN_UNDEFINED] = "undefined, as after a division by zero",
 	[UNKNOWN_TOO_COSTLY] = "the regular expression takes too many steps; simplify it",
 	[UNKNOWN_NO_LIMIT] = "no limit",

@@ -1,7 +1,7 @@
 #include "ui/browser.h"
 
 #include "ui/dialog.h"
-#include "ui/edit.h"
+#include "ui/offer.h"
 #include "ui/terminal.h"
 #include "view/cell.h"
 
@@ -180,7 +180,7 @@ static bool browser_take_key(struct dialog *dialog, struct state *state, int key
 
 	error_clear(&browser->error);
 	if (key_is_enter(key) && chosen(browser))
-		return !edit_add_column(state, chosen(browser)->name, &browser->error);
+		return !offer_add_column(state, chosen(browser)->name, &browser->error);
 	if (!key_move_in_list(&browser->cursor, browser->matches.len, key))
 		return key != KEY_ESCAPE;
 	start_preview(browser, state);

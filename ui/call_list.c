@@ -151,23 +151,24 @@ void call_list_draw(struct call_list *list, const struct call_sums *sums, int to
 			  list->top + (int)(i - list->first));
 }
 
-void call_list_take_key(struct call_list *list, struct call_tree *tree, int key)
+bool call_list_take_key(struct call_list *list, struct call_tree *tree, int key)
 {
 	bool toggles = key == ' ' || key == '+' || key == '-' || key_is_enter(key);
 	size_t cursor = arrange(list, tree);
 	const struct call_line *line;
 
 	if (!list->lines.len)
-		return;
+		return false;
 	line = &list->lines.at[cursor];
 	if (toggles || key == KEY_LEFT || key == KEY_RIGHT)
 		tree->calls.at[line->call].fold =
 			(toggles ? !line->folded : key == KEY_LEFT) ? FOLD_CLOSED : FOLD_OPEN;
 	else if (!key_move_in_list(&cursor, list->lines.len, key))
-		return;
+		return false;
 	/* The first key only brings the cursor into view. */
 	tree->cursor =
 		list->lines.at[tree->cursor == ROOT_CALL && key == KEY_DOWN ? 0 : cursor].call;
+	return true;
 }
 
 void call_list_click(struct call_list *list, struct call_tree *tree, int y)

@@ -13,7 +13,8 @@ struct call_list {
 
 /* Fills the lines from `top` up to `end`. */
 void call_list_draw(struct call_list *list, const struct call_sums *sums, int top, int end);
-void call_list_take_key(struct call_list *list, struct call_tree *tree, int key);
+/* Returns whether the key has a meaning here. */
+bool call_list_take_key(struct call_list *list, struct call_tree *tree, int key);
 /* A click moves the cursor, and a second one folds or unfolds. */
 void call_list_click(struct call_list *list, struct call_tree *tree, int y);
 void call_list_free(struct call_list *list);

@@ -13,6 +13,16 @@ struct editor {
 	struct error error;
 };
 
+static const char *describe(const struct state *state, const char *name)
+{
+	const struct table *table = state_grid(state)->table;
+	const struct column *column = columns_find_exactly(&table->columns, name);
+
+	if (column)
+		return column->description ?: "";
+	return pane_is_log_only(panes_lookup(state->panes, table->name), name) ? "Only in logs" : "";
+}
+
 static void editor_draw(struct dialog *dialog, struct state *state)
 {
 	const struct editor *editor = (struct editor *)dialog;
@@ -25,17 +35,16 @@ static void editor_draw(struct dialog *dialog, struct state *state)
 	pen_text(&pen, STYLE_STRONG, title);
 	edit_list_columns(state, &names);
 	for (size_t i = first; i < MIN(first + height, names.len); i++) {
-		const struct column *column = columns_find_exactly(&table->columns, names.at[i]);
 		enum style style = i == editor->cursor ? STYLE_CURSOR : STYLE_PLAIN;
 
 		pen = pen_at_line(1 + (int)(i - first));
 		pen_text(&pen, style, names.at[i]);
 		pen_pad(&pen, style, MAX(NAME_WIDTH, pen.x + 1));
-		pen_text(&pen, style, column && column->description ? column->description : "");
+		pen_text(&pen, style, describe(state, names.at[i]));
 		pen_pad(&pen, style, COLS);
 	}
 	pen = pen_at_line(LINES - 2);
-	pen_first_line(&pen, STYLE_ALARM, editor->error.message ?: "");
+	pen_first_line(&pen, STYLE_ALARM, editor->error.message ?: state->message ?: "");
 	dialog_draw_footer(" < > move it left, right   Delete or x remove   a add   Esc back");
 }
 
@@ -64,8 +73,8 @@ static bool editor_take_key(struct dialog *dialog, struct state *state, int key)
 		memmove(&names.at[at], &names.at[at + 1], (--names.len - at) * sizeof(*names.at));
 		if (edit_set_columns(state, &names, &editor->error))
 			editor->cursor = MIN(at, names.len - 1);
-	} else {
-		key_move_in_list(&editor->cursor, names.len, key);
+	} else if (!key_move_in_list(&editor->cursor, names.len, key)) {
+		state_refuse_key(state, key);
 	}
 	return true;
 }

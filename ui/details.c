@@ -10,6 +10,7 @@
 
 #define ROOMY_LINES 30
 #define USUAL_NOTES 2
+#define MAX_NAMES_IN_NOTE (COLS < 100 ? 2 : 6)
 /* So many threads or processes come before the histogram, on a short screen. */
 #define FIRST_PARTS 5
 
@@ -49,17 +50,22 @@ static int lines_kept_for_parts(const struct details *details)
 /* Returns the next free line. */
 static int draw_notes(const struct details *details, int y)
 {
-	AUTO_STRINGS strings notes = { 0 };
+	AUTO_REASONS reasons notes = { 0 };
 
-	table_explain_shown(details->facts.view->main, true, &notes);
+	table_explain_in_full(details->facts.view->main, &notes);
 	if (details->parts)
-		table_explain_shown(details->parts->main, true, &notes);
+		table_explain_in_full(details->parts->main, &notes);
 	for (size_t i = 0; i < notes.len && y < LINES - 1; i++) {
-		struct pen pen = pen_at_line(y);
+		AUTO_FREE char *note = reason_describe(&notes.at[i], MAX_NAMES_IN_NOTE);
+		const char *names = note + strlen(notes.at[i].text);
+		struct pen pen = { y, 0, MAX(COLS - (int)text_width(names), COLS / 2) };
 
 		if (i >= USUAL_NOTES && y >= LINES - 1 - lines_kept_for_parts(details))
 			break;
-		pen_text(&pen, STYLE_NOTE, notes.at[i]);
+		/* A note has one line here, and a long reason leaves room for what it is about. */
+		pen_text(&pen, STYLE_NOTE, notes.at[i].text);
+		pen.end = COLS;
+		pen_text(&pen, STYLE_NOTE, names);
 		y++;
 	}
 	/* The first takes the line that is otherwise left blank. */
@@ -71,7 +77,7 @@ static void draw_parts(struct grid *grid, int y)
 	do
 		grid_fit_width(grid, false);
 	while (grid_place(grid, y, MAX(LINES - 1 - y, 0)));
-	grid_draw(grid, true);
+	grid_draw(grid, true, &(chosen_tasks){ 0 });
 }
 
 static bool has_processes(const struct details *details)
@@ -160,19 +166,23 @@ static bool details_take_key(struct dialog *dialog, struct state *state, int key
 	const struct pane *pane = panes_opened_by_key(state->panes, key);
 	long rows = key == KEY_UP || key == KEY_DOWN ? 1 : (long)grid_page_size(&details->grid);
 
-	if (details->parts &&
-	    (key == KEY_DOWN || key == KEY_NPAGE || key == KEY_UP || key == KEY_PPAGE))
-		grid_move_cursor(&details->grid, key == KEY_UP || key == KEY_PPAGE ? -rows : rows);
-	if (pane && !can_open(details, pane))
-		state_set_message(state, "that key is for one process");
-	else if (pane && facts_have_row(&details->facts))
-		return open_pane(details, state, pane);
-	if ((key == '[' || key == ']') && state->engine->timeline)
-		playback_step(state, key == ']' ? 1 : -1);
 	if (key_is_enter(key) && has_processes(details))
 		state_open_group(state, (struct group_ref){ details->parts->main->within.kind,
 							    details->parts->main->within.name });
-	return key != KEY_ESCAPE && key != 'q' && !key_is_enter(key);
+	if (key == KEY_ESCAPE || key == 'q' || key_is_enter(key))
+		return false;
+	if (details->parts &&
+	    (key == KEY_DOWN || key == KEY_NPAGE || key == KEY_UP || key == KEY_PPAGE))
+		grid_move_cursor(&details->grid, key == KEY_UP || key == KEY_PPAGE ? -rows : rows);
+	else if (pane && !can_open(details, pane))
+		state_set_message(state, "that key is for one process");
+	else if (pane && facts_have_row(&details->facts))
+		return open_pane(details, state, pane);
+	else if ((key == '[' || key == ']') && state->engine->timeline)
+		playback_step(state, key == ']' ? 1 : -1);
+	else
+		return !dialog_pass_on(state, key);
+	return true;
 }
 
 static void details_release(struct dialog *dialog, struct state *state)
@@ -229,8 +239,10 @@ void details_open(struct state *state, int unused)
 	AUTO_ERROR struct error error = { 0 };
 	struct details *details;
 
-	if (position >= grid->table->order.len)
+	if (position >= grid->table->order.len) {
+		state_set_message(state, "this table has no row to open");
 		return;
+	}
 	if (grid->table->kind == ROWS_FINDING) {
 		findings_open_details(state, table_row(grid->table, position));
 		return;
@@ -243,7 +255,7 @@ void details_open(struct state *state, int unused)
 	}
 	details->parts = view_parts(state, grid->table, position);
 	if (details->parts) {
-		grid_init(&details->grid, details->parts->main);
+		grid_init(&details->grid, details->parts->main, details->parts->pane);
 		view_watch(details->parts);
 	}
 	state->needs_baseline = true;

@@ -80,6 +80,18 @@ void dialog_take_key(struct state *state, int key)
 		dispose(dialog, state);
 }
 
+bool dialog_pass_on(struct state *state, int key)
+{
+	const struct pane *pane = panes_opened_by_key(state->panes, key);
+	bool leads_away = key == '\t' || key == KEY_BTAB || (pane && !pane_needs_subject(pane));
+
+	if (leads_away)
+		ungetch(key);
+	else
+		state_refuse_key(state, key);
+	return leads_away;
+}
+
 bool key_is_enter(int key)
 {
 	return key == '\r' || key == '\n' || key == KEY_ENTER;

@@ -46,6 +46,12 @@ int dialog_take_text(struct state *state, int key);
 bool dialog_check_length(const struct dialog *dialog, struct error *error);
 void dialog_take_key(struct state *state, int key);
 
+/*
+ * For a key that the topmost dialog does not use. One that leads to another pane is put back for
+ * the page, and then the result is true and the dialog must close. Any other is refused.
+ */
+bool dialog_pass_on(struct state *state, int key);
+
 bool key_is_enter(int key);
 /* Applies a key that moves through a list. Returns whether it was one. */
 bool key_move_in_list(size_t *position, size_t count, int key);

@@ -87,6 +87,9 @@ bool edit_add_column(struct state *state, const char *name, struct error *error)
 	edit_list_columns(state, &names);
 	if (!strings_contain(&names, name))
 		append_before_name(&names, name);
+	/* The pane may have it already, and keep it off the screen. */
+	strings_remove(&focused_pane(state)->drop, name);
+	strings_remove(&focused_pane(state)->log_only, name);
 	return edit_set_columns(state, &names, error);
 }
 
@@ -165,5 +168,8 @@ void edit_save(struct state *state, int unused)
 			keep_sort(panes_lookup(state->panes, (*table)->name), *table);
 		path = state->settings->save(state->settings->save_context, &error);
 	}
-	state_set_message(state, "%s%s", path ? "saved to " : "", path ?: error.message);
+	if (path)
+		state_set_news(state, "saved to %s", path);
+	else
+		state_set_message(state, "%s", error.message);
 }

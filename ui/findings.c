@@ -28,23 +28,10 @@ static enum style style_of(const struct finding *finding)
 							      STYLE_NOTE;
 }
 
-/* A table of findings cuts them short, so the line has the one with the cursor. */
-static const struct finding *finding_for_line(const struct state *state)
-{
-	const struct rules *rules = rules_of(state->engine);
-	const struct grid *grid = state_grid(state);
-	const struct finding *chosen =
-		grid->table->kind == ROWS_FINDING && grid_has_selection(grid) ?
-			rules_find(rules, table_row(grid->table, grid->cursor)) :
-			NULL;
-
-	return chosen && !chosen->has_ended ? chosen : rules_findings(rules)->at[0];
-}
-
 /* On a narrow screen the text gives way to the culprit. */
 void findings_draw_line(const struct state *state, int y)
 {
-	const struct finding *finding = finding_for_line(state);
+	const struct finding *finding = rules_findings(rules_of(state->engine))->at[0];
 	size_t others = count_current(state) - 1;
 	AUTO_FREE char *more = others ? xasprintf("  +%zu more", others) : xstrdup("");
 	AUTO_FREE char *culprit = finding_describe_culprit(finding);
@@ -73,27 +60,66 @@ static const struct finding *finding_of(const struct dialog *dialog, const struc
 	return rules_find(rules_of(state->engine), &((const struct finding_details *)dialog)->row);
 }
 
-/* Returns the next free line. */
-static int draw_paragraph(int y, const char *label, enum style style, const char *text)
+/* Where paragraphs go. Those past the end are counted, and not drawn. */
+struct text_area {
+	int y, end;
+	int gap; /* blank lines between two */
+};
+
+static void draw_paragraph(struct text_area *at, const char *label, enum style style,
+			   const char *text)
 {
 	AUTO_STRINGS strings lines = { 0 };
 	AUTO_BUFFER struct buffer printable = { 0 };
 
-	if (!text || !*text)
-		return y;
-	text_printable(&printable, text, SIZE_MAX);
+	text_printable(&printable, text ?: "", SIZE_MAX);
 	text_wrap(&lines, buffer_text(&printable), MAX(MIN(COLS - LABEL_WIDTH, WIDEST_TEXT), 1));
-	for (size_t i = 0; i < lines.len && y < LINES - 1; i++) {
-		struct pen pen = pen_at_line(y++);
+	for (size_t i = 0; i < lines.len; i++) {
+		struct pen pen = { at->y, 0, at->y < at->end ? COLS : 0 };
 
 		pen_text(&pen, STYLE_LABEL, i ? "" : label);
 		pen.x = LABEL_WIDTH;
 		pen_text(&pen, style, lines.at[i]);
+		at->y++;
 	}
-	return y + 1;
+	at->y += lines.len ? at->gap : 0;
 }
 
-static int draw_rule(int y, const struct rule *rule)
+static void draw_finding(struct text_area *at, const struct finding *finding, bool with_time)
+{
+	AUTO_BUFFER struct buffer storage = { 0 };
+	AUTO_FREE char *time = with_time ? finding_describe_time(finding) : NULL;
+
+	draw_paragraph(at, severity_names[finding->rule->severity], style_of(finding),
+		       finding_value(finding, FINDING_MESSAGE, &storage).text);
+	draw_paragraph(at, "When", STYLE_PLAIN, time);
+	draw_paragraph(at, "Figures", STYLE_PLAIN, finding->figures);
+	draw_paragraph(at, "Try", STYLE_PLAIN, finding->rule->advice);
+}
+
+/* That with the cursor, or else the first. NULL unless a table of findings has the focus. */
+static const struct finding *finding_in_focus(const struct state *state)
+{
+	const struct grid *grid = state_grid(state);
+	size_t position = grid_has_selection(grid) ? grid->cursor : 0;
+
+	if (grid->table->kind != ROWS_FINDING || position >= grid->table->order.len)
+		return NULL;
+	return rules_find(rules_of(state->engine), table_row(grid->table, position));
+}
+
+int findings_draw_preview(const struct state *state, int top, int end)
+{
+	const struct finding *finding = finding_in_focus(state);
+	struct text_area at = { top + 1, end };
+
+	if (!finding)
+		return 0;
+	draw_finding(&at, finding, false);
+	return at.y - top;
+}
+
+static void draw_rule(struct text_area *at, const struct rule *rule)
 {
 	AUTO_STRINGS strings words = { 0 };
 	AUTO_FREE char *when = NULL, *text = NULL;
@@ -102,33 +128,28 @@ static int draw_rule(int y, const struct rule *rule)
 	when = strings_join(&words, " ");
 	text = xasprintf("%s%s%s", rule->name, rule->description ? ": " : "",
 			 rule->description ?: "");
-	y = draw_paragraph(y, "Rule", STYLE_PLAIN, text);
-	return draw_paragraph(y - 1, "", STYLE_QUIET, when);
+	at->gap = 0;
+	draw_paragraph(at, "Rule", STYLE_PLAIN, text);
+	draw_paragraph(at, "", STYLE_QUIET, when);
 }
 
 static void details_draw(struct dialog *dialog, struct state *state)
 {
 	const struct finding *finding = finding_of(dialog, state);
-	AUTO_BUFFER struct buffer storage = { 0 };
-	AUTO_FREE char *time = finding ? finding_describe_time(finding) : NULL;
 	AUTO_FREE char *keys =
 		finding && finding->rule->open.text ?
 			xasprintf(" Esc back   Enter go to %s", finding->rule->open.text) :
 			xstrdup(" Esc back");
-	int y = 0;
+	struct text_area at = { 0, LINES - 1, 1 };
 
 	dialog_draw_footer(state->message ?: keys);
 	if (!finding) {
-		draw_paragraph(y, "", STYLE_NOTE,
+		draw_paragraph(&at, "", STYLE_NOTE,
 			       "This finding has gone, or another now explains it.");
 		return;
 	}
-	y = draw_paragraph(y, severity_names[finding->rule->severity], style_of(finding),
-			   finding_value(finding, FINDING_MESSAGE, &storage).text);
-	y = draw_paragraph(y, "When", STYLE_PLAIN, time);
-	y = draw_paragraph(y, "Figures", STYLE_PLAIN, finding->figures);
-	y = draw_paragraph(y, "Try", STYLE_PLAIN, finding->rule->advice);
-	draw_rule(y, finding->rule);
+	draw_finding(&at, finding, true);
+	draw_rule(&at, finding->rule);
 }
 
 static void follow(struct state *state, const struct finding *finding)
@@ -149,7 +170,7 @@ static bool details_take_key(struct dialog *dialog, struct state *state, int key
 
 	if (key_is_enter(key) && finding && finding->rule->open.text)
 		follow(state, finding);
-	return key != KEY_ESCAPE && key != 'q' && !key_is_enter(key);
+	return key != KEY_ESCAPE && key != 'q' && !key_is_enter(key) && !dialog_pass_on(state, key);
 }
 
 void findings_open_details(struct state *state, const struct row *row)

@@ -9,3 +9,5 @@ void findings_draw_line(const struct state *state, int y);
 
 /* Takes a row of a table of findings. */
 void findings_open_details(struct state *state, const struct row *row);
+/* Tells the finding in focus in full. Returns how many lines that takes, drawn or not. */
+int findings_draw_preview(const struct state *state, int top, int end);

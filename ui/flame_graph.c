@@ -188,13 +188,13 @@ static void zoom_out(struct flame_graph *graph, struct call_tree *tree)
 		tree->cursor = tree->calls.at[tree->cursor].parent;
 }
 
-void flame_graph_take_key(struct flame_graph *graph, struct call_tree *tree, int key)
+bool flame_graph_take_key(struct flame_graph *graph, struct call_tree *tree, int key)
 {
 	const struct flame *cursor = arrange(graph, tree);
 	int page = graph->end - graph->top;
 
 	if (!cursor)
-		return;
+		return false;
 	if (key == KEY_DOWN || key == KEY_NPAGE || key == KEY_END)
 		tree->cursor = below(graph, cursor,
 				     key == KEY_END	       ? INT32_MAX :
@@ -212,6 +212,9 @@ void flame_graph_take_key(struct flame_graph *graph, struct call_tree *tree, int
 		zoom_out(graph, tree);
 	else if (key == KEY_HOME)
 		graph->zoom = tree->cursor = ROOT_CALL;
+	else
+		return false;
+	return true;
 }
 
 void flame_graph_click(struct flame_graph *graph, struct call_tree *tree, int y, int x)

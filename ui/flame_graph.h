@@ -15,7 +15,8 @@ struct flame_graph {
 
 /* Fills the lines from `top` up to `end`. The last describes the call that the cursor is on. */
 void flame_graph_draw(struct flame_graph *graph, const struct call_sums *sums, int top, int end);
-void flame_graph_take_key(struct flame_graph *graph, struct call_tree *tree, int key);
+/* Returns whether the key has a meaning here. */
+bool flame_graph_take_key(struct flame_graph *graph, struct call_tree *tree, int key);
 /* A click zooms to a call, which is outwards if that is above the present one. */
 void flame_graph_click(struct flame_graph *graph, struct call_tree *tree, int y, int x);
 void flame_graph_free(struct flame_graph *graph);

@@ -2,9 +2,10 @@
 #include "ui/grid.h"
 
 #include "view/cell.h"
+#include "view/notes.h"
 
 /* A text in the last column takes what is left, and the others make at least this much room. */
-#define LAST_TEXT_WIDTH 12
+#define LAST_TEXT_WIDTH 15
 /* Any other text is cut to this before a column is hidden for it. */
 #define MAX_TEXT_WIDTH 15
 #define LONG_TEXT_WIDTH 32
@@ -28,9 +29,12 @@ static bool can_be_pictured(const struct table *table, const struct column *colu
 	       column_is_shown(column) && !column_is_picture(column);
 }
 
-void grid_init(struct grid *grid, struct table *table)
+void grid_init(struct grid *grid, struct table *table, const struct pane *pane)
 {
-	*grid = (struct grid){ .table = table, .blocks = 1 };
+	*grid = (struct grid){ .table = table,
+			       .blocks = 1,
+			       .is_minor = pane && pane->minor,
+			       .empty = pane ? pane->empty : NULL };
 	grid->columns = xcalloc(table->columns.len, sizeof(*grid->columns));
 	for (size_t i = 0; i < table->columns.len; i++) {
 		const struct column *column = grid_column(grid, i);
@@ -65,7 +69,7 @@ void grid_free(struct grid *grid)
 	free(grid->columns);
 }
 
-/* Each column has a gap after it, where the sort's arrow goes. */
+/* Each column has a gap after it, where the mark of an old value goes. */
 static int visible_width(const struct grid *grid)
 {
 	int width = 0;
@@ -75,7 +79,7 @@ static int visible_width(const struct grid *grid)
 	return width;
 }
 
-/* Columns give way by the pane's ranking, and then from the right. */
+/* Those that lack values give way first; then by the pane's ranking; then from the right. */
 static int compare_for_hiding(const void *first, const void *second, void *context)
 {
 	const struct grid *grid = context;
@@ -85,6 +89,8 @@ static int compare_for_hiding(const void *first, const void *second, void *conte
 
 	if (grid->skipped_columns || (!rank_a && !rank_b))
 		return COMPARE(b, a);
+	if (grid->columns[a].is_lacking != grid->columns[b].is_lacking)
+		return grid->columns[a].is_lacking ? -1 : 1;
 	return COMPARE(rank_a ?: UINT_MAX, rank_b ?: UINT_MAX) ?: COMPARE(a, b);
 }
 
@@ -101,6 +107,7 @@ static void hide_columns(struct grid *grid, int excess)
 	qsort_r(order, count, sizeof(*order), compare_for_hiding, grid);
 	for (size_t i = 0; i < count && excess > 0; i++) {
 		grid->columns[order[i]].visible = false;
+		grid->table->columns.at[order[i]].is_out_of_view = true;
 		grid->has_more_columns = true;
 		excess -= grid->columns[order[i]].width + grid->gap;
 	}
@@ -140,12 +147,16 @@ static void choose_columns(struct grid *grid)
 	size_t to_skip = grid->skipped_columns ? grid->skipped_columns - 1 : 0;
 
 	for (size_t i = 0; i < grid_column_count(grid); i++) {
-		const struct column *column = grid_column(grid, i);
-		bool skipped = to_skip && !column->is_key && column_is_shown(column) &&
-			       !grid_takes_the_rest(grid, i);
+		struct column *column = &grid->table->columns.at[i];
+		bool is_sorted = i == grid->table->sort_column;
+		bool is_shown = column_is_shown(column) && (!grid->columns[i].is_empty || is_sorted);
+		bool skipped = to_skip && !column->is_key && is_shown && !grid_takes_the_rest(grid, i);
 
-		grid->columns[i].visible = column_is_shown(column) && !skipped;
-		grid->columns[i].width = grid->columns[i].least_width;
+		grid->columns[i].visible = is_shown && !skipped;
+		/* The sort's arrow follows the title. */
+		grid->columns[i].width =
+			MAX(grid->columns[i].least_width, (int)text_width(column->title) + is_sorted);
+		column->is_out_of_view = skipped;
 		to_skip -= skipped;
 	}
 	grid->has_more_columns = false;
@@ -233,10 +244,43 @@ static bool fit_cell(struct grid *grid, size_t index, size_t position)
 	return room->full_width > before.full_width || room->least_width > before.least_width;
 }
 
+static bool lacks_values(const struct table *table, const struct column *column)
+{
+	size_t lacking = 0, known = 0;
+
+	for (size_t position = table->shown_from; position < table->shown_to; position++) {
+		enum value_state state = table_cell(table, column, position).state;
+
+		lacking += value_state_is_lasting_failure(state);
+		known += state == KNOWN || state == UNKNOWN_YET;
+	}
+	return lacking > known;
+}
+
+/* A column stays marked, so that scrolling does not shuffle them. Returns whether one is new. */
+static bool mark_unknown_columns(struct grid *grid)
+{
+	const struct table *table = grid->table;
+	bool changed = false;
+
+	for (size_t i = 0; i < grid_column_count(grid); i++) {
+		const struct column *column = grid_column(grid, i);
+		struct grid_column *marks = &grid->columns[i], before = *marks;
+
+		if (!column->drop_rank || column->is_key)
+			continue;
+		marks->is_lacking = marks->is_lacking || lacks_values(table, column);
+		marks->is_empty = marks->is_lacking && query_has_failed(&column->query, table->frame) &&
+				  !table_has_failed(table);
+		changed |= marks->is_lacking != before.is_lacking || marks->is_empty != before.is_empty;
+	}
+	return changed;
+}
+
 bool grid_place(struct grid *grid, int y, int height)
 {
 	struct table *table = grid->table;
-	bool widened = false;
+	bool changed = table_prefer_known_sort(table);
 
 	grid->y = y;
 	grid->height = height;
@@ -244,14 +288,15 @@ bool grid_place(struct grid *grid, int y, int height)
 	table->shown_from = grid->first;
 	table->shown_to = MIN(grid->first + grid_page_size(grid), table->order.len);
 
+	changed |= mark_unknown_columns(grid);
 	for (size_t i = 0; i < grid_column_count(grid); i++) {
 		if (!grid->columns[i].visible || grid_takes_the_rest(grid, i) ||
 		    column_is_picture(grid_column(grid, i)))
 			continue;
 		for (size_t position = table->shown_from; position < table->shown_to; position++)
-			widened |= fit_cell(grid, i, position);
+			changed |= fit_cell(grid, i, position);
 	}
-	return widened;
+	return changed;
 }
 
 void grid_move_cursor(struct grid *grid, long rows)
@@ -273,10 +318,12 @@ void grid_move_cursor(struct grid *grid, long rows)
 	grid->cursor_serial = table_row(grid->table, cursor)->serial;
 }
 
-void grid_scroll_sideways(struct grid *grid, int direction)
+bool grid_scroll_sideways(struct grid *grid, int direction)
 {
-	if (direction > 0 ? grid->has_more_columns : grid->skipped_columns > 0)
-		grid->skipped_columns += direction;
+	bool can = direction > 0 ? grid->has_more_columns : grid->skipped_columns > 0;
+
+	grid->skipped_columns += can ? direction : 0;
+	return can;
 }
 
 void grid_select(struct grid *grid, size_t position)

@@ -3,6 +3,8 @@
 
 #include "ui/graph.h"
 #include "ui/heat_map.h"
+#include "ui/tags.h"
+#include "view/panes.h"
 
 #define BLOCK_GAP 4
 #define NARROWEST_PICTURE 10
@@ -13,6 +15,8 @@ struct grid_column {
 	int full_width; /* that a long text takes if there is room to spare */
 	int width;
 	bool visible;
+	bool is_lacking; /* most rows in view had no value, and never will; it gives way first */
+	bool is_empty; /* no row can have one, so it gives way even where there is room */
 };
 
 /* Where a grid was, for another of the same rows. */
@@ -42,6 +46,11 @@ struct grid {
 	int picture_width; /* 0 if there is no room */
 	struct heat_map heat_map; /* zeroed if the table cannot be one */
 	bool is_heat_map;
+
+	/* From its pane. */
+	bool is_minor;
+	const char *empty; /* may be NULL */
+	bool is_strip; /* it is minor, and has one line at most */
 };
 
 static inline const struct column *grid_column(const struct grid *grid, size_t index)
@@ -57,18 +66,20 @@ static inline size_t grid_column_count(const struct grid *grid)
 /* Whether a column is a text that ends the line, and so may be as long as it likes. */
 bool grid_takes_the_rest(const struct grid *grid, size_t index);
 
-void grid_init(struct grid *grid, struct table *table);
+/* `pane` defines the table, and may be NULL. */
+void grid_init(struct grid *grid, struct table *table, const struct pane *pane);
 void grid_free(struct grid *grid);
 
 /* Fits the columns to the screen's width, and returns the height that would show every row. */
 int grid_fit_width(struct grid *grid, bool may_be_heat_map);
-/* Settles which rows are in view. Returns true if a column had to widen for them. */
+/* Settles which rows are in view. Returns true if the columns must be fitted again. */
 bool grid_place(struct grid *grid, int y, int height);
-void grid_draw(const struct grid *grid, bool focused);
+void grid_draw(const struct grid *grid, bool focused, const chosen_tasks *tagged);
 
 size_t grid_page_size(const struct grid *grid);
 void grid_move_cursor(struct grid *grid, long rows);
-void grid_scroll_sideways(struct grid *grid, int direction);
+/* Returns false if there is nothing more that way. */
+bool grid_scroll_sideways(struct grid *grid, int direction);
 /* Moves the cursor to a position, and brings that into view. */
 void grid_select(struct grid *grid, size_t position);
 /* Whether the cursor is on the row that the user put it on. That row may have gone. */

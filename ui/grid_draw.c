@@ -1,7 +1,9 @@
 /* Draws a grid as it has been placed. */
 #include "ui/grid.h"
 #include "ui/stacked_bar.h"
+#include "ui/strip.h"
 #include "view/cell.h"
+#include "view/notes.h"
 
 /* Texts are aligned left and may be cut. Numbers are aligned right, and are whole or absent. */
 static void draw_field(struct pen *pen, const struct grid *grid, size_t index, const char *text,
@@ -37,17 +39,21 @@ static void draw_titles(struct pen pen, const struct grid *grid, bool focused)
 	for (size_t i = 0; i < grid_column_count(grid); i++) {
 		bool sorted = i == grid->table->sort_column;
 		enum style style = sorted && focused ? STYLE_HEADING_SORTED : usual;
-		AUTO_FREE char *marked = NULL;
+		AUTO_FREE char *title = xasprintf("%s%s", grid_column(grid, i)->title,
+						  sorted ? sort_arrow(grid->table) : "");
 
 		if (!grid->columns[i].visible)
 			continue;
-		if (sorted && grid_takes_the_rest(grid, i))
-			marked = xasprintf("%s%s", grid_column(grid, i)->title,
-					   sort_arrow(grid->table));
-		draw_field(&pen, grid, i, marked ?: grid_column(grid, i)->title, style,
-			   marked ? usual : style);
-		pen_text(&pen, style, sorted ? sort_arrow(grid->table) : " ");
-		pen_pad(&pen, usual, pen.x + grid->gap - 1);
+		draw_field(&pen, grid, i, title, style, grid_takes_the_rest(grid, i) ? usual : style);
+		pen_pad(&pen, usual, pen.x + grid->gap);
+	}
+	if (grid->picture_width) {
+		AUTO_FREE char *title = xasprintf("RECENT %s", grid->pictured->title);
+		struct pen picture = { pen.y, pen.x, MIN(pen.x + grid->picture_width, pen.end) };
+
+		pen_pad(&picture, usual, picture.end - (int)text_width(title));
+		pen_whole(&picture, usual, title);
+		pen.x = picture.x;
 	}
 	pen_pad(&pen, usual, pen.end);
 }
@@ -83,9 +89,10 @@ static void draw_picture(struct pen *pen, const struct grid *grid, size_t positi
 			     graph_least_top(column->unit));
 }
 
-static void draw_row(struct pen pen, const struct grid *grid, size_t position, bool has_cursor)
+/* A row with the cursor or a tag is all in that style. */
+static void draw_row(struct pen pen, const struct grid *grid, size_t position, enum style padding)
 {
-	enum style padding = has_cursor ? STYLE_CURSOR : STYLE_PLAIN;
+	bool is_marked = padding != STYLE_PLAIN;
 
 	for (size_t i = 0; i < grid_column_count(grid); i++) {
 		const struct column *column = grid_column(grid, i);
@@ -112,9 +119,9 @@ static void draw_row(struct pen pen, const struct grid *grid, size_t position, b
 		draw_field(&pen, grid, i,
 			   column->unit == UNIT_TEXT && value.state == KNOWN ? value.text :
 									       cell.text,
-			   has_cursor ? STYLE_CURSOR : style_of(grid, column, position, value),
+			   is_marked ? padding : style_of(grid, column, position, value),
 			   padding);
-		pen_text(&pen, has_cursor ? STYLE_CURSOR : STYLE_QUIET,
+		pen_text(&pen, is_marked ? padding : STYLE_QUIET,
 			 value.state == KNOWN && (value.marks & MARK_OLD) ? "*" : " ");
 		pen_pad(&pen, padding, pen.x + grid->gap - 1);
 	}
@@ -132,9 +139,30 @@ static struct pen pen_for(const struct grid *grid, int block, int line)
 			     block + 1 < grid->blocks ? x + grid->block_width : COLS };
 }
 
-static bool cursor_is_on(const struct grid *grid, size_t position)
+static enum style style_of_row(const struct grid *grid, size_t position, bool focused,
+			       const chosen_tasks *tagged)
 {
-	return position == grid->cursor && grid_has_selection(grid);
+	bool has_cursor = focused && position == grid->cursor && grid_has_selection(grid);
+
+	if (tags_have_row(tagged, grid->table, position))
+		return has_cursor ? STYLE_TAGGED_CURSOR : STYLE_TAGGED;
+	return has_cursor ? STYLE_CURSOR : STYLE_PLAIN;
+}
+
+/* "None" is said only if nothing has kept rows from being seen. */
+static void draw_emptiness(const struct grid *grid)
+{
+	const struct table *table = grid->table;
+	struct pen pen = pen_at_line(grid->y + 1);
+	AUTO_REASONS reasons notes = { 0 };
+
+	table_add_notes(table, NOTES_OF_SCREEN, &notes);
+	if (table_is_narrowed(table))
+		pen_text(&pen, STYLE_QUIET, "no row passes the filter");
+	else if (notes.len && pen_whole(&pen, STYLE_QUIET, "none that evtop can see: "))
+		pen_text(&pen, STYLE_QUIET, notes.at->text);
+	else if (!notes.len && grid->empty && table->engine->frame_is_interval)
+		pen_text(&pen, STYLE_QUIET, grid->empty);
 }
 
 /* Says how many rows are out of view, where the titles leave room. */
@@ -148,12 +176,16 @@ static void draw_overflow(const struct grid *grid, bool focused)
 		pen_text(&pen, STYLE_HEADING, text);
 }
 
-void grid_draw(const struct grid *grid, bool focused)
+void grid_draw(const struct grid *grid, bool focused, const chosen_tasks *tagged)
 {
 	const struct table *table = grid->table;
 
 	if (grid->height < 1)
 		return;
+	if (grid->is_strip) {
+		strip_draw(table, grid->y);
+		return;
+	}
 	if (grid->is_heat_map) {
 		heat_map_draw(&grid->heat_map, grid->pictured, grid->y, grid->height);
 		return;
@@ -161,10 +193,12 @@ void grid_draw(const struct grid *grid, bool focused)
 	for (int block = 0; block < grid->blocks; block++)
 		draw_titles(pen_for(grid, block, 0), grid, focused);
 	draw_overflow(grid, focused);
+	if (!table->order.len && grid->height > 1)
+		draw_emptiness(grid);
 	for (size_t position = table->shown_from; position < table->shown_to; position++) {
 		int place = (int)(position - table->shown_from), lines = grid->height - 1;
 
 		draw_row(pen_for(grid, place / lines, 1 + place % lines), grid, position,
-			 focused && cursor_is_on(grid, position));
+			 style_of_row(grid, position, focused, tagged));
 	}
 }

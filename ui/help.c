@@ -7,6 +7,7 @@
 #include <limits.h>
 
 #define TEXT_INDENT 17
+#define MAX_NAMES 32
 
 /* Adds a text under a label, broken at spaces to fit the screen. */
 static void add_wrapped(strings *lines, const char *label, const char *text)
@@ -28,6 +29,13 @@ static void add_wrapped(strings *lines, const char *label, const char *text)
 	vec_push(lines, buffer_take(&line));
 }
 
+static void add_heading(strings *lines, const char *heading)
+{
+	if (lines->len)
+		strings_add(lines, "");
+	strings_add(lines, heading);
+}
+
 /* What a formula's events are differs from one processor to the next. */
 static void describe_formula(strings *lines, const struct column *column)
 {
@@ -47,7 +55,9 @@ static void describe_formula(strings *lines, const struct column *column)
 
 static void describe_columns(strings *lines, const struct table *table)
 {
-	vec_push(lines, xasprintf("Columns of %s rows", row_kind_name(table->kind)));
+	AUTO_FREE char *heading = xasprintf("Columns of %s", table_label(table));
+
+	add_heading(lines, heading);
 	vec_for_each(column, &table->columns) {
 		AUTO_FREE char *meaning = NULL;
 
@@ -62,58 +72,64 @@ static void describe_columns(strings *lines, const struct table *table)
 	}
 }
 
-static void describe_summary(strings *lines, const struct figure_table *summary)
+/* Each figure is an event or a metric, and its name is what a log or an expression needs. */
+static void describe_figures(strings *lines, const char *heading, const struct figure_table *figures)
 {
-	if (summary->figures.len) {
-		strings_add(lines, "");
-		strings_add(lines, "Figures above the tables");
-	}
-	vec_for_each(figure, &summary->figures) {
+	if (figures->figures.len)
+		add_heading(lines, heading);
+	vec_for_each(figure, &figures->figures) {
 		const struct column *column =
-			&summary->table->columns.at[figure - summary->figures.at];
+			&figures->table->columns.at[figure - figures->figures.at];
 		AUTO_FREE char *meaning =
 			xasprintf("%s: %s", column->name, column->description ?: "no description");
 
-		add_wrapped(lines, figure->label.text, meaning);
+		add_wrapped(lines, *figure->label.text ? figure->label.text : " ", meaning);
 	}
 }
 
-static void add_section(strings *lines, const char *heading, const strings *notes)
+static void describe_notes(strings *lines, const struct state *state)
 {
-	if (notes->len) {
-		strings_add(lines, "");
-		strings_add(lines, heading);
+	AUTO_REASONS reasons all = { 0 };
+
+	state_add_notes(state, NOTES_OF_HELP, &all);
+	if (all.len)
+		add_heading(lines, "Notes: why values or columns are missing");
+	vec_for_each(reason, &all) {
+		AUTO_FREE char *note = reason_describe(reason, MAX_NAMES);
+
+		add_wrapped(lines, "", note);
 	}
-	vec_for_each(note, notes)
-		add_wrapped(lines, "", *note);
+}
+
+static void describe_panes(strings *lines, const struct state *state)
+{
+	add_heading(lines, "Panes");
+	vec_for_each(tab, &state->tabs) {
+		const struct pane *pane = tab->choice.pane;
+		AUTO_FREE char *label =
+			xasprintf("%c %s", panes_key_for(state->panes, pane) ?: ' ', pane->name);
+
+		add_wrapped(lines, label, pane->description ?: "no description");
+	}
 }
 
 /* A line that does not begin with a space is a heading. */
 static void write_page(strings *lines, const strings *keys, const struct state *state)
 {
-	AUTO_STRINGS strings notes = { 0 }, left_off = { 0 };
-
-	strings_add(lines, "Keys");
+	describe_notes(lines, state);
 	vec_for_each(line, keys)
-		strings_add(lines, *line);
-	state_add_notes(state, &notes);
-	state_explain_shown(state, &notes);
-	add_section(lines, "Why values are missing or limited", &notes);
-	vec_for_each(table, &state->view->tables)
-		table_explain_left_off(*table, &left_off);
-	add_section(lines, "Why columns are left off", &left_off);
-	strings_add(lines, "");
-	strings_add(lines, "Marks");
+		(**line == ' ' ? strings_add : add_heading)(lines, *line);
+	describe_panes(lines, state);
+	add_heading(lines, "Marks");
 	add_wrapped(lines, "-", "unknown, which is not the same as 0");
 	add_wrapped(lines, "~12", "an estimate");
 	add_wrapped(lines, "12+", "a sum that lacks some of its rows");
 	add_wrapped(lines, "12*", "read in an earlier refresh");
 	add_wrapped(lines, "12(50%)", "counted for this share of the time, and scaled up");
-	describe_summary(lines, &state->view->summary);
-	vec_for_each(table, &state->view->tables) {
-		strings_add(lines, "");
+	vec_for_each(table, &state->view->tables)
 		describe_columns(lines, *table);
-	}
+	describe_figures(lines, "Figures above the tables", &state->view->summary);
+	describe_figures(lines, "The header; evtop -P host logs it", &state->header);
 }
 
 struct help {

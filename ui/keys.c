@@ -5,12 +5,16 @@
 #include "ui/details.h"
 #include "ui/dialog.h"
 #include "ui/edit.h"
+#include "ui/filter_keys.h"
 #include "ui/help.h"
 #include "ui/page.h"
 #include "ui/playback.h"
 #include "ui/profile_view.h"
 #include "ui/questions.h"
+#include "ui/sort_keys.h"
+#include "ui/task_keys.h"
 #include "ui/terminal.h"
+#include "ui/vim_keys.h"
 #include "view/tree.h"
 
 #include <limits.h>
@@ -41,79 +45,41 @@ static void next_tab(struct state *state, int direction)
 
 static void next_table(struct state *state, int unused)
 {
+	if (state->grids.len == 1)
+		state_set_message(state, "this pane has only one table; Tab goes to the next pane");
 	state->focus = step(state->focus, 1, state->grids.len);
 }
 
 static void move_rows(struct state *state, int rows)
 {
+	if (!state_grid(state)->table->order.len)
+		state_set_message(state, "this table has no rows%s",
+				  state->grids.len > 1 ? "; w goes to the next" : "");
 	grid_move_cursor(state_grid(state), rows);
 }
 
 static void move_pages(struct state *state, int pages)
 {
-	grid_move_cursor(state_grid(state),
-			 pages * (long)MAX(grid_page_size(state_grid(state)), 1));
+	move_rows(state, pages * (int)MAX(grid_page_size(state_grid(state)), 1));
 }
 
 static void move_sideways(struct state *state, int direction)
 {
-	grid_scroll_sideways(state_grid(state), direction);
+	if (!grid_scroll_sideways(state_grid(state), direction))
+		state_set_message(state, "there are no more columns that way");
 }
 
+/* Each Esc undoes one thing. */
 static void go_back(struct state *state, int unused)
 {
-	if (state_tab(state)->opened_from != NO_INDEX)
+	if (clear_filters(state))
+		return;
+	if (state->tags.len)
+		clear_tags(state, 0);
+	else if (state_tab(state)->opened_from != NO_INDEX)
 		state_go_back(state);
 	else
 		grid_forget_cursor(state_grid(state));
-}
-
-static void sort(struct state *state, size_t column, bool ascending)
-{
-	struct grid *grid = state_grid(state);
-
-	grid->table->sort_column = column;
-	grid->table->ascending = ascending;
-	table_update(grid->table);
-	grid_forget_cursor(grid);
-}
-
-/* Names and ids read best from the smallest, and measures from the largest. */
-static void sort_by(struct state *state, size_t column)
-{
-	sort(state, column, state_grid(state)->table->columns.at[column].is_property);
-}
-
-static void next_sort_column(struct state *state, int direction)
-{
-	const struct table *table = state_grid(state)->table;
-	size_t column = table->sort_column == NO_INDEX ? 0 : table->sort_column;
-
-	do
-		column = step(column, direction, table->columns.len);
-	while (!column_is_shown(&table->columns.at[column]));
-	sort_by(state, column);
-}
-
-static void reverse_sort(struct state *state, int unused)
-{
-	const struct table *table = state_grid(state)->table;
-
-	if (table->sort_column == NO_INDEX)
-		sort(state, 0, false);
-	else
-		sort(state, table->sort_column, !table->ascending);
-}
-
-static void sort_by_first_of(struct state *state, const strings *names)
-{
-	const columns *list = &state_grid(state)->table->columns;
-	const struct column *column = columns_find_any(list, names);
-
-	if (column)
-		sort_by(state, column - list->at);
-	else
-		state_set_message(state, "this table has no %s column", names->at[0]);
 }
 
 static void follow_binding(struct state *state, const struct key_binding *binding)
@@ -126,6 +92,8 @@ static void follow_binding(struct state *state, const struct key_binding *bindin
 	else if (pane->display == DISPLAY_CALL_TREE)
 		profile_view_open(state, pane, grid->table,
 				  grid_has_selection(grid) ? grid->cursor : NO_INDEX);
+	else if (pane == state_tab(state)->choice.pane)
+		state_set_message(state, "this is the pane %s already", pane->name);
 	else
 		state_open_pane(state, pane);
 }
@@ -161,12 +129,23 @@ static void next_group(struct state *state, int direction)
 	}
 }
 
+static bool can_have_processes(struct state *state)
+{
+	bool can = pane_has_table_for(state_tab(state)->choice.pane, ROWS_PROCESS) ||
+		   row_kind_is(state->view->main->kind, KIND_TASK | KIND_GROUP);
+
+	if (!can)
+		state_set_message(state, "this pane has no processes");
+	return can;
+}
+
 static void toggle_threads(struct state *state, int unused)
 {
 	struct view_options options = state_options(state);
 
 	options.rows = state->view->main->kind == ROWS_THREAD ? ROWS_PROCESS : ROWS_THREAD;
-	state_show(state, state->current, options);
+	if (can_have_processes(state))
+		state_show(state, state->current, options);
 }
 
 static void toggle_commands(struct state *state, int unused)
@@ -174,7 +153,8 @@ static void toggle_commands(struct state *state, int unused)
 	struct view_options options = state_options(state);
 
 	options.full_commands = !options.full_commands;
-	state_show(state, state->current, options);
+	if (state_require_tasks(state))
+		state_show(state, state->current, options);
 }
 
 static void toggle_tree(struct state *state, int unused)
@@ -197,11 +177,7 @@ static void next_grouping(struct state *state, int unused)
 	array_for_each(kind, kinds)
 		index = *kind == state->view->main->kind ? (size_t)(kind - kinds) : index;
 	options.rows = kinds[step(index, 1, ARRAY_SIZE(kinds))];
-	if (!pane_has_table_for(state_tab(state)->choice.pane, ROWS_PROCESS) &&
-	    !row_kind_is_task(state->view->main->kind) &&
-	    !row_kind_is(state->view->main->kind, KIND_GROUP))
-		state_set_message(state, "this pane has no processes to group");
-	else
+	if (can_have_processes(state))
 		state_show(state, state->current, options);
 }
 
@@ -209,8 +185,12 @@ static void toggle_fold(struct state *state, int unused)
 {
 	const struct grid *grid = state_grid(state);
 
-	if (!grid->table->tree || !grid_has_selection(grid))
+	if (!grid->table->tree || !grid_has_selection(grid)) {
+		state_set_message(state, grid->table->tree ?
+						 "first choose a branch, with the arrow keys" :
+						 "only a tree folds; t makes one");
 		return;
+	}
 	/* What was not read while it was folded is read at once. */
 	state->needs_baseline |= table_row(grid->table, grid->cursor)->is_folded && !state->paused;
 	table_toggle_fold(grid->table, grid->cursor);
@@ -218,18 +198,23 @@ static void toggle_fold(struct state *state, int unused)
 
 static void toggle_every_cpu(struct state *state, int unused)
 {
-	state->lists_every_cpu = !state->lists_every_cpu;
+	bool has_cpus = false;
+
+	vec_for_each(grid, &state->grids)
+		has_cpus |= grid->heat_map.cpus &&
+			    (state->lists_every_cpu || grid->is_heat_map || grid->is_strip);
+	if (has_cpus)
+		state->lists_every_cpu = !state->lists_every_cpu;
+	else
+		state_set_message(state, "1 lists the CPUs where they are folded; 0 is the overview");
 }
 
-static void toggle_idle(struct state *state, int unused)
+/* Space tags, as in htop, where there is no tree to fold. */
+static void fold_or_tag(struct state *state, int unused)
 {
-	bool only_ran = !state_options(state).only_ran;
+	const struct table *table = state_grid(state)->table;
 
-	state->tabs.at[state->current].choice.options.only_ran = only_ran;
-	vec_for_each(table, &state->view->tables) {
-		(*table)->only_ran = only_ran;
-		table_update(*table);
-	}
+	(table->tree || !row_kind_is_task(table->kind) ? toggle_fold : toggle_tag)(state, 0);
 }
 
 static void toggle_pause(struct state *state, int unused)
@@ -239,7 +224,10 @@ static void toggle_pause(struct state *state, int unused)
 
 static void show_help(struct state *state, int unused);
 
-/* All but the keys of [key] sections. One with no label is described by the one above it. */
+/*
+ * All but the keys of [key] sections. A row with no keys is a heading of the help, and one with no
+ * label is described by the row above it.
+ */
 /* clang-format off */
 static const struct binding {
 	int keys[3];
@@ -247,51 +235,71 @@ static const struct binding {
 	int argument;
 	const char *label, *help;
 } bindings[] = {
-	{ { '\t' }, next_tab, 1, "Tab Shift-Tab", "next, previous pane" },
+	{ .help = "Moving" },
+	{ { '\t' }, next_tab, 1, "Tab Shift-Tab", "next, previous pane; each also has the key in the bar" },
 	{ { KEY_BTAB }, next_tab, -1 },
 	{ { 'w' }, next_table, 0, "w", "next table in the pane" },
-	{ { 'g' }, next_group, 1, "g G", "next, previous event group" },
-	{ { 'G' }, next_group, -1 },
-	{ { KEY_UP }, move_rows, -1, "Up Down", "move the cursor; also PgUp, PgDn, Home, End" },
+	{ { KEY_UP }, move_rows, -1, "Up Down", "choose a row; also PgUp, PgDn, Home, End" },
 	{ { KEY_DOWN }, move_rows, 1 },
 	{ { KEY_PPAGE }, move_pages, -1 },
 	{ { KEY_NPAGE }, move_pages, 1 },
 	{ { KEY_HOME }, move_rows, -ALL_ROWS },
 	{ { KEY_END }, move_rows, ALL_ROWS },
-	{ { '\r', '\n', KEY_ENTER }, details_open, 0, "Enter", "the row's details, and a group's processes" },
-	{ { KEY_ESCAPE }, go_back, 0, "Esc", "back to the top, or from a pane that a key opened" },
 	{ { KEY_LEFT }, move_sideways, -1, "Left Right", "scroll to columns that do not fit" },
 	{ { KEY_RIGHT }, move_sideways, 1 },
-	{ { '<' }, next_sort_column, -1, "< > F6", "sort by the previous, next column" },
-	{ { '>', KEY_F(6) }, next_sort_column, 1 },
+	{ { '\r', '\n', KEY_ENTER }, details_open, 0, "Enter", "the row's details, and a group's processes" },
+	{ { KEY_ESCAPE }, go_back, 0, "Esc", "clear the filter or the tags; else go back, or to the top" },
+	{ { 'h', '?', KEY_F(1) }, show_help, 0, "h ? F1", "this help" },
+	{ { 'q', KEY_F(10) }, quit, 0, "q F10", "quit" },
+
+	{ .help = "Looking closer" },
+
+	{ .help = "Sorting" },
+	{ { KEY_F(6) }, open_sort_menu, 0, "F6", "choose the column to sort by" },
+	{ { '<' }, sort_by_next_column, -1, "< >", "sort by the previous, next column" },
+	{ { '>' }, sort_by_next_column, 1 },
 	{ { 'R', 'I' }, reverse_sort, 0, "R I", "reverse the order" },
+
+	{ .help = "Choosing rows" },
 	{ { '/' }, ask_search, 0, "/ F3", "search; the next match" },
 	{ { KEY_F(3) }, search_again },
-	{ { '\\', 'o', KEY_F(4) }, ask_filter, 0, "\\ o F4", "filter, by text or by a condition" },
+	{ { '\\', 'o', KEY_F(4) }, ask_filter, 0, "\\ o F4", "filter processes by text, or this table by a condition" },
 	{ { 'u' }, ask_user, 0, "u", "only one user's tasks" },
+	{ { 'K' }, toggle_kernel_threads, 0, "K", "hide or show kernel threads" },
+	{ { 'i' }, toggle_idle, 0, "i", "hide or show tasks that did not run" },
+	{ { 'H' }, toggle_threads, 0, "H", "threads or processes" },
+	{ { 'y' }, next_grouping, 0, "y", "group processes by name, user or cgroup" },
+	{ { 't', 'V', KEY_F(5) }, toggle_tree, 0, "t V F5", "tree or list" },
+	{ { '+', '-' }, toggle_fold, 0, "Space + -", "fold or unfold a branch of the tree" },
+	{ { ' ' }, fold_or_tag },
+	{ { '1' }, toggle_every_cpu, 0, "1", "a row for each CPU, or fewer lines for all" },
+
+	{ .help = "Acting on the chosen process, or on all that are tagged" },
+	{ { 'x' }, toggle_tag, 0, "x", "tag or untag it; so does Space, outside a tree" },
+	{ { 'U' }, clear_tags, 0, "U", "untag all" },
+	{ { 'k', KEY_F(9) }, ask_signal, 0, "k F9", "send a signal" },
+	{ { KEY_F(7) }, step_nice, -1, "F7 F8", "lower, raise the nice value by 1" },
+	{ { KEY_F(8) }, step_nice, 1 },
+	{ { 'r' }, ask_nice, 0, "r", "set the nice value" },
+
+	{ .help = "Columns and settings" },
+	{ { 'c' }, toggle_commands, 0, "c", "command lines or names" },
 	{ { 'e' }, browser_open, 0, "e", "browse events and metrics, and add one" },
 	{ { '=' }, ask_expression, 0, "=", "add a column with a new expression" },
 	{ { 'f', KEY_F(2) }, columns_dialog_open, 0, "f F2", "remove and reorder columns" },
-	{ { 'k', KEY_F(9) }, ask_signal, 0, "k F9", "send a signal to the chosen process" },
-	{ { 'r' }, ask_nice, 0, "r", "renice it" },
-	{ { 'd' }, ask_interval, 0, "d", "change the interval" },
+	{ { 'g' }, next_group, 1, "g G", "next, previous group of counters" },
+	{ { 'G' }, next_group, -1 },
 	{ { 'W' }, edit_save, 0, "W", "save the columns and the order" },
-	{ { 't', 'V', KEY_F(5) }, toggle_tree, 0, "t V F5", "tree or list" },
-	{ { ' ', '+', '-' }, toggle_fold, 0, "Space + -", "fold or unfold a branch of the tree" },
-	{ { '1' }, toggle_every_cpu, 0, "1", "a row for each CPU, or a heat map if they are many" },
-	{ { 'H' }, toggle_threads, 0, "H", "threads or processes" },
-	{ { 'y' }, next_grouping, 0, "y", "group processes by name, user or cgroup" },
-	{ { 'c' }, toggle_commands, 0, "c", "command lines or names" },
-	{ { 'i' }, toggle_idle, 0, "i", "hide or show tasks that did not run" },
+	{ { 'd' }, ask_interval, 0, "d", "change the interval" },
 	{ { 'Z' }, toggle_pause, 0, "Z", "pause or go on; play a recording" },
-	{ { '[' }, playback_step, -1, "[ ]", "step back, forward through a recording" },
+
+	{ .help = "In a recording" },
+	{ { '[' }, playback_step, -1, "[ ]", "step back, forward" },
 	{ { ']' }, playback_step, 1 },
-	{ { '{' }, playback_leap, -1, "{ }", "leap by a twentieth of it" },
+	{ { '{' }, playback_leap, -1, "{ }", "skip by a twentieth of it" },
 	{ { '}' }, playback_leap, 1 },
-	{ { 'j' }, playback_ask_time, 0, "j", "jump to a time in it, or to where a condition holds" },
-	{ { 'n' }, playback_next, 0, "n", "the next finding in it, or the condition's next time" },
-	{ { 'h', '?', KEY_F(1) }, show_help, 0, "h ? F1", "this help" },
-	{ { 'q', KEY_F(10) }, quit, 0, "q F10", "quit" },
+	{ { 'j' }, playback_ask_time, 0, "j", "jump to a time, or to where a condition holds" },
+	{ { 'n' }, playback_next, 0, "n", "the next finding, or the condition's next time" },
 };
 /* clang-format on */
 
@@ -308,7 +316,7 @@ static void click_in_table(struct state *state, const MEVENT *click)
 	else if (click->y == grid->y && column != NO_INDEX && column == grid->table->sort_column)
 		reverse_sort(state, 0);
 	else if (click->y == grid->y && column != NO_INDEX)
-		sort_by(state, column);
+		sort_by_column(state, column);
 }
 
 static void handle_mouse(struct state *state)
@@ -338,35 +346,48 @@ static void handle_mouse(struct state *state)
 		visit_tab(state, tab);
 }
 
+static const struct binding *find_binding(int key)
+{
+	array_for_each(binding, bindings) {
+		array_for_each(bound, binding->keys) {
+			if (key && *bound == key)
+				return binding;
+		}
+	}
+	return NULL;
+}
+
 void keys_handle(struct state *state, int key)
 {
-	key = dialog_take_text(state, key);
+	key = vim_keys_translate(state, dialog_take_text(state, key));
 	if (key == ERR || key == KEY_RESIZE)
 		return;
 	string_replace(&state->message, NULL);
 	state_want_rows(state, (struct wanted_row[WANTED_ROWS]){ 0 });
 	state->seeks_finding = state->condition.is_sought = false;
-	if (key == CONTROL('L')) {
+	if (key == CONTROL('L'))
 		clearok(curscr, true);
-		return;
-	}
-	if (key == KEY_MOUSE) {
+	else if (key == KEY_MOUSE)
 		handle_mouse(state);
-		return;
-	}
-	if (state->dialog) {
+	else if (state->dialog)
 		dialog_take_key(state, key);
-		return;
-	}
-	if (panes_find_key(state->panes, key)) {
+	else if (panes_find_key(state->panes, key))
 		follow_binding(state, panes_find_key(state->panes, key));
-		return;
-	}
-	array_for_each(binding, bindings) {
-		array_for_each(bound, binding->keys) {
-			if (key && *bound == key)
-				binding->act(state, binding->argument);
-		}
+	else if (find_binding(key))
+		find_binding(key)->act(state, find_binding(key)->argument);
+	else
+		state_refuse_key(state, key);
+}
+
+/* The keys of the bar's panes are in the bar. */
+static void describe_defined_keys(strings *lines, const struct panes *panes, bool sorting)
+{
+	vec_for_each(defined, &panes->keys) {
+		const struct pane *pane = panes_opened_by_key(panes, defined->key);
+
+		if (sorting ? !pane : pane && pane->hidden)
+			vec_push(lines, xasprintf("  %-15c%s", defined->key,
+						  defined->description ?: "no description"));
 	}
 }
 
@@ -374,14 +395,16 @@ static void show_help(struct state *state, int unused)
 {
 	strings lines = { 0 };
 
+	if (state->settings->has_vim_keys)
+		strings_add(&lines, VIM_KEYS_HELP);
 	array_for_each(binding, bindings) {
 		if (binding->label)
 			vec_push(&lines, xasprintf("  %-15s%s", binding->label, binding->help));
-		if (binding->act != reverse_sort)
-			continue;
-		vec_for_each(defined, &state->panes->keys)
-			vec_push(&lines, xasprintf("  %-15c%s", defined->key,
-						   defined->description ?: "no description"));
+		else if (!binding->act)
+			strings_add(&lines, binding->help);
+		/* A heading with no keys of its own has those that open a pane. */
+		if (binding->act == reverse_sort || (!binding->act && !binding[1].act))
+			describe_defined_keys(&lines, state->panes, binding->act);
 	}
 	help_open(state, lines);
 }

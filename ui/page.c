@@ -1,19 +1,19 @@
 #include "ui/page.h"
 
-#include "engine/timeline.h"
 #include "ui/dialog.h"
 #include "ui/findings.h"
+#include "ui/footer.h"
 #include "ui/header.h"
-#include "ui/profile_view.h"
+#include "ui/pane_bar.h"
 #include "ui/summary.h"
 #include "ui/terminal.h"
 #include "ui/timeline.h"
 
 /* On a short screen the tables come first. */
 #define MIN_LINES_BELOW_HEADER 8
-#define MIN_LINES_FOR_NOTES 12
 #define MIN_LINES_FOR_BARS 4
-#define MAX_NOTE_LINES 2
+/* A minor table gives way until the others have their titles and this many rows: 14 of 24. */
+#define ROWS_BEFORE_MINOR_TABLES (LINES * 3 / 5)
 
 static int header_lines(const struct state *state)
 {
@@ -41,11 +41,6 @@ int page_bottom(const struct state *state)
 	return LINES - 1 - (state->engine->timeline && LINES > MIN_LINES_FOR_BARS);
 }
 
-static int note_lines(const strings *notes)
-{
-	return LINES >= MIN_LINES_FOR_NOTES ? (int)MIN(notes->len, MAX_NOTE_LINES) : 0;
-}
-
 /* Hands out lines in turn. The focused table gets as many as the others together. */
 static void share_lines(const struct state *state, const int *wanted, int *heights, int lines)
 {
@@ -68,215 +63,127 @@ static void share_lines(const struct state *state, const int *wanted, int *heigh
 	}
 }
 
+static bool gives_way(const struct state *state, size_t index)
+{
+	const struct grid *grid = &state->grids.at[index];
+
+	return grid->is_minor && index != state->focus &&
+	       !(state->lists_every_cpu && grid->heat_map.cpus);
+}
+
+/* Each is whole, or one line, or absent. Returns how many lines they take. */
+static int settle_minor_tables(struct state *state, int *wanted, int *heights, int lines)
+{
+	int spare = lines, waiting = 0, taken = 0;
+
+	for (size_t i = 0; i < state->grids.len; i++) {
+		if (!gives_way(state, i))
+			spare -= MIN(wanted[i], 1 + ROWS_BEFORE_MINOR_TABLES);
+		else
+			waiting += state->grids.at[i].table->order.len > 0;
+	}
+	for (size_t i = 0; i < state->grids.len; i++) {
+		struct grid *grid = &state->grids.at[i];
+		bool has_rows = grid->table->order.len;
+
+		grid->is_strip = false;
+		if (!gives_way(state, i))
+			continue;
+		waiting -= has_rows;
+		grid->is_strip = wanted[i] > spare - taken - waiting;
+		if (!has_rows || grid->is_strip)
+			wanted[i] = has_rows && spare > taken;
+		taken += heights[i] = wanted[i];
+	}
+	return taken;
+}
+
+/* Returns whether they must be placed again, since their columns have changed. */
 static bool place_grids(struct state *state, int top, int bottom)
 {
 	AUTO_FREE int *wanted = xcalloc(state->grids.len, sizeof(*wanted));
 	AUTO_FREE int *heights = xcalloc(state->grids.len, sizeof(*heights));
-	bool widened = false;
+	int lines = bottom - top;
+	bool changed = false;
 
-	for (size_t i = 0; i < state->grids.len; i++)
-		wanted[i] = grid_fit_width(&state->grids.at[i],
-					   i != state->focus && !state->lists_every_cpu);
-	share_lines(state, wanted, heights, bottom - top);
 	for (size_t i = 0; i < state->grids.len; i++) {
-		widened |= grid_place(&state->grids.at[i], top, heights[i]);
+		struct grid *grid = &state->grids.at[i];
+
+		wanted[i] = grid_fit_width(grid, i != state->focus && !state->lists_every_cpu);
+	}
+	lines -= settle_minor_tables(state, wanted, heights, lines);
+	share_lines(state, wanted, heights, lines);
+	for (size_t i = 0; i < state->grids.len; i++) {
+		changed |= grid_place(&state->grids.at[i], top, heights[i]);
 		top += heights[i];
 	}
-	return widened;
+	return changed;
+}
+
+static int tables_line(const struct state *state)
+{
+	return tabs_line(state) + (LINES >= MIN_LINES_FOR_BARS ? pane_bar_height(state) : 0) +
+	       summary_lines(state);
+}
+
+/* The line after the last that a table can have. */
+static int tables_end(const struct state *state)
+{
+	return page_bottom(state) + (LINES < MIN_LINES_FOR_BARS);
+}
+
+/* The finding in focus is told in full, but leaves the tables some lines. */
+static int preview_lines(const struct state *state)
+{
+	return MIN(findings_draw_preview(state, 0, 0), (tables_end(state) - tables_line(state)) * 3 / 5);
 }
 
 void page_arrange(struct state *state)
 {
-	AUTO_STRINGS strings notes = { 0 };
-	int bars = LINES >= MIN_LINES_FOR_BARS;
-	int bottom = page_bottom(state) + 1 - bars;
+	AUTO_REASONS reasons current = { 0 };
+	int bottom;
 
 	state_select_wanted(state);
-	state_add_notes(state, &notes);
-	while (place_grids(state, tabs_line(state) + bars + summary_lines(state),
-			   bottom - note_lines(&notes)))
+	tags_drop_ended(&state->tags, state_task_table(state) ?: state->view->main);
+	while (place_grids(state, tables_line(state), tables_end(state) - preview_lines(state)))
 		;
-	/* Reasons that come and go take the last rows, so that no table jumps. */
-	state_explain_shown(state, &notes);
-	bottom -= note_lines(&notes);
+	if (dialog_covers_page(state))
+		return;
+	state_add_notes(state, NOTES_OF_SCREEN, &current);
+	page_notes_update(&state->notes, &current);
+	/* Notes come and go, so they take the last rows, and no table jumps. */
+	bottom = tables_end(state) - (int)state->notes.lines.len;
 	vec_for_each(grid, &state->grids) {
 		if (grid->y + grid->height > bottom)
 			grid_place(grid, grid->y, MAX(bottom - grid->y, 0));
 	}
 }
 
-static int tab_width(const struct state *state, size_t tab)
-{
-	return (int)text_width(state->tabs.at[tab].choice.pane->name) + 2;
-}
-
-static void write_status(struct buffer *status, const struct state *state)
-{
-	if (state->engine->timeline)
-		buffer_printf(status, "  replay: %s", state->engine->timeline->machine);
-	buffer_puts(status, state->engine->recorder ? "  recording" : "");
-	if (state_tab(state)->subject)
-		buffer_printf(status, "  of %s", state_tab(state)->subject);
-	if (state_tab(state)->filter)
-		buffer_printf(status, "  filter: %s", state_tab(state)->filter);
-	if (state_tab(state)->user)
-		buffer_printf(status, "  user: %s", state_tab(state)->user);
-	if (state->view->selected.group)
-		buffer_printf(status, "  group: %s", state->view->selected.group);
-	buffer_puts(status, state_options(state).only_ran ? "  idle hidden" : "");
-	buffer_puts(status, state->paused	   ? "  PAUSED" :
-			    state->reading_is_slow ? "  reading..." :
-						     "");
-}
-
-/* The tabs give way to the status, all but the current one. */
-static int room_for_tabs(const struct state *state)
-{
-	AUTO_BUFFER struct buffer status = { 0 };
-
-	write_status(&status, state);
-	return MIN(COLS, MAX(COLS - (int)text_width(buffer_text(&status)),
-			     state->paused ? 0 : tab_width(state, state->current)));
-}
-
-/* The leftmost that leaves the current one in view. */
-static size_t first_tab(const struct state *state)
-{
-	size_t first = state->current;
-
-	for (int room = room_for_tabs(state) - tab_width(state, first);
-	     first && tab_width(state, first - 1) <= room;)
-		room -= tab_width(state, --first);
-	return first;
-}
-
 size_t page_tab_at(const struct state *state, int y, int x)
 {
-	if (y != tabs_line(state) || LINES < MIN_LINES_FOR_BARS || x >= room_for_tabs(state))
-		return NO_INDEX;
-	for (size_t tab = first_tab(state); tab < state->tabs.len; tab++) {
-		x -= tab_width(state, tab);
-		if (x < 0)
-			return tab;
-	}
-	return NO_INDEX;
-}
-
-static void draw_tabs(const struct state *state)
-{
-	struct pen pen = { tabs_line(state), 0, room_for_tabs(state) };
-	AUTO_BUFFER struct buffer status = { 0 };
-
-	for (size_t tab = first_tab(state); tab < state->tabs.len; tab++) {
-		AUTO_FREE char *name = xasprintf(tab == state->current ? "[%s]" : " %s ",
-						 state->tabs.at[tab].choice.pane->name);
-
-		pen_text(&pen, tab == state->current ? STYLE_CURSOR : STYLE_PLAIN, name);
-	}
-	write_status(&status, state);
-	pen = (struct pen){ pen.y, pen.end, COLS };
-	pen_text(&pen, STYLE_STRONG, buffer_text(&status));
-}
-
-static void draw_hint(struct pen *pen, const char *key, const char *action, bool applies)
-{
-	if (!applies || (int)(strlen(key) + 1 + text_width(action)) > pen_room(pen))
-		return;
-	pen_text(pen, STYLE_STRONG, key);
-	pen->x++;
-	pen_text(pen, STYLE_LABEL, action);
-	pen->x += 2;
-}
-
-static bool is_worth_a_hint(const struct state *state, const struct key_binding *binding)
-{
-	const struct table *table = state->view->main;
-
-	if (binding->open.text && table->kind == ROWS_STACK)
-		return panes_lookup(state->panes, binding->open.text) ==
-		       profile_view_pane_for(state->panes, table);
-	if (binding->open.text && state->engine->timeline &&
-	    pane_needs_subject(panes_lookup(state->panes, binding->open.text)))
-		return false;
-	return columns_find_any(&table->columns,
-				binding->hint_beside.len ? &binding->hint_beside : &binding->sort);
-}
-
-/* The most useful come first, since those that do not fit are left out. */
-static void draw_footer(const struct state *state)
-{
-	bool is_replay = state->engine->timeline;
-	enum row_kind kind = state->view->main->kind;
-	struct pen pen = pen_at_line(LINES - 1);
-
-	if (state->message) {
-		pen_first_line(&pen, STYLE_ALARM, state->message);
-		return;
-	}
-	draw_hint(&pen, "q", "quit", true);
-	draw_hint(&pen, "h", "help", true);
-	draw_hint(&pen, "Esc", "back", state_tab(state)->opened_from != NO_INDEX);
-	draw_hint(&pen, "!", "findings", findings_line_count(state) && kind != ROWS_FINDING);
-	draw_hint(&pen, "[ ]", "step", is_replay);
-	draw_hint(&pen, "Z", state->playing ? "pause" : "play", is_replay);
-	draw_hint(&pen, "j", "jump", is_replay);
-	draw_hint(&pen, "n", "next",
-		  is_replay && (state->engine->analyser || state->condition.table));
-	draw_hint(&pen, "Tab", "pane", true);
-	draw_hint(&pen, "g", "group", state->view->selected.group);
-	draw_hint(&pen, "Right", "more columns", state_grid(state)->has_more_columns);
-	draw_hint(&pen, "Enter", "details", true);
-	draw_hint(&pen, "Space", "fold", state_grid(state)->table->tree);
-	vec_for_each(binding, &state->panes->keys)
-		draw_hint(&pen, (char[]){ binding->key, 0 }, binding->hint,
-			  binding->hint && is_worth_a_hint(state, binding));
-	draw_hint(&pen, "/", "search", true);
-	draw_hint(&pen, "\\", "filter", true);
-	draw_hint(&pen, "e", "events", true);
-	draw_hint(&pen, "t", "tree", row_kinds[kind].tree_name);
-	draw_hint(&pen, "y", "group by", row_kind_is(kind, KIND_TASK | KIND_GROUP));
-	draw_hint(&pen, "w", "table", state->grids.len > 1);
-	draw_hint(&pen, "< >", "sort", true);
-	draw_hint(&pen, "k", "signal", !is_replay && row_kind_is_task(kind));
-	draw_hint(&pen, "H", "threads", row_kind_is_task(kind));
-	draw_hint(&pen, "c", "command", row_kind_is_task(kind));
-}
-
-/* The help has all of a note that is cut here, and those that have no line. */
-static void draw_notes(const struct state *state)
-{
-	AUTO_STRINGS strings notes = { 0 };
-
-	state_add_notes(state, &notes);
-	state_explain_shown(state, &notes);
-	for (int i = 0; i < note_lines(&notes); i++) {
-		const char *more = " (h)";
-		struct pen pen = pen_at_line(page_bottom(state) - note_lines(&notes) + i);
-		bool fits = text_width(notes.at[i]) <= (size_t)COLS &&
-			    (i + 1 < MAX_NOTE_LINES || notes.len == MAX_NOTE_LINES);
-
-		pen.end -= fits ? 0 : (int)strlen(more);
-		pen_text(&pen, STYLE_NOTE, notes.at[i]);
-		pen.end = COLS;
-		pen_text(&pen, STYLE_NOTE, fits ? "" : more);
-	}
+	return y == tabs_line(state) && LINES >= MIN_LINES_FOR_BARS ? pane_bar_tab_at(state, x) :
+								      NO_INDEX;
 }
 
 static void draw_pane(const struct state *state)
 {
+	const struct grid *last = vec_last(&state->grids);
+
 	if (header_lines(state))
 		header_draw(&state->header);
 	if (tabs_line(state) > header_lines(state))
 		findings_draw_line(state, header_lines(state));
 	if (LINES >= MIN_LINES_FOR_BARS) {
-		draw_tabs(state);
-		draw_footer(state);
+		pane_bar_draw(state, tabs_line(state));
+		footer_draw(state);
 	}
 	if (summary_lines(state))
-		summary_draw(&state->view->summary, tabs_line(state) + 1);
+		summary_draw(&state->view->summary, tables_line(state) - summary_lines(state));
 	for (size_t i = 0; i < state->grids.len; i++)
-		grid_draw(&state->grids.at[i], i == state->focus);
-	draw_notes(state);
+		grid_draw(&state->grids.at[i], i == state->focus, &state->tags);
+	findings_draw_preview(state, last->y + last->height,
+			      page_bottom(state) - (int)state->notes.lines.len);
+	page_notes_draw(&state->notes, page_bottom(state));
 	if (page_bottom(state) < LINES - 1)
 		timeline_draw(state, page_bottom(state));
 }

@@ -281,24 +281,24 @@ static bool event_accepted(struct state *state, const struct prompt *prompt, str
 		      error);
 }
 
-static void take_moving_key(struct profile_view *profile, const struct state *state, int key)
+static bool take_moving_key(struct profile_view *profile, const struct state *state, int key)
 {
 	if (state->shows_flames)
-		flame_graph_take_key(&profile->flames, &profile->sampled->sums.tree, key);
-	else
-		call_list_take_key(&profile->list, &profile->sampled->sums.tree, key);
+		return flame_graph_take_key(&profile->flames, &profile->sampled->sums.tree, key);
+	return call_list_take_key(&profile->list, &profile->sampled->sums.tree, key);
 }
 
-/* A key that opens another kind of profile does so for the same subject. */
-static void take_other_key(struct profile_view *profile, struct state *state, int key)
+/* A key that opens another kind of profile does so for the same subject. False to close. */
+static bool take_other_key(struct profile_view *profile, struct state *state, int key)
 {
 	const struct pane *pane = panes_opened_by_key(state->panes, key);
 	AUTO_ERROR struct error error = { 0 };
 
 	if (!pane || pane->display != DISPLAY_CALL_TREE)
-		take_moving_key(profile, state, key);
-	else if (!sample(profile, state, pane, NULL, &error))
+		return take_moving_key(profile, state, key) || !dialog_pass_on(state, key);
+	if (!sample(profile, state, pane, NULL, &error))
 		state_set_message(state, "%s", error.message);
+	return true;
 }
 
 /* Each Esc undoes one thing, and the last closes it. */
@@ -352,14 +352,12 @@ static bool profile_view_take_key(struct dialog *dialog, struct state *state, in
 	case KEY_ESCAPE:
 		return undo(profile, state);
 	case 'q':
-	case '\t':
-	case KEY_BTAB:
-		/* These are the page's too. */
-		if (!dialog->below && (key != 'q' || state->view->main->kind == ROWS_STACK))
+		/* If evtop was started for this profile, there is nothing to go back to. */
+		if (!dialog->below && state->view->main->kind == ROWS_STACK)
 			ungetch(key);
 		return false;
 	default:
-		take_other_key(profile, state, key);
+		return take_other_key(profile, state, key);
 	}
 	return true;
 }

@@ -4,22 +4,27 @@
 
 #include <ctype.h>
 
+#define MAX_REMARK_LINES 3
+
+/* The cure comes last in the first line, so that is wrapped. The others point at a place. */
 static void draw_remark(const char *remark)
 {
 	AUTO_FREE char *copy = xstrdup(remark);
-	char *cure = strstr(copy, "; ");
-	int y = LINES - 2;
+	AUTO_STRINGS strings lines = { 0 };
+	char *rest = copy;
+	int y;
 
-	/* The cure comes last in a message, and must not be what is cut off. */
-	if (cure && cure < strchrnul(copy, '\n') && text_beyond(copy, COLS) < strchrnul(copy, '\n'))
-		cure[1] = '\n';
-	for (const char *at = copy; (at = strchr(at, '\n')); at++)
-		y--;
-	for (char *rest = copy; rest; y++) {
-		struct pen pen = pen_at_line(y);
+	text_wrap(&lines, strsep(&rest, "\n"), COLS);
+	while (lines.len > MAX_REMARK_LINES)
+		free(lines.at[--lines.len]);
+	while (rest)
+		strings_add(&lines, strsep(&rest, "\n"));
+	y = LINES - 1 - (int)lines.len;
+	vec_for_each(line, &lines) {
+		struct pen pen = pen_at_line(y++);
 
 		pen_clear(&pen);
-		pen_text(&pen, STYLE_ALARM, strsep(&rest, "\n"));
+		pen_text(&pen, STYLE_ALARM, *line);
 	}
 }
 
@@ -101,6 +106,7 @@ static void prompt_release(struct dialog *dialog, struct state *state)
 	struct prompt *prompt = (struct prompt *)dialog;
 
 	free(prompt->label);
+	vec_free(&prompt->tasks);
 	buffer_free(&prompt->text);
 	error_clear(&prompt->remark);
 }

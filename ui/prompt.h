@@ -20,7 +20,7 @@ struct prompt {
 	char *label;
 	struct buffer text;
 	struct error remark; /* a mistake, or what Tab could not choose between */
-	struct task_ref task; /* that the question is about, if any */
+	chosen_tasks tasks; /* that the question is about, if any */
 };
 
 struct prompt *prompt_open(struct state *state, const struct question *question, const char *label,

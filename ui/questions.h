@@ -6,9 +6,5 @@
 void ask_search(struct state *state, int unused);
 /* Goes to the next row that matches, or asks if nothing has been searched for. */
 void search_again(struct state *state, int unused);
-void ask_filter(struct state *state, int unused);
-void ask_user(struct state *state, int unused);
 void ask_interval(struct state *state, int unused);
 void ask_expression(struct state *state, int unused);
-void ask_signal(struct state *state, int unused);
-void ask_nice(struct state *state, int unused);

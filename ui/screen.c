@@ -145,7 +145,12 @@ static void draw(struct loop *loop)
 	loop->state.reading_is_slow = reading_is_slow(loop);
 	page_draw(&loop->state);
 	/* A dialog settles which rows it shows only as it draws them. */
-	loop->draw_at = loop->state.dialog && should_read_visible(loop) ? 0 : NEVER;
+	if (loop->state.dialog && should_read_visible(loop))
+		loop->draw_at = 0;
+	else if (dialog_covers_page(&loop->state))
+		loop->draw_at = NEVER;
+	else
+		loop->draw_at = loop->state.notes.change_at ?: NEVER;
 }
 
 /* Does what is due, and returns when something next will be. */
@@ -174,9 +179,9 @@ static uint64_t act_on_replay(struct loop *loop)
 	bool has_moved;
 	uint64_t next = playback_act(&loop->state, &has_moved);
 
-	if (has_moved || loop->draw_at != NEVER)
+	if (has_moved || now_ns() >= loop->draw_at)
 		draw(loop);
-	return next;
+	return MIN(next, loop->draw_at);
 }
 
 static void take_keys(struct loop *loop)

@@ -14,4 +14,5 @@ struct screen_settings {
 	char *(*save)(const void *context, struct error *error);
 	const void *save_context;
 	const char *first_message; /* may be NULL */
+	bool has_vim_keys;
 };

@@ -1,6 +1,6 @@
 #include "ui/state.h"
 
-#include "view/notes.h"
+#include "ui/vim_keys.h"
 
 void state_set_message(struct state *state, const char *format, ...)
 {
@@ -10,6 +10,62 @@ void state_set_message(struct state *state, const char *format, ...)
 	va_start(arguments, format);
 	state->message = xvasprintf(format, arguments);
 	va_end(arguments);
+	state->message_is_news = false;
+}
+
+void state_set_news(struct state *state, const char *format, ...)
+{
+	va_list arguments;
+
+	free(state->message);
+	va_start(arguments, format);
+	state->message = xvasprintf(format, arguments);
+	va_end(arguments);
+	state->message_is_news = true;
+}
+
+void state_refuse_key(struct state *state, int key)
+{
+	bool is_printable = key > ' ' && key <= '~';
+
+	state_set_message(state, "%s does nothing here; %s",
+			  is_printable ? (char[]){ (char)key, '\0' } : "that key",
+			  state->dialog		      ? "Esc goes back" :
+			  vim_key_for(state, 'h') == 'h' ? "h lists the keys" :
+							   "? lists the keys");
+}
+
+static struct table *task_table(const struct view *view, const struct table *focused)
+{
+	struct table *last = NULL;
+
+	vec_for_each(table, &view->tables) {
+		if (row_kind_is_task((*table)->kind) && (!last || last != focused))
+			last = *table;
+	}
+	return last;
+}
+
+struct table *state_task_table(const struct state *state)
+{
+	return task_table(state->view, state_grid(state)->table);
+}
+
+bool state_require_tasks(struct state *state)
+{
+	if (!state_task_table(state))
+		state_set_message(state, "that key is for a table of processes, and there is none here");
+	return state_task_table(state);
+}
+
+static struct table *filtered_table(const struct view *view, const struct tab *tab)
+{
+	return tab->filtered < view->tables.len ? view->tables.at[tab->filtered] : view->main;
+}
+
+struct table *state_filtered_table(const struct state *state)
+{
+	return filtered_table(state->view, state_tab(state));
 }
 
 static void swap_folds(struct tab *tab, struct tree *tree)
@@ -34,7 +90,7 @@ static void leave_tab(struct state *state)
 
 		vec_push(&tab->sorts,
 			 xasprintf("%c%s", table->ascending ? '-' : '+',
-				   table->sort_column == NO_INDEX ?
+				   table->sort_column == NO_INDEX || table->has_usual_sort ?
 					   "" :
 					   table->columns.at[table->sort_column].name));
 		grid_free(grid);
@@ -51,6 +107,8 @@ static void enter_tab(struct state *state, size_t index, struct view *view)
 	struct tab *tab = &state->tabs.at[index];
 
 	swap_folds(tab, view->main->tree);
+	if (index != state->current)
+		page_notes_free(&state->notes);
 	state->current = index;
 	state->view = view;
 	vec_grow(&state->grids, view->tables.len);
@@ -59,7 +117,8 @@ static void enter_tab(struct state *state, size_t index, struct view *view)
 			table_sort_by(view->tables.at[i], tab->sorts.at[i]);
 		if (view->tables.at[i] == view->main)
 			state->focus = tab->focus < view->tables.len ? tab->focus : i;
-		grid_init(&state->grids.at[i], view->tables.at[i]);
+		grid_init(&state->grids.at[i], view->tables.at[i],
+			  panes_lookup(state->panes, view->tables.at[i]->name));
 	}
 	view_watch(view);
 	state->needs_baseline = true;
@@ -69,19 +128,32 @@ static void enter_tab(struct state *state, size_t index, struct view *view)
 
 static bool add_filter(struct table *table, char *text, struct error *error)
 {
+	table->has_users_filter = true;
 	return table_add_filter(table, &(struct formula){ text, { .source = "the filter" } },
 				error);
 }
 
-static bool narrow(struct table *table, const struct tab *tab, struct error *error)
+static bool narrow(const struct view *view, const struct tab *tab, struct error *error)
 {
 	AUTO_FREE char *of_user = tab->user ? xasprintf("user == \"%s\"", tab->user) : NULL;
+	struct table *table = filtered_table(view, tab);
 
 	if (tab->filter && !filter_is_expression(tab->filter))
 		table->search_text = xstrdup(tab->filter);
 	else if (tab->filter && !add_filter(table, tab->filter, error))
 		return false;
-	return !of_user || add_filter(table, of_user, error);
+	return !of_user || add_filter(task_table(view, view->main) ?: view->main, of_user, error);
+}
+
+static bool hide_kernel_threads(const struct view *view, struct error *error)
+{
+	const struct formula condition = { "kernel_thread", { "the key K", .is_sealed = true } };
+
+	vec_for_each(table, &view->tables) {
+		if (row_kind_is_task((*table)->kind) && !table_add_exclusion(*table, &condition, error))
+			return false;
+	}
+	return true;
 }
 
 static void tab_free(struct tab *tab)
@@ -99,7 +171,8 @@ static bool show(struct state *state, size_t index, struct view_options options,
 	struct tab *tab = &state->tabs.at[index];
 	struct view *view = view_new(state->engine, tab->choice.pane, &options, error);
 
-	if (!view || !narrow(view->main, tab, error)) {
+	if (!view || !narrow(view, tab, error) ||
+	    (state->hides_kernel_threads && !hide_kernel_threads(view, error))) {
 		view_free(view);
 		return false;
 	}
@@ -137,17 +210,16 @@ static bool choose_subject(struct state *state, struct tab *tab)
 	struct value pid = column && column->event && grid_has_selection(grid) ?
 				   table_cell(grid->table, column, grid->cursor) :
 				   value_unknown(UNKNOWN_INAPPLICABLE);
-	struct task_ref task = { (pid_t)pid.number };
-	const char *name = "process";
+	struct chosen_task task = { .process.id = (pid_t)pid.number, .name = "process" };
 
 	if (state->engine->target.pids.len && (pid.state != KNOWN || state->engine->timeline))
 		return true;
 	if ((pid.state != KNOWN || row_kind_is_task(grid->table->kind) ||
 	     state->engine->timeline) &&
-	    !state_chosen_task(state, true, &task, &name))
+	    !state_chosen_task(state, &task))
 		return false;
-	tab->choice.options.subject.pid = task.id;
-	tab->subject = xasprintf("%s (%d)", name, task.id);
+	tab->choice.options.subject.pid = task.process.id;
+	tab->subject = xasprintf("%s (%d)", task.name, task.process.id);
 	return true;
 }
 
@@ -264,6 +336,8 @@ void state_free(struct state *state)
 	vec_for_each(tab, &state->tabs)
 		tab_free(tab);
 	free(state->search);
+	vec_free(&state->tags);
+	page_notes_free(&state->notes);
 	table_free(state->condition.table);
 	replay_scan_free(state->scan);
 	vec_free(&state->tabs);
@@ -271,33 +345,23 @@ void state_free(struct state *state)
 	free(state->message);
 }
 
-bool state_chosen_task(struct state *state, bool whole_process, struct task_ref *task,
-		       const char **name)
+bool state_chosen_task(struct state *state, struct chosen_task *task)
 {
 	const struct grid *grid = state_grid(state);
-	const struct table *table = grid->table;
-	const struct row *row;
-	struct value comm;
 
 	if (state->engine->timeline) {
 		state_set_message(state, "this is a recording, so there is no process to act on");
 		return false;
 	}
-	if (!row_kind_is_task(table->kind) || !grid_has_selection(grid)) {
+	if (!row_kind_is_task(grid->table->kind) || !grid_has_selection(grid)) {
 		state_set_message(state, "first choose a process, with the arrow keys or /");
 		return false;
 	}
-	row = table_row(table, grid->cursor);
-	if (row->ended) {
+	if (table_row(grid->table, grid->cursor)->ended) {
 		state_set_message(state, "no running process is behind this row");
 		return false;
 	}
-	comm = table_cell(table, columns_find_exactly(&table->columns, "comm"), grid->cursor);
-	if (whole_process && table->kind == ROWS_THREAD)
-		row = &table->engine->frame.rows[ROWS_PROCESS].slots.at[row->parent];
-	*task = (struct task_ref){ (pid_t)row->id, row->birth,
-				   table->kind == ROWS_THREAD && !whole_process };
-	*name = comm.state == KNOWN ? comm.text : "-";
+	*task = chosen_task_at(grid->table, grid->cursor);
 	return true;
 }
 
@@ -312,34 +376,39 @@ void state_toggle_pause(struct state *state)
 		state->paused = !state->paused;
 }
 
-void state_add_notes(const struct state *state, strings *notes)
+/* A table that has no line of titles has no dash to explain. */
+static void add_notes_of_grid(const struct grid *grid, enum note_scope scope, reasons *all)
 {
-	if (state->view->selected.notice)
-		strings_add(notes, state->view->selected.notice);
-	vec_for_each(table, &state->view->tables) {
-		if (state->view->selected.group_is_absent)
-			table_explain_left_off(*table, notes);
-	}
-	table_add_notes(state_grid(state)->table, true, notes);
-	vec_for_each(table, &state->view->tables)
-		table_add_notes(*table, true, notes);
-	if (state->view->selected.left_out.len) {
-		AUTO_FREE char *titles = strings_join(&state->view->selected.left_out, ", ");
+	AUTO_REASONS reasons own = { 0 };
 
-		vec_push(notes, xasprintf("%s: %s", titles,
-					  state->engine->timeline ?
-						  "not recorded" :
-						  "left out here; evtop --doctor says why"));
-	}
-	table_add_notes(state->header.table, true, notes);
-	table_add_notes(state->view->summary.table, true, notes);
+	if (scope == NOTES_OF_SCREEN && (grid->is_strip || !grid->height))
+		return;
+	table_add_notes(grid->table, scope, &own);
+	vec_for_each(reason, &own)
+		reason->must_stay |= table_has_failed(grid->table);
+	reasons_add_all(all, &own);
 }
 
-void state_explain_shown(const struct state *state, strings *notes)
+/* Those of the table in focus come first, and those that come and go with the rows last. */
+void state_add_notes(const struct state *state, enum note_scope scope, reasons *all)
 {
-	table_explain_shown(state_grid(state)->table, false, notes);
+	const struct selection_report *selected = &state->view->selected;
+	const struct table *figures[] = { state->view->summary.table, state->header.table };
+
+	if (selected->notice)
+		reasons_add(all, selected->notice, NULL, NULL);
+	add_notes_of_grid(state_grid(state), selected->group_is_absent ? NOTES_OF_HELP : scope, all);
+	vec_for_each(reason, all)
+		reason->must_stay |= selected->group_is_absent;
+	vec_for_each(grid, &state->grids)
+		add_notes_of_grid(grid, scope, all);
+	reasons_add_all(all, &selected->left_out);
+	array_for_each(table, figures)
+		table_add_notes(*table, scope, all);
+
+	table_explain_shown(state_grid(state)->table, scope, all);
 	vec_for_each(table, &state->view->tables)
-		table_explain_shown(*table, false, notes);
-	table_explain_shown(state->view->summary.table, false, notes);
-	table_explain_shown(state->header.table, false, notes);
+		table_explain_shown(*table, scope, all);
+	array_for_each(table, figures)
+		table_explain_shown(*table, scope, all);
 }

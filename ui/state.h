@@ -3,16 +3,18 @@
 
 #include "rules/replay_scan.h"
 #include "ui/grid.h"
+#include "ui/page_notes.h"
 #include "ui/settings.h"
 #include "view/figure_table.h"
+#include "view/notes.h"
 
 /* A pane that Tab visits, and what the user has done to it. */
 struct tab {
 	struct choice choice;
 	strings sorts; /* by table, as for -o; empty until the tab has been left once */
 	size_t focus; /* a table's index, or NO_INDEX for the main one */
-	/* For the main table. Either may be NULL. */
-	char *filter, *user;
+	char *filter, *user; /* either may be NULL */
+	size_t filtered; /* the index of the table that the filter is for */
 	struct idmap folded; /* as in its tree, while another tab is shown */
 
 	/* A tab that a key has opened is the last, and goes when it is left. */
@@ -51,11 +53,15 @@ struct state {
 	VEC(struct grid) grids;
 	size_t focus;
 	struct wanted_row wanted[WANTED_ROWS]; /* until the next key */
+	struct page_notes notes;
 
 	char *message; /* until the next key */
+	bool message_is_news; /* of something that was done, rather than a refusal */
+	chosen_tasks tags;
 	struct dialog *dialog; /* the topmost; may be NULL */
 	char *search; /* may be NULL */
 	bool lists_every_cpu; /* rather than drawing a heat map */
+	bool hides_kernel_threads;
 	bool shows_flames; /* a profile is a flame graph rather than a list */
 	bool paused, quitting;
 	bool reading_is_slow; /* as last drawn */
@@ -95,6 +101,12 @@ static inline struct view_options state_options(const struct state *state)
 	return state->tabs.at[state->current].choice.options;
 }
 
+struct table *state_filtered_table(const struct state *state);
+/* The table of processes or threads: the one in focus, or else the last. NULL if there is none. */
+struct table *state_task_table(const struct state *state);
+/* Whether there is one. If not, the message says that the key needs it. */
+bool state_require_tasks(struct state *state);
+
 /* Shows a tab with these options. If it cannot be built, nothing changes but the message. */
 bool state_show(struct state *state, size_t tab, struct view_options options);
 /* Shows the pane's tab, or else opens one for it. If it needs a process, that is the chosen one. */
@@ -109,12 +121,12 @@ void state_want_rows(struct state *state, const struct wanted_row rows[WANTED_RO
 void state_select_wanted(struct state *state);
 /* Builds the current tab again, after a change to it or to its pane. */
 bool state_rebuild(struct state *state, struct error *error);
-/* The task that the cursor is on, or its process. If there is none, the message says so. */
-bool state_chosen_task(struct state *state, bool whole_process, struct task_ref *task,
-		       const char **name);
+/* The task that the cursor is on. If there is none, the message says so. */
+bool state_chosen_task(struct state *state, struct chosen_task *task);
 void state_toggle_pause(struct state *state);
 void state_set_message(struct state *state, const char *format, ...) PRINTF_LIKE(2);
+void state_set_news(struct state *state, const char *format, ...) PRINTF_LIKE(2);
+/* Sets the message for a key that has no meaning here. */
+void state_refuse_key(struct state *state, int key);
 /* The reasons why values in the current tab are missing or limited. */
-void state_add_notes(const struct state *state, strings *notes);
-/* The reasons for the other unknown cells in view. These come and go with the rows. */
-void state_explain_shown(const struct state *state, strings *notes);
+void state_add_notes(const struct state *state, enum note_scope scope, reasons *all);

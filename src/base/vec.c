@@ -30,6 +30,19 @@ void strings_add_once(strings *list, const char *text)
 		strings_add(list, text);
 }
 
+void strings_remove(strings *list, const char *text)
+{
+	size_t kept = 0;
+
+	vec_for_each(item, list) {
+		if (strcmp(*item, text) == 0)
+			free(*item);
+		else
+			list->at[kept++] = *item;
+	}
+	list->len = kept;
+}
+
 bool strings_contain(const strings *list, const char *text)
 {
 	vec_for_each(item, list) {

@@ -49,6 +49,7 @@ typedef VEC(char *) strings;
 
 void strings_add(strings *list, const char *text);
 void strings_add_once(strings *list, const char *text);
+void strings_remove(strings *list, const char *text);
 bool strings_contain(const strings *list, const char *text);
 /* Adds each piece of text between separators, trimmed; empty pieces are left out. */
 void strings_split(strings *list, const char *text, const char *separators);

@@ -19,6 +19,13 @@ enum opening logger_open(struct logger *logger, struct error *error)
 {
 	const struct format *format = logger->format;
 
+	vec_for_each(logged, &logger->report.tables) {
+		if (logger->report.label && columns_find_exactly(&logged->table->columns, LABEL_FIELD)) {
+			error_set(error, "--label adds the field " LABEL_FIELD
+					 ", which a column has taken; rename that column");
+			return OPEN_MISMATCH;
+		}
+	}
 	logger->begun = true;
 	if (format->begin && !format->begin(&logger->report, &logger->destination.header, error))
 		return OPEN_MISMATCH;
@@ -72,14 +79,20 @@ static void give_notes(struct logger *logger, const logged_tables *written)
 		if ((*view)->selected.notice)
 			strings_add_once(&logger->notes_given, (*view)->selected.notice);
 	}
-	vec_for_each(logged, &logger->report.tables)
-		table_add_notes(logged->table, false, &logger->notes_given);
-	vec_for_each(logged, written) {
-		if (!logger->conclude)
-			table_explain_logged(logged->table, &logger->explained,
-					     &logger->notes_given);
+	vec_for_each(logged, &logger->report.tables) {
+		AUTO_REASONS reasons all = { 0 };
+
+		table_add_notes(logged->table, NOTES_OF_LOG, &all);
+		reasons_write(&all, "", &logger->notes_given);
 	}
-	for (; given < logger->notes_given.len; given++)
+	vec_for_each(logged, written) {
+		AUTO_REASONS reasons all = { 0 };
+
+		if (!logger->conclude)
+			table_explain_logged(logged->table, &logger->explained, &all);
+		reasons_write(&all, "", &logger->notes_given);
+	}
+	for (; !logger->keeps_notes_back && given < logger->notes_given.len; given++)
 		complain("%s", logger->notes_given.at[given]);
 }
 
@@ -203,6 +216,13 @@ bool logger_run(struct logger *logger, size_t count, next_interval_fn *next, voi
 			return false;
 	}
 	return write_last(logger, error);
+}
+
+void logger_explain_summary(struct logger *logger)
+{
+	struct logged_table summary = { SUMMARY_PANE, logger->report.summary };
+
+	give_notes(logger, &(logged_tables){ &summary, !is_parsed_from_stderr(logger), 1 });
 }
 
 bool logger_write_summary(struct logger *logger, struct error *error)

@@ -15,6 +15,8 @@ struct logger {
 	/* If it is set, only the last interval is written, after a call to this. */
 	void (*conclude)(struct logger *logger);
 
+	bool keeps_notes_back; /* since another process has given them */
+
 	bool begun;
 	size_t intervals; /* that logger_run has had */
 	uint64_t end_wall_ns; /* of the last of them. A replay can have gone past that */
@@ -53,6 +55,8 @@ bool logger_run(struct logger *logger, size_t count, next_interval_fn *next, voi
 bool logger_wants_interval(const struct logger *logger, size_t count);
 
 bool logger_write_interval(struct logger *logger, struct error *error);
+/* Gives the notes that writing it would. */
+void logger_explain_summary(struct logger *logger);
 bool logger_write_summary(struct logger *logger, struct error *error);
 
 /* The parts of taking a baseline that a replay needs. */

@@ -28,6 +28,8 @@ struct app {
 	struct panes panes;
 	struct perf_source *perf;
 	struct command command;
+	struct repeats *repeats;
+	enum repeat_role role;
 	char *warning;
 	struct error error;
 };
@@ -129,7 +131,7 @@ static int add_sources(struct app *app)
 static int run(struct app *app, int argc, char **argv)
 {
 	struct buffer text = { 0 };
-	int status;
+	int status = STATUS_OK;
 
 	if (!options_parse(&app->options, argc, argv, &app->error))
 		return STATUS_USAGE;
@@ -143,6 +145,10 @@ static int run(struct app *app, int argc, char **argv)
 
 	if (!guard_borrowed_privileges(app))
 		return STATUS_FAILED;
+	if (app->options.repeats && app->options.mode == MODE_MONITOR)
+		app->role = repeats_run(&app->repeats, app->options.repeats, &status, &app->error);
+	if (app->role == REPEAT_FAILED)
+		return status;
 	if (!host_init(&app->host, app->options.root, &app->error))
 		return app->options.root ? STATUS_USAGE : STATUS_FAILED;
 	app->host.no_bpf = app->options.no_bpf;
@@ -171,7 +177,7 @@ static int run(struct app *app, int argc, char **argv)
 		return describe(app);
 	return monitor_run(&(struct monitor){ &app->engine, &app->panes, &app->host, &app->options,
 					      &app->defaults, &app->command, &app->error,
-					      app->warning });
+					      app->warning, app->repeats, app->role });
 }
 
 /* A closed standard stream must stay unusable, rather than become the next file that is opened. */

@@ -31,12 +31,13 @@ struct run {
 	uint64_t saved_until_ns, cpu_used_ns;
 };
 
-void measure_add_summary(struct logger *logger, struct summary *summary)
+void measure_add_summary(struct logger *logger, struct summary *summary, struct repeats *repeats)
 {
 	const logged_tables *list = &logger->report.tables;
 	bool is_one_row = list->len == 1 && list->at[0].table->kind == ROWS_SYSTEM;
 
-	summary_init(summary, logger->engine, is_one_row ? list->at[0].table : NULL);
+	summary_init(summary, logger->engine, is_one_row ? list->at[0].table : NULL, repeats);
+	logger->keeps_notes_back = repeats && repeats->runs;
 	logger->report.summary = summary->table;
 }
 
@@ -155,7 +156,9 @@ static void report_end(struct run *run)
 			       run->logger->start_ns,
 		       run->command->status,
 		       is_measured ? (uint64_t)run->command->children.reaped.ru_maxrss * 1024 : 0);
-	if (!run->failed && !run->logger->destination.reader_left)
+	if (run->summary->repeats)
+		logger_explain_summary(run->logger);
+	else if (!run->failed && !run->logger->destination.reader_left)
 		run->failed = !logger_write_summary(run->logger, run->error);
 }
 
@@ -186,4 +189,12 @@ bool measure_run(struct logger *logger, struct summary *summary, struct command 
 	report_end(&run);
 	accumulator_free(&run.window);
 	return !run.failed;
+}
+
+bool measure_report_repeats(struct logger *logger, struct summary *summary, struct error *error)
+{
+	summary_finish_repeats(summary);
+	logger->end_wall_ns = clock_ns(CLOCK_REALTIME);
+	logger->report.runs = summary->repeats->runs;
+	return logger_write_summary(logger, error);
 }

@@ -190,7 +190,8 @@ static int run_screen(const struct monitor *monitor, choices *list, struct deman
 						  task_control_for(monitor->host),
 						  has_usual_definitions ? save : NULL,
 						  monitor,
-						  monitor->warning };
+						  monitor->warning,
+						  monitor->defaults->has_vim_keys };
 
 	choose_remaining_panes(list, monitor->engine, monitor->panes);
 	if (get_ready(monitor, BIT(PRIVILEGE_CONTROL) | BIT(PRIVILEGE_KERNEL_SYMBOLS), demand) &&
@@ -203,7 +204,9 @@ static int run_logger(const struct monitor *monitor, struct logger *logger, stru
 		      struct demand demand)
 {
 	const struct options *options = monitor->options;
-	enum opening opening = logger_open(logger, monitor->error);
+	enum opening opening = options->repeats && !summary_can_repeat(summary, monitor->error) ?
+				       OPEN_MISMATCH :
+				       logger_open(logger, monitor->error);
 
 	if (opening != OPENED)
 		return opening == OPEN_MISMATCH ? STATUS_USAGE : STATUS_FAILED;
@@ -218,6 +221,10 @@ static int run_logger(const struct monitor *monitor, struct logger *logger, stru
 							0,
 				 monitor->error) ?
 			       STATUS_OK :
+			       STATUS_FAILED;
+	if (monitor->role == REPEAT_REPORTS)
+		return measure_report_repeats(logger, summary, monitor->error) ?
+			       monitor->repeats->status :
 			       STATUS_FAILED;
 	if (!measure_run(logger, summary, monitor->command, options->interval_ns, options->count,
 			 monitor->error))
@@ -261,6 +268,8 @@ static int run_log(const struct monitor *monitor, const choices *list, const str
 		.format = format,
 		.report = { .width = options->width,
 			    .separator = options->separator,
+			    .label = options->label,
+			    .is_for_humans = options->is_for_humans,
 			    .has_intervals = !options->command || options->interval_ns },
 		/* The command keeps standard output to itself. */
 		.destination = { options->output, options->output  ? -1 :
@@ -281,7 +290,7 @@ static int run_log(const struct monitor *monitor, const choices *list, const str
 			logged->table->top = format->default_top;
 	}
 	if (options->command)
-		measure_add_summary(&logger, &summary);
+		measure_add_summary(&logger, &summary, monitor->repeats);
 	if (options->why)
 		why_prepare(&logger);
 	status = run_logger(monitor, &logger, &summary, demand);

@@ -3,6 +3,7 @@
 
 #include "cli/choose.h"
 #include "cli/command.h"
+#include "cli/repeats.h"
 #include "cli/status.h"
 #include "model/host.h"
 
@@ -17,6 +18,8 @@ struct monitor {
 	struct command *command;
 	struct error *error;
 	const char *warning; /* already on standard error, which the screen hides; may be NULL */
+	struct repeats *repeats; /* NULL without -r */
+	enum repeat_role role;
 };
 
 /* Returns the exit status, which may be the command's. */

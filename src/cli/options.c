@@ -2,12 +2,15 @@
 
 #include "base/clock.h"
 #include "base/nearest.h"
+#include "cli/option_checks.h"
 #include "config/arguments.h"
 
 #include <getopt.h>
 #include <limits.h>
 
 #define USUAL_MAX_SLOWDOWN_PCT 100
+#define HELP_INDENT 30
+#define HELP_WIDTH 100
 
 enum {
 	ROWS = CHAR_MAX + 1,
@@ -32,6 +35,8 @@ enum {
 	SELF_TEST,
 	WHY,
 	NO_RULES,
+	HUMAN,
+	LABEL,
 };
 
 /* A row with no name is a heading of the help. */
@@ -47,6 +52,7 @@ static const struct flag {
 	{ 'd', "delay", "SECONDS", "interval; 1 by default, 0.01 at least" },
 	{ 'I', "interval-print", "MS", "the same, in milliseconds" },
 	{ 'n', "iterations", "COUNT", "stop after so many intervals" },
+	{ 'r', "repeat", "N", "run the command N times; report means and deviations" },
 	{ .help = "What to measure" },
 	{ 'p', "pid", "PID,...", "only these processes" },
 	{ TID, "tid", "TID", "as -p, and only this thread's call paths" },
@@ -57,7 +63,8 @@ static const struct flag {
 	{ NO_BPF, "no-bpf", NULL, "load no BPF program" },
 	{ MAX_SLOWDOWN, "max-slowdown", "PERCENT", "stop tracking a heap past this cost; 100 by default" },
 	{ .help = "Columns" },
-	{ 'P', "pane", "PANE,...", "overview, memory, network, runqueue, profile, blocked, heap, ..." },
+	{ 'P', "pane", "PANE,...", "overview, memory, network, runqueue, counters, disks, tcp, "
+	  "interrupts, descriptors, cgroups, host, findings, profile, ..." },
 	{ 'g', "group", "GROUP", "counters: ipc, cache, branch, tlb, topdown, bandwidth, ..." },
 	{ 'e', "event", "EVENTS", "add events, in perf's syntax" },
 	{ 'M', "metric", "METRICS", "add metrics, or groups of them" },
@@ -80,6 +87,8 @@ static const struct flag {
 	{ 'x', "field-separator", "SEP", "perf stat's layout" },
 	{ OUTPUT, "output", "FILE", "append to this file; prometheus replaces it" },
 	{ 'w', "width", "WIDTH", "cut lines of text at this width" },
+	{ HUMAN, "human", NULL, "abbreviate the numbers of a text log, as on the screen" },
+	{ LABEL, "label", "TEXT", "add a field with this text to every row" },
 	{ .help = "Recordings" },
 	{ RECORD, "record", "FILE", "append raw samples to this file; silent in a pipe without -b" },
 	{ 'q', "quiet", NULL, "only record: no screen and no log" },
@@ -108,6 +117,7 @@ void options_describe(struct buffer *out)
 			 "A command is measured with its descendants, or with -p, -u, -G,\n"
 			 "-C, -a or -A only sets how long to measure.\n");
 	array_for_each(flag, flags) {
+		AUTO_STRINGS strings lines = { 0 };
 		size_t start = out->len;
 
 		if (!flag->name) {
@@ -119,8 +129,15 @@ void options_describe(struct buffer *out)
 		else
 			buffer_puts(out, "      ");
 		buffer_printf(out, "--%s %s", flag->name, flag->argument ?: "");
-		buffer_printf(out, "%*s%s\n", 30 - (int)(out->len - start), "",
-			      flag->code == ROWS ? kinds : flag->help);
+		/* The shells' completions read the kinds from one line. */
+		if (flag->code == ROWS)
+			strings_add(&lines, kinds);
+		else
+			text_wrap(&lines, flag->help, HELP_WIDTH - HELP_INDENT);
+		vec_for_each(line, &lines) {
+			buffer_printf(out, "%*s%s\n", HELP_INDENT - (int)(out->len - start), "", *line);
+			start = out->len;
+		}
 	}
 	buffer_puts(out, "\nPress h on the screen for the keys. The manual: man evtop\n");
 }
@@ -217,6 +234,12 @@ static bool apply_checked(struct options *options, int code, char *argument, str
 		return parse_interval(argument, NS_PER_MS, &options->interval_ns, error);
 	case 'n':
 		return parse_count(argument, &options->count, error);
+	case 'r':
+		return parse_count(argument, &options->repeats, error);
+	case LABEL:
+		options->label = argument;
+		options->batch = true;
+		return *argument || fail(error, "expected a text, such as before or after");
 	case TOP:
 		return parse_count(argument, &options->top, error);
 	case 'w':
@@ -249,6 +272,8 @@ static bool apply_switch(struct options *options, int code)
 	switch (code) {
 	case NO_BPF:
 		return options->no_bpf = true;
+	case HUMAN:
+		return options->is_for_humans = options->batch = true;
 	case NO_RULES:
 		return options->no_rules = true;
 	case 'q':
@@ -395,69 +420,6 @@ void options_forgive_absent_events(struct options *options)
 	options->filter.origin.strictness = options->sort.origin.strictness = NAMES_PORTABLE;
 }
 
-static bool take_command(struct options *options, char **command, bool says_all,
-			 struct error *error)
-{
-	options->command = command;
-	options->batch = true;
-	options->measures_command =
-		!says_all && !target_is_tasks(&options->target) && !options->target.cpus;
-	if (options->measures_command && options->rows != ROWS_NONE &&
-	    options->rows != ROWS_SYSTEM && !row_kind_is(options->rows, KIND_NEEDS_SUBJECT))
-		return fail(error,
-			    "a measured command is reported as its total, not by %s; with -u, -p "
-			    "or -G, "
-			    "the command only sets the duration and any rows will do",
-			    row_kind_name(options->rows));
-	if (options->measures_command && options->panes.len > 1)
-		return fail(error, "a measured command has one summary, so it takes one pane; add "
-				   "columns with -e or -M");
-	if (options->rows == ROWS_NONE && (options->measures_command || !options->panes.len))
-		options->rows = ROWS_SYSTEM;
-	return true;
-}
-
-static bool check_recording(const struct options *options, bool has_command, struct error *error)
-{
-	if (options->record && options->replay)
-		return fail(error, "--record and --replay were both asked for; choose one");
-	if ((options->record || options->replay) && has_command)
-		return fail(error,
-			    "a recording takes no command; record in the background while it runs");
-	if (options->replay &&
-	    (options->root || options->bpf_paths.len || options->mode == MODE_DOCTOR))
-		return fail(error, "--replay reads only the recording, so it takes no --root, "
-				   "--bpf or --doctor");
-	if (options->mode == MODE_SELF_TEST &&
-	    (options->replay || options->root || options->command || options->target.cpus ||
-	     target_is_tasks(&options->target)))
-		return fail(error,
-			    "--self-test counts only its own loops; to choose their CPU, run "
-			    "it under taskset");
-	if (options->target.tid && (options->replay || options->target.pids.len > 1))
-		return fail(error,
-			    "--tid chooses one thread to sample, so it takes no -p or --replay");
-	if ((options->from || options->to) && !options->replay)
-		return fail(error,
-			    "--from and --to choose a part of a recording; add --replay FILE");
-	if (options->quiet && (!options->record || options->batch))
-		return fail(error,
-			    "-q only records, so it takes --record FILE and no flag for a log");
-	return true;
-}
-
-static bool prepare_why(struct options *options, bool has_command, struct error *error)
-{
-	if (options->panes.len || options->rows || options->group.text || has_command ||
-	    options->no_rules)
-		return fail(error,
-			    "--why reports the findings of the whole machine, so it takes no "
-			    "pane, rows, group, command or --no-rules");
-	column_specs_add(&options->panes, COLUMN_ANY, "findings",
-			 (struct origin){ .source = "--why" });
-	return true;
-}
-
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)
 {
 	struct option longs[ARRAY_SIZE(flags) + 1] = { 0 }, *next = longs;
@@ -486,23 +448,14 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 				!apply(options, flag_with_code(code), optarg, error))
 			return false;
 	}
-	if (options->why && !prepare_why(options, optind < argc, error))
-		return false;
-	if (options->format && strcasecmp(options->format, "folded") == 0 && !options->panes.len)
-		column_specs_add(&options->panes, COLUMN_ANY, "allocations",
-				 (struct origin){ .source = "--format" });
-	if (!check_recording(options, optind < argc && options->mode != MODE_LIST, error))
-		return false;
+	if (optind == argc && strcmp(argv[argc - 1], "--") == 0)
+		return fail(error, "expected a command after --");
 	if (options->mode == MODE_CHECK)
 		options_forgive_absent_events(options);
-	if (options->separator && options->rows == ROWS_NONE &&
-	    (options->columns.len || options->bpf_paths.len) && !options->panes.len)
-		options->rows = ROWS_SYSTEM;
-	if (optind == argc)
-		return strcmp(argv[argc - 1], "--") != 0 ||
-		       fail(error, "expected a command after --");
-	return options->mode == MODE_LIST ? take_word(options, argv[optind], error) :
-					    take_command(options, argv + optind, says_all, error);
+	if (optind < argc && options->mode == MODE_LIST && !take_word(options, argv[optind], error))
+		return false;
+	return options_combine(options, optind < argc && options->mode != MODE_LIST ? argv + optind : NULL,
+			       says_all, error);
 }
 
 void options_free(struct options *options)

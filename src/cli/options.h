@@ -25,6 +25,7 @@ struct options {
 	struct target target; /* its pids may still be threads' */
 	const char *root;
 	char **command; /* NULL if there is none */
+	size_t repeats; /* 0 without -r */
 	bool measures_command; /* rather than only lasting as long */
 
 	column_specs panes, columns;
@@ -38,6 +39,8 @@ struct options {
 	const char *format; /* NULL for text */
 	const char *separator; /* of -x */
 	const char *output;
+	const char *label; /* may be NULL */
+	bool is_for_humans;
 	size_t width; /* 0 for no limit */
 
 	const char *record, *replay, *from, *to; /* each may be NULL */

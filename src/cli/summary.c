@@ -5,6 +5,9 @@
 #include "output/format.h"
 
 #define MEAN_SUFFIX "_mean"
+#define DEVIATION_SUFFIX "_stddev"
+/* With -r, exit_status and runs come before the figures. */
+#define FIRST_REPEATED_FIGURE 2
 
 /* A formula of counters is worked out from their totals. Any other is followed sample by sample. */
 static bool is_level(const struct column *column)
@@ -38,27 +41,66 @@ static void add_column(columns *list, const struct column *like, char *name)
 	columns_append(list, column);
 }
 
-void summary_init(struct summary *summary, struct engine *engine, const struct table *of)
+static void add_figure(columns *list, const struct summary *summary, const struct column *like,
+		       char *name)
 {
-	const struct column status = { .name = "exit_status",
-				       .description = "The command's exit status",
-				       .unit = UNIT_ID,
-				       .unit_name = "",
-				       .is_property = true };
+	struct column deviation = *like;
+
+	add_column(list, like, name);
+	if (!summary->repeats || like->is_property)
+		return;
+	/* It is no count of the event, so it must not be exported as a counter. */
+	deviation.event = NULL;
+	deviation.description = "The standard deviation of that figure over the runs";
+	deviation.is_deviation = true;
+	add_column(list, &deviation, format_derived_name(&summary->of->columns, name, DEVIATION_SUFFIX));
+}
+
+static void add_property(columns *list, char *name, const char *description)
+{
+	add_column(list, &(struct column){ .description = description,
+					   .unit = UNIT_ID,
+					   .unit_name = "",
+					   .is_property = true }, name);
+}
+
+void summary_init(struct summary *summary, struct engine *engine, const struct table *of,
+		  struct repeats *repeats)
+{
 	columns list = { 0 };
 
 	*summary = (struct summary){
-		.of = of, .levels = xcalloc(of ? of->columns.len : 0, sizeof(*summary->levels))
+		.of = of,
+		.levels = xcalloc(of ? of->columns.len : 0, sizeof(*summary->levels)),
+		.repeats = of ? repeats : NULL,
 	};
-	add_column(&list, &status, xstrdup(status.name));
+	add_property(&list, xstrdup("exit_status"), "The command's exit status");
+	if (summary->repeats)
+		add_property(&list, format_derived_name(&of->columns, "runs", ""),
+			     "How many times the command was run");
 	for (size_t i = 0; of && i < of->columns.len; i++) {
-		add_column(&list, &of->columns.at[i], xstrdup(of->columns.at[i].name));
-		if (is_level(&of->columns.at[i]))
-			add_column(&list, &of->columns.at[i],
-				   format_derived_name(&of->columns, of->columns.at[i].name,
-						       MEAN_SUFFIX));
+		const struct column *column = &of->columns.at[i];
+
+		add_figure(&list, summary, column, xstrdup(column->name));
+		if (is_level(column))
+			add_figure(&list, summary, column,
+				   format_derived_name(&of->columns, column->name, MEAN_SUFFIX));
 	}
 	summary->table = table_new(engine, "summary", ROWS_SYSTEM, &list);
+}
+
+bool summary_can_repeat(const struct summary *summary, struct error *error)
+{
+	if (!summary->of)
+		return fail(error, "-r takes the mean of one total, which these rows do not have; "
+				   "use -a, or choose columns with -e or -M");
+	vec_for_each(column, &summary->table->columns) {
+		if (column->unit == UNIT_TEXT)
+			return fail(error, "-r takes the mean of numbers, and %s is a text; leave it out",
+				    column->name);
+	}
+	return summary->table->columns.len <= MAX_REPEATED_FIGURES ||
+	       fail(error, "-r has room for %d figures; choose fewer columns", MAX_REPEATED_FIGURES);
 }
 
 void summary_free(struct summary *summary)
@@ -137,6 +179,32 @@ static void set_cell(struct column *column, struct value value)
 	column->query.program = program_new_constant(value);
 }
 
+/* Returns the next figure's cell. */
+static struct column *set_figure(struct summary *summary, struct column *cell, struct value value)
+{
+	size_t index = cell - summary->table->columns.at;
+
+	set_cell(cell, value);
+	if (!summary->repeats)
+		return cell + 1;
+	spread_add(&summary->repeats->figures[index], value,
+		   cell->event ? frame_running_ns(&summary->run.frame,
+						  (struct need){ cell->event, ROWS_SYSTEM }, 0) :
+				 0);
+	if (cell->is_property)
+		return cell + 1;
+	/* One run's summary is only explained, and this cell has no reason of its own to give. */
+	set_cell(cell + 1, value_of(0));
+	return cell + 2;
+}
+
+static void add_run(struct repeats *repeats, uint64_t elapsed_ns, int exit_status)
+{
+	repeats->runs++;
+	repeats->elapsed_ns += ((double)elapsed_ns - repeats->elapsed_ns) / (double)repeats->runs;
+	repeats->status = repeats->status ?: exit_status;
+}
+
 void summary_finish(struct summary *summary, uint64_t elapsed_ns, int exit_status,
 		    uint64_t largest_rss)
 {
@@ -145,6 +213,10 @@ void summary_finish(struct summary *summary, uint64_t elapsed_ns, int exit_statu
 	accumulator_set_length(&summary->run, elapsed_ns);
 	summary->table->frame = &summary->run.frame;
 	set_cell(cell++, value_of(exit_status));
+	if (summary->repeats) {
+		add_run(summary->repeats, elapsed_ns, exit_status);
+		set_cell(cell++, value_of((double)summary->repeats->runs));
+	}
 	for (size_t i = 0; summary->of && i < summary->of->columns.len; i++) {
 		const struct column *column = &summary->of->columns.at[i];
 		struct level_record level = summary->levels[i];
@@ -152,7 +224,7 @@ void summary_finish(struct summary *summary, uint64_t elapsed_ns, int exit_statu
 			op_apply(OP_DIVIDE, level.weighted_sum, value_of(level.seconds));
 
 		if (!is_level(column)) {
-			set_cell(cell++, column_evaluate(column, &summary->run.frame, 0));
+			cell = set_figure(summary, cell, column_evaluate(column, &summary->run.frame, 0));
 			continue;
 		}
 		level.peak.marks |= level.had_gaps ? MARK_PARTIAL : 0;
@@ -163,8 +235,46 @@ void summary_finish(struct summary *summary, uint64_t elapsed_ns, int exit_statu
 		    (level.peak.state != KNOWN || level.peak.number < (double)largest_rss))
 			level.peak = value_of((double)largest_rss);
 		mean.number = column->unit == UNIT_BYTES ? round(mean.number) : mean.number;
-		set_cell(cell++, level.peak);
-		set_cell(cell++, mean);
+		cell = set_figure(summary, cell, level.peak);
+		cell = set_figure(summary, cell, mean);
+	}
+	table_update(summary->table);
+}
+
+/* Digits past these would only be those of the division. */
+static struct value rounded(struct value value, enum unit unit)
+{
+	double steps = unit == UNIT_BYTES || unit == UNIT_NANOSECONDS ? 1 :
+		       unit == UNIT_COUNT			      ? 100 :
+		       unit == UNIT_SECONDS			      ? NS_PER_SECOND :
+									0;
+
+	if (steps != 0 && value.state == KNOWN)
+		value.number = round(value.number * steps) / steps;
+	return value;
+}
+
+void summary_finish_repeats(struct summary *summary)
+{
+	const struct repeats *repeats = summary->repeats;
+	struct frame *frame = &summary->run.frame;
+	columns *cells = &summary->table->columns;
+
+	/* An empty sample gives the frame its rows. */
+	accumulator_add(&summary->run, &(struct frame){ 0 }, LEVELS_IGNORED);
+	accumulator_set_length(&summary->run, (uint64_t)repeats->elapsed_ns);
+	summary->table->frame = frame;
+	set_cell(&cells->at[0], value_of(repeats->status));
+	set_cell(&cells->at[1], value_of((double)repeats->runs));
+	for (size_t i = FIRST_REPEATED_FIGURE; i < cells->len; i++) {
+		struct column *cell = &cells->at[i];
+		const struct spread *spread = &repeats->figures[i - cell->is_deviation];
+
+		set_cell(cell, rounded((cell->is_deviation ? spread_deviation : spread_mean)(spread, repeats->runs),
+				       cell->unit));
+		if (cell->event)
+			vec_push(&frame_series(frame, (struct need){ cell->event, ROWS_SYSTEM })->times,
+				 (struct timing){ .running_ns = (uint64_t)spread->running_ns });
 	}
 	table_update(summary->table);
 }

@@ -36,6 +36,11 @@ static void why_write(struct buffer *out, struct report *report, const logged_ta
 {
 	const struct table *table = list->at->table;
 
+	if (report->label) {
+		buffer_printf(out, "%-*s", INDENT, LABEL_FIELD);
+		text_printable(out, report->label, SIZE_MAX);
+		buffer_putc(out, '\n');
+	}
 	for (size_t position = 0; position < table->order.len; position++) {
 		buffer_puts(out, position ? "\n" : "");
 		write_finding(out, rules_find(rules_of(table->engine), table_row(table, position)),

@@ -10,6 +10,7 @@ struct defaults {
 	uint64_t interval_ns;
 	column_specs panes;
 	struct formula group;
+	bool has_vim_keys;
 	strings metric_paths, bpf_paths;
 	event_definitions events; /* that have yet to be declared */
 };

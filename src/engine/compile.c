@@ -189,3 +189,15 @@ bool query_compile_event(struct query *query, struct engine *engine, enum row_ki
 
 	return keep(query, kind, compile_event(&environment, name, error));
 }
+
+bool query_compile_number(struct query *query, struct engine *engine, enum row_kind kind,
+			  const struct formula *formula, const struct metric *owner,
+			  const char *refusal, struct error *error)
+{
+	if (!query_compile(query, engine, kind, formula, owner, error))
+		return false;
+	if (query->program->unit != UNIT_TEXT)
+		return true;
+	query_free(query);
+	return formula_fail(formula, 0, error, "%s", refusal);
+}

@@ -50,6 +50,15 @@ void engine_unwatch(struct engine *engine, const struct watcher *watcher)
 	}
 }
 
+void engine_plan_query(const struct engine *engine, struct plan *plan, const struct query *query)
+{
+	/* It is unknown whatever its other events say, so they need no counters. */
+	if (query->program->missing.len)
+		return;
+	vec_for_each(need, &query->needs)
+		plan_add(plan, *need, &engine->events, &engine->target);
+}
+
 void engine_rest(struct engine *engine, struct watcher *watcher, bool rests)
 {
 	engine->rests_changed |= watcher->rests != rests;

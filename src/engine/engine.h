@@ -68,6 +68,8 @@ void engine_free(struct engine *engine);
 /* Keeps it up to date from the next sample on, until it is unwatched. */
 void engine_watch(struct engine *engine, struct watcher *watcher);
 void engine_unwatch(struct engine *engine, const struct watcher *watcher);
+/* For a watcher's `plan`. */
+void engine_plan_query(const struct engine *engine, struct plan *plan, const struct query *query);
 /* Says whether it can do without the next sample, and those after it. */
 void engine_rest(struct engine *engine, struct watcher *watcher, bool rests);
 

@@ -23,6 +23,14 @@ struct value frame_value(const struct frame *frame, struct need need, uint32_t s
 	return slot < all->len ? all->at[slot] : value_unknown(UNKNOWN_YET);
 }
 
+uint64_t frame_running_ns(const struct frame *frame, struct need need, uint32_t slot)
+{
+	const struct series *series = frame_find(frame, need);
+
+	return slot < series->times.len ? series->times.at[slot].running_ns :
+					  frame->rows[need.kind].slots.at[slot].interval_ns;
+}
+
 struct series *frame_series(struct frame *frame, struct need need)
 {
 	struct series *series;

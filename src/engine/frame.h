@@ -37,5 +37,7 @@ struct series *frame_series(struct frame *frame, struct need need);
 const struct series *frame_find(const struct frame *frame, struct need need);
 bool frame_has(const struct frame *frame, struct need need);
 struct value frame_value(const struct frame *frame, struct need need, uint32_t slot);
+/* For how long the event was counted in the row's interval. */
+uint64_t frame_running_ns(const struct frame *frame, struct need need, uint32_t slot);
 void frame_drop_unplanned(struct frame *frame, const struct plan *plan);
 void frame_free(struct frame *frame);

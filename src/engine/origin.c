@@ -93,23 +93,43 @@ void event_list_kinds(const struct event *event, strings *names)
 	row_kinds_list(kinds, names);
 }
 
-/* What to use for a process in place of an event that says nothing about one. */
-static const char *counterpart_for_tasks(const struct event *event)
+/* What to use for a process in place of the events that say nothing about one. */
+static const struct counterpart {
+	const char *prefix, *why, *names;
+} counterparts[] = {
+	{ "net_", "an interface's counters belong to a network namespace",
+	  "sock_rx_bytes, sock_tx_bytes" },
+	{ "schedstat_", "a runqueue belongs to a CPU", "task_wait, task_runtime, task_timeslices" },
+	{ "runq_", "a runqueue belongs to a CPU", "task_wait, task_runtime, task_timeslices" },
+	{ "disk_", "a disk does not know whose requests it serves", "io_read_rate, io_write_rate" },
+	{ "meminfo_", "it is of all the machine's memory", "memory_resident, memory_pss" },
+	{ "tcp_", "it is of a whole network namespace", "task_connections, sock_rate" },
+};
+
+static const struct counterpart *counterpart_for_tasks(const struct event *event)
 {
-	if (text_after(event->spec->name, "net_"))
-		return "an interface's counters belong to a network namespace; for a process use "
-		       "sock_rx_bytes or sock_tx_bytes";
-	if (text_after(event->spec->name, "schedstat_") ||
-	    (text_after(event->spec->name, "runq_") && !event->on[ROWS_PROCESS].spec))
-		return "a runqueue belongs to a CPU; for a process use task_wait, task_runtime or "
-		       "task_timeslices";
+	array_for_each(counterpart, counterparts) {
+		if (text_after(event->spec->name, counterpart->prefix) && !event->on[ROWS_PROCESS].spec)
+			return counterpart;
+	}
 	return NULL;
+}
+
+void event_list_counterparts(const struct event *event, strings *names)
+{
+	const struct counterpart *counterpart = counterpart_for_tasks(event);
+	AUTO_STRINGS strings own = { 0 };
+
+	strings_split(&own, counterpart ? counterpart->names : "", ", ");
+	vec_for_each(name, &own)
+		strings_add_once(names, *name);
 }
 
 void event_explain_refusal(const struct event *event, enum row_kind kind,
 			   const struct target *target, struct error *error)
 {
-	const char *name = event->spec->name, *counterpart = counterpart_for_tasks(event);
+	const struct counterpart *counterpart = counterpart_for_tasks(event);
+	const char *name = event->spec->name;
 	bool of_target = kind == ROWS_SYSTEM && target_is_tasks(target);
 	AUTO_STRINGS strings kinds = { 0 };
 	AUTO_FREE char *places = NULL;
@@ -118,7 +138,8 @@ void event_explain_refusal(const struct event *event, enum row_kind kind,
 	places = strings_join(&kinds, ", ");
 	if (counterpart &&
 	    (of_target || row_kind_is_task(kind) || row_kind_is_made_of(kind, ROWS_PROCESS)))
-		error_set(error, "%s says nothing about a process: %s", name, counterpart);
+		error_set(error, "%s says nothing about a process: %s; for a process use %s", name,
+			  counterpart->why, counterpart->names);
 	else if (of_target)
 		error_set(error, "%s has no total for the processes of -p, -u, -G or a command",
 			  name);

@@ -27,3 +27,5 @@ static inline bool sums_only_target(enum row_kind kind, const struct target *tar
 		return target_is_whole_cgroups(target);
 	return kind == ROWS_SYSTEM || row_kind_is(kind, KIND_GROUP);
 }
+/* Adds the events and metrics that tell of a process what this one tells of the machine. */
+void event_list_counterparts(const struct event *event, strings *names);

@@ -48,6 +48,7 @@ struct row_kind_spec {
 	const char *name;
 	/* The columns that identify a row in logs. The first NULL ends them. */
 	const char *keys[4];
+	const char *plural; /* in the screen's sentences; NULL if there is only one row */
 	const char *long_key; /* one that can be long, and so is shown last */
 	const char
 		*described_by; /* beside this column, keys are shown only if they are asked for */

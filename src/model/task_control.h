@@ -12,9 +12,16 @@ struct task_ref {
 	bool is_thread;
 };
 
+static inline bool task_ref_equals(struct task_ref a, struct task_ref b)
+{
+	return a.id == b.id && a.birth == b.birth && a.is_thread == b.is_thread;
+}
+
 struct task_control {
 	const void *context;
 	bool (*send_signal)(const void *context, struct task_ref task, int signal,
 			    struct error *error);
-	bool (*set_nice)(const void *context, struct task_ref task, int nice, struct error *error);
+	/* Sets it, or adds to it. Leaves the task's new value in `nice`. */
+	bool (*set_nice)(const void *context, struct task_ref task, int *nice, bool adds,
+			 struct error *error);
 };

@@ -36,7 +36,7 @@ static void add_possible_caveats(struct layout *layout, const struct table *tabl
 				 const struct column *column)
 {
 	layout->marks |= query_possible_marks(&column->query, &table->engine->target);
-	if (query_needs_flag(&column->query, EVENT_SHARES_PMU))
+	if (query_needs_flag(&column->query, EVENT_SHARES_PMU) && !column->is_deviation)
 		names_add(&layout->multiplexed, column->name);
 }
 
@@ -68,6 +68,7 @@ static bool csv_begin(struct report *report, struct buffer *header, struct error
 	/* A command's report is on standard error itself. */
 	layout->tells_of_other_marks = !report->summary;
 	buffer_puts(header, FIRST_FIELDS);
+	buffer_puts(header, report->label ? "," LABEL_FIELD : "");
 	vec_for_each(name, &layout->names.list) {
 		buffer_putc(header, ',');
 		add_text(header, *name);
@@ -111,6 +112,10 @@ static void write_row(struct buffer *out, const struct report *report,
 	format_number(out, table_row_seconds(logged->table, position));
 	buffer_putc(out, ',');
 	add_text(out, logged->pane);
+	if (report->label) {
+		buffer_putc(out, ',');
+		add_text(out, report->label);
+	}
 	vec_for_each(name, &layout->names.list) {
 		struct value value = cell_named(logged->table, *name, position, &is_text);
 

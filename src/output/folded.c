@@ -1,4 +1,4 @@
-/* Folded stacks, as flame-graph tools read them: NAME;ROOT;...;LEAF WEIGHT */
+/* Folded stacks, as flame-graph tools read them: [LABEL;]NAME;ROOT;...;LEAF WEIGHT */
 #include "output/format.h"
 
 /* A perf event that -e has added; or page faults' bytes; or else what the table is sorted by. */
@@ -30,30 +30,38 @@ static struct value cell(const struct table *table, const char *name, size_t pos
 	return table_cell(table, columns_find_exactly(&table->columns, name), position);
 }
 
-static void write_row(struct buffer *out, const struct table *table, size_t position)
+static void add_frame(struct buffer *out, const char *name)
+{
+	size_t start = out->len;
+
+	format_plain_text(out, name, "");
+	for (size_t i = start; i < out->len; i++)
+		out->data[i] = out->data[i] == ';' ? ':' : out->data[i];
+	buffer_putc(out, ';');
+}
+
+static void write_row(struct buffer *out, const struct report *report, const struct table *table,
+		      size_t position)
 {
 	struct value comm = cell(table, "comm", position), stack = cell(table, "stack", position),
 		     weight = table_cell(table, weight_of(table), position);
-	size_t start = out->len;
 
 	if (stack.state != KNOWN || !value_is_true(weight))
 		return;
-	if (comm.state == KNOWN) {
-		format_plain_text(out, comm.text, "");
-		for (size_t i = start; i < out->len; i++)
-			out->data[i] = out->data[i] == ';' ? ':' : out->data[i];
-		buffer_putc(out, ';');
-	}
+	if (report->label)
+		add_frame(out, report->label);
+	if (comm.state == KNOWN)
+		add_frame(out, comm.text);
 	format_plain_text(out, stack.text, "");
 	buffer_putc(out, ' ');
 	format_number(out, weight.number);
 	buffer_putc(out, '\n');
 }
 
-static void write_table(struct buffer *out, const struct table *table)
+static void write_table(struct buffer *out, const struct report *report, const struct table *table)
 {
 	for (size_t position = 0; position < table->order.len; position++)
-		write_row(out, table, position);
+		write_row(out, report, table, position);
 }
 
 static bool weighs_level(const struct table *table)
@@ -66,7 +74,7 @@ static void folded_write(struct buffer *out, struct report *report, const logged
 {
 	vec_for_each(logged, list) {
 		if (logged->table != report->summary && !weighs_level(logged->table))
-			write_table(out, logged->table);
+			write_table(out, report, logged->table);
 	}
 }
 
@@ -75,7 +83,7 @@ static void folded_write_last(struct buffer *out, struct report *report)
 {
 	vec_for_each(logged, &report->tables) {
 		if (weighs_level(logged->table))
-			write_table(out, logged->table);
+			write_table(out, report, logged->table);
 	}
 }
 

@@ -17,6 +17,9 @@ struct report {
 	size_t pane_count;
 	size_t width; /* 0 for no limit */
 	const char *separator; /* of -x */
+	const char *label; /* of --label; may be NULL */
+	bool is_for_humans;
+	size_t runs; /* that the summary is the mean of; 0 without -r */
 	bool has_intervals; /* rather than one span for a whole command */
 
 	char time[32]; /* the interval's end, in RFC 3339 */
@@ -27,6 +30,7 @@ struct report {
 };
 
 #define SUMMARY_PANE "summary"
+#define LABEL_FIELD "label"
 
 /* Only `name` and `write` are required. */
 struct format {

@@ -29,10 +29,14 @@ static uint8_t write_field(struct buffer *out, const char *key, const struct tab
 static void write_table(struct buffer *out, const struct report *report, const char *pane,
 			const struct table *table)
 {
-	AUTO_BUFFER struct buffer quoted_pane = { 0 };
+	AUTO_BUFFER struct buffer pane_and_label = { 0 };
 	AUTO_STRINGS strings keys = { 0 };
 
-	format_json_string(&quoted_pane, pane);
+	format_json_string(&pane_and_label, pane);
+	if (report->label) {
+		buffer_puts(&pane_and_label, ",\"" LABEL_FIELD "\":");
+		format_json_string(&pane_and_label, report->label);
+	}
 	vec_for_each(column, &table->columns) {
 		struct buffer key = { 0 };
 
@@ -46,7 +50,7 @@ static void write_table(struct buffer *out, const struct report *report, const c
 
 		buffer_printf(out, "{\"time\":\"%s\",\"interval\":", report->time);
 		format_number(out, table_row_seconds(table, position));
-		buffer_printf(out, ",\"pane\":%s", quoted_pane.data);
+		buffer_printf(out, ",\"pane\":%s", pane_and_label.data);
 		for (int is_key = true; is_key >= false; is_key--) {
 			for (size_t i = 0; i < keys.len; i++) {
 				const struct column *column = &table->columns.at[i];

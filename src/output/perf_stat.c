@@ -1,7 +1,7 @@
 /*
  * The layout of perf stat -x: a line for each event, with no header and no quoting.
  *
- *	[time,] [row,] value, unit, event, ns running, percent running, metric, its unit
+ *	[time,] [row,] value, unit, event, [noise,] ns running, percent running, metric, its unit [,label]
  */
 #include "base/clock.h"
 #include "output/format.h"
@@ -11,6 +11,7 @@
 struct line {
 	struct buffer *out;
 	const char *separator;
+	size_t runs;
 };
 
 static void add_separators(const struct line *line, int count)
@@ -83,14 +84,16 @@ static const char *add_value(const struct line *line, const struct column *colum
 	return spec->unit == UNIT_COUNT ? "" : column->unit_name;
 }
 
-static uint64_t running_ns(const struct table *table, const struct column *column, size_t position)
+/* With -r, perf has a field after the name: the standard error, as a share of the mean. */
+static void add_noise(const struct line *line, const struct table *table, const struct column *column)
 {
-	const struct series *series =
-		frame_find(table->frame, (struct need){ column->event, table->kind });
-	uint32_t slot = table_slot(table, position);
+	struct value mean = table_cell(table, column, 0), deviation = table_cell(table, column + 1, 0);
 
-	return slot < series->times.len ? series->times.at[slot].running_ns :
-					  table_row(table, position)->interval_ns;
+	add_separators(line, 1);
+	if (deviation.state == KNOWN)
+		buffer_printf(line->out, "%.2f%%",
+			      deviation.number == 0 ? 0 :
+				      100 * deviation.number / sqrt((double)line->runs) / fabs(mean.number));
 }
 
 static void add_event(const struct line *line, const struct table *table,
@@ -102,17 +105,21 @@ static void add_event(const struct line *line, const struct table *table,
 	const char *modifier = !(value.marks & MARK_USER_ONLY) ? "" :
 			       strpbrk(column->name, ":/")     ? "u" :
 								 ":u";
+	uint64_t running_ns = frame_running_ns(table->frame, (struct need){ column->event, table->kind },
+					       table_slot(table, position));
 
-	buffer_printf(line->out, "%s%s%s%s%s%s%" PRIu64 "%s%.2f", separator, unit, separator,
-		      column->name, modifier, separator,
-		      value.state == KNOWN ? running_ns(table, column, position) : 0, separator,
+	buffer_printf(line->out, "%s%s%s%s%s", separator, unit, separator, column->name, modifier);
+	if (line->runs > 1)
+		add_noise(line, table, column);
+	buffer_printf(line->out, "%s%" PRIu64 "%s%.2f", separator,
+		      value.state == KNOWN ? running_ns : 0, separator,
 		      value.state == UNKNOWN_NOT_COUNTED ? 0 : counted_percent(value));
 	add_separators(line, 2);
 }
 
 static void add_metric(const struct line *line, const struct column *column, struct value value)
 {
-	add_separators(line, 5);
+	add_separators(line, 5 + (line->runs > 1));
 	if (value.state == KNOWN)
 		format_number(line->out, value.number);
 	add_separators(line, 1);
@@ -127,8 +134,9 @@ static void write_table(const struct line *line, const struct report *report,
 			const struct table *table)
 {
 	vec_for_each(column, &table->columns) {
-		for (size_t position = 0; !column->is_property && position < table->order.len;
-		     position++) {
+		if (column->is_property || column->is_deviation)
+			continue;
+		for (size_t position = 0; position < table->order.len; position++) {
 			if (report->has_intervals)
 				buffer_printf(line->out, "%16.9f%s", report->elapsed,
 					      line->separator);
@@ -137,6 +145,8 @@ static void write_table(const struct line *line, const struct report *report,
 				add_event(line, table, column, position);
 			else
 				add_metric(line, column, table_cell(table, column, position));
+			add_separators(line, !!report->label);
+			add_outside_text(line, report->label ?: "");
 			buffer_putc(line->out, '\n');
 		}
 	}
@@ -147,7 +157,7 @@ static void perf_stat_write(struct buffer *out, struct report *report, const log
 	vec_for_each(logged, list) {
 		/* Nor does perf stat -I end with totals. */
 		if (logged->table != report->summary || !report->has_intervals)
-			write_table(&(struct line){ out, report->separator }, report,
+			write_table(&(struct line){ out, report->separator, report->runs }, report,
 				    logged->table);
 	}
 }

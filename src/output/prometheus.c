@@ -142,12 +142,16 @@ static bool is_sample(const struct column *column)
 	return !column->is_key && column->unit != UNIT_TEXT;
 }
 
-static char *labels_of(const struct logged_table *logged, size_t position)
+static char *labels_of(const struct report *report, const struct logged_table *logged, size_t position)
 {
 	struct buffer labels = { 0 };
 
 	buffer_puts(&labels, "pane=\"");
 	add_escaped(&labels, logged->pane, "\\\n\"");
+	if (report->label) {
+		buffer_puts(&labels, "\"," LABEL_FIELD "=\"");
+		add_escaped(&labels, report->label, "\\\n\"");
+	}
 	vec_for_each(column, &logged->table->columns) {
 		struct value value = table_cell(logged->table, column, position);
 
@@ -254,7 +258,7 @@ static void prometheus_write(struct buffer *out, struct report *report, const lo
 		AUTO_STRINGS strings labels = { 0 };
 
 		for (size_t position = 0; position < logged->table->order.len; position++)
-			vec_push(&labels, labels_of(logged, position));
+			vec_push(&labels, labels_of(report, logged, position));
 		if (logged->table != report->summary)
 			tell_apart(&exposition->namesakes.at[logged - list->at], logged->table,
 				   &labels);

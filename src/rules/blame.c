@@ -33,9 +33,8 @@ static bool compile_amount(struct query *query, struct engine *engine, enum row_
 			   const struct formula *formula, struct error *error)
 {
 	return !formula->text ||
-	       (query_compile(query, engine, kind, formula, NULL, error) &&
-		(query->program->unit != UNIT_TEXT ||
-		 formula_fail(formula, 0, error, "expected a number, not a text")));
+	       query_compile_number(query, engine, kind, formula, NULL,
+				    "expected a number, not a text", error);
 }
 
 static bool has_own_process(const struct engine *engine, enum row_kind kind)

@@ -4,9 +4,8 @@ static bool compile_condition(struct query *query, struct engine *engine, enum r
 			      const struct formula *formula, struct error *error)
 {
 	return !formula->text ||
-	       (query_compile(query, engine, kind, formula, NULL, error) &&
-		(query->program->unit != UNIT_TEXT ||
-		 formula_fail(formula, 0, error, "expected a condition, such as cpu_pct > 90")));
+	       query_compile_number(query, engine, kind, formula, NULL,
+				    "expected a condition, such as cpu_pct > 90", error);
 }
 
 /* Rules run unasked, so they do without hooks on hot paths, unless they name such an event. */

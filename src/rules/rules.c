@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "rules/action.h"
 #include "rules/tracker.h"
-#include "view/notes.h"
+#include "view/reasons.h"
 
 #define RECENT_NS (3600 * NS_PER_SECOND)
 #define MAX_RECENT 50
@@ -272,19 +272,19 @@ static bool is_undecided(const struct tracker *tracker)
 
 void rules_add_obstacles(const struct rules *rules, strings *lines)
 {
-	struct reasons unchecked = { 0 }, unblamed = { 0 }, undecided = { 0 };
+	AUTO_REASONS reasons unchecked = { 0 }, unblamed = { 0 }, undecided = { 0 };
 
 	trackers_for_each(tracker, rules) {
 		AUTO_STRINGS strings to_finding = { 0 }, to_blame = { 0 };
 
 		tracker_add_obstacles(*tracker, &to_finding, &to_blame);
 		if (to_finding.len)
-			reasons_add(&unchecked, to_finding.at[0], (*tracker)->rule->name);
+			reasons_add(&unchecked, to_finding.at[0], NULL, (*tracker)->rule->name);
 		if (is_undecided(*tracker))
-			reasons_add(&undecided, "it held at the end, but not yet for long enough",
+			reasons_add(&undecided, "it held at the end, but not yet for long enough", NULL,
 				    (*tracker)->rule->name);
 		if (to_blame.len)
-			reasons_add(&unblamed, to_blame.at[0], (*tracker)->rule->name);
+			reasons_add(&unblamed, to_blame.at[0], NULL, (*tracker)->rule->name);
 	}
 	reasons_write(&unchecked, "could not fully check ", lines);
 	reasons_write(&unblamed, "could not look for the culprit of ", lines);

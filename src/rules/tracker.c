@@ -36,10 +36,8 @@ static void tracker_plan(const struct watcher *watcher, struct plan *plan)
 
 	for (enum rule_stage stage = 0; stage <= tracker->stage; stage++)
 		compiled_rule_list(&tracker->compiled, stage, &list);
-	vec_for_each(query, &list) {
-		for (size_t i = 0; !(*query)->program->missing.len && i < (*query)->needs.len; i++)
-			plan_add(plan, (*query)->needs.at[i], &engine->events, &engine->target);
-	}
+	vec_for_each(query, &list)
+		engine_plan_query(engine, plan, *query);
 	vec_free(&list);
 }
 

@@ -15,3 +15,9 @@ struct cell cell_format_in_words(struct value value, enum unit unit);
 
 /* A width that most values of the unit fit in. */
 int cell_usual_width(enum unit unit);
+
+/* Whether the number's suffix says what it is, as in 3.5M or 20ms. */
+static inline bool cell_shows_unit(enum unit unit)
+{
+	return unit == UNIT_BYTES || unit == UNIT_SECONDS || unit == UNIT_NANOSECONDS;
+}

@@ -1,6 +1,7 @@
 #include "view/column.h"
 
 #include "base/nearest.h"
+#include "view/former_titles.h"
 
 /* This list cannot grow, since users may have given any other name to a metric. */
 bool column_name_is_reserved(const char *name)
@@ -127,7 +128,9 @@ struct column *columns_find(const columns *list, const char *name)
 {
 	uint32_t index = idmap_get(&list->by_any_spelling, id_of_text_any_case(name));
 
-	return columns_find_exactly(list, name) ?: index == NO_INDEX ? NULL : &list->at[index];
+	if (index == NO_INDEX)
+		return columns_find_by_former_title(list, name);
+	return columns_find_exactly(list, name) ?: &list->at[index];
 }
 
 struct column *columns_find_any(const columns *list, const strings *names)
@@ -357,11 +360,8 @@ bool column_compile_threshold(struct column *column, struct engine *engine, enum
 
 	if (!metric || !metric->threshold.text)
 		return true;
-	if (!query_compile(&column->threshold, engine, kind, &metric->threshold, metric, error))
-		return false;
-	return column->threshold.program->unit != UNIT_TEXT ||
-	       formula_fail(&metric->threshold, 0, error,
-			    "a threshold must be a condition, not a text");
+	return query_compile_number(&column->threshold, engine, kind, &metric->threshold, metric,
+				    "a threshold must be a condition, not a text", error);
 }
 
 bool columns_have_measures(const columns *list)

@@ -17,11 +17,13 @@ struct column {
 	enum unit unit;
 	const char *unit_name;
 	unsigned int braces; /* as in its spec */
-	unsigned int drop_rank; /* 1 gives way first on a narrow screen; 0 never does */
+	unsigned int drop_rank; /* 1 gives way first; 0 only after all that have a rank */
 	bool is_key; /* identifies the row */
 	bool is_property; /* describes the row rather than measuring it */
 	bool keys_only; /* logged as a key, but another column stands for it in tables */
 	bool is_left_off; /* the screen, since this machine cannot count it */
+	bool is_out_of_view; /* for now, since the screen is too narrow */
+	bool is_deviation; /* of the column before it, over the runs of a command */
 	bool is_graph; /* drawn as its recent past */
 	const struct event_group *bar_of; /* drawn as the shares of this group's columns; or NULL */
 	bool ungrouped; /* its counters must not be scheduled as one group */

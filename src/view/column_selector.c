@@ -104,15 +104,22 @@ static bool is_dispensable(const struct column_selector *selector,
 	       pane_is_optional(selector->pane, column_spec->name.text);
 }
 
+static bool is_for_other_output(const struct column_selector *selector, const char *name)
+{
+	if (selector->options->for_recording)
+		return false;
+	return (selector->options->for_screen ? pane_is_log_only :
+						pane_is_screen_only)(selector->pane, name);
+}
+
 static bool add_specs(const struct column_selector *selector, columns *out, enum row_kind kind,
 		      const column_specs *list, enum on_mismatch on_mismatch)
 {
 	for (size_t i = 0; list && i < list->len; i++) {
 		struct column_spec column_spec = list->at[i];
 
-		if (list == &selector->pane->columns && !selector->options->for_screen &&
-		    !selector->options->for_recording &&
-		    pane_is_screen_only(selector->pane, column_spec.name.text))
+		if (list == &selector->pane->columns &&
+		    is_for_other_output(selector, column_spec.name.text))
 			continue;
 		if (is_placeholder(&column_spec)) {
 			add_chosen_group(selector, out, kind);
@@ -153,13 +160,27 @@ static bool has_only_absent_measures(const struct pane *pane, const columns *lis
 	return any;
 }
 
+static const char *why_absent(const struct engine *engine, const struct query *query)
+{
+	if (engine->timeline)
+		return value_state_reason(UNKNOWN_UNRECORDED);
+	vec_for_each(need, &query->needs) {
+		struct availability availability = event_availability(need->event);
+
+		if (!availability.exists && availability.problem)
+			return availability.problem;
+	}
+	return "not available on this machine; evtop --doctor says why";
+}
+
 static bool is_left_out(const struct column *column, void *context)
 {
 	const struct column_selector *selector = context;
 
 	if (!is_absent(selector->pane, column))
 		return false;
-	strings_add_once(&selector->report->left_out, column->title);
+	reasons_add(&selector->report->left_out, why_absent(selector->engine, &column->query),
+		    row_kinds[column->query.kind].plural ?: selector->pane->name, column->title);
 	return true;
 }
 

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "view/event_groups.h"
+#include "view/reasons.h"
 #include "view/view_options.h"
 
 /* What the selectors of one view have decided. */
 struct selection_report {
 	char *group; /* NULL if no table has a group's columns */
-	strings left_out; /* the titles of optional columns whose events are not available */
+	reasons left_out; /* for the optional columns whose events are not available */
 	bool group_is_absent; /* all of its columns are left off the screen */
 	char *notice; /* why the group is not the usual one; may be NULL */
 };

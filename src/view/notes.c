@@ -16,51 +16,17 @@ bool table_has_failed(const struct table *table)
 	return measures;
 }
 
-/* A glob can name thousands of columns, which would bury the reason. */
-#define MAX_SUBJECTS 32
-/* On the screen, more than this would push the reason off the line, and go after it. */
-#define MAX_LEADING_SUBJECTS 3
-
-void reasons_add(struct reasons *all, const char *reason, const char *subject)
+/* On the screen a name goes with its table's. A figure's title can be that too. */
+static struct reason *add_reason(reasons *all, const char *text, const struct table *table,
+				 enum note_scope scope, const char *name)
 {
-	size_t i = 0;
+	const char *label = scope == NOTES_OF_LOG ? NULL : table_label(table);
 
-	strings_add_once(&all->reasons, reason);
-	while (strcmp(all->reasons.at[i], reason) != 0)
-		i++;
-	vec_grow(&all->subjects, i + 1);
-	if (!all->subjects.at[i].len || strcmp(*vec_last(&all->subjects.at[i]), subject) != 0)
-		strings_add(&all->subjects.at[i], subject);
+	return reasons_add(all, text, label, label && name && strcmp(name, label) == 0 ? NULL : name);
 }
 
-/* Empties `all`. */
-static void write_notes(struct reasons *all, bool for_screen, const char *prefix, strings *notes)
-{
-	for (size_t i = 0; i < all->subjects.len; i++) {
-		const strings *names = &all->subjects.at[i];
-		AUTO_FREE char *subjects =
-			names->len > MAX_SUBJECTS ?
-				xasprintf("%s and %zu more", names->at[0], names->len - 1) :
-				strings_join(names, ", ");
-		AUTO_FREE char *note =
-			for_screen && names->len > MAX_LEADING_SUBJECTS ?
-				xasprintf("%s (%s)", all->reasons.at[i], subjects) :
-				xasprintf("%s%s: %s", prefix, subjects, all->reasons.at[i]);
-
-		strings_add_once(notes, note);
-		strings_free(&all->subjects.at[i]);
-	}
-	strings_free(&all->reasons);
-	vec_free(&all->subjects);
-}
-
-void reasons_write(struct reasons *all, const char *prefix, strings *notes)
-{
-	write_notes(all, false, prefix, notes);
-}
-
-static void add_notes_of_query(struct reasons *all, const struct table *table,
-			       const struct query *query, const char *subject)
+static void add_notes_of_query(reasons *all, const struct table *table, const struct query *query,
+			       enum note_scope scope, const char *name)
 {
 	AUTO_STRINGS strings own = { 0 };
 
@@ -70,37 +36,37 @@ static void add_notes_of_query(struct reasons *all, const struct table *table,
 			 xasprintf("no value on these %s rows; for the whole machine's, use -a "
 				   "alone, or system() in an expression",
 				   row_kind_name(table->kind)));
-	vec_for_each(reason, &own)
-		reasons_add(all, *reason, subject);
+	vec_for_each(text, &own)
+		add_reason(all, *text, table, scope, name);
 }
 
-void table_add_notes(const struct table *table, bool use_titles, strings *notes)
+static bool is_in_scope(const struct column *column, enum note_scope scope)
 {
-	struct reasons all = { 0 };
+	if (scope == NOTES_OF_LOG)
+		return true;
+	if (column->keys_only || column_is_picture(column))
+		return false;
+	return scope == NOTES_OF_HELP || (!column->is_left_off && !column->is_out_of_view);
+}
+
+void table_add_notes(const struct table *table, enum note_scope scope, reasons *all)
+{
+	const char *filter = scope == NOTES_OF_LOG ? "the filter" : NULL;
 
 	vec_for_each(column, &table->columns) {
-		if (!column->is_left_off)
-			add_notes_of_query(&all, table, &column->query,
-					   use_titles ? column->title : column->name);
+		if (is_in_scope(column, scope))
+			add_notes_of_query(all, table, &column->query, scope,
+					   scope == NOTES_OF_LOG ? column->name : column->title);
 	}
-	vec_for_each(filter, &table->filters)
-		add_notes_of_query(&all, table, filter, "the filter");
+	vec_for_each(query, &table->filters)
+		add_notes_of_query(all, table, query, scope, filter);
+	vec_for_each(query, &table->exclusions)
+		add_notes_of_query(all, table, query, scope, filter);
 	if (table->filter_gave_up)
-		reasons_add(&all, value_state_reason(UNKNOWN_TOO_COSTLY), "the filter");
-	write_notes(&all, use_titles, "", notes);
+		add_reason(all, value_state_reason(UNKNOWN_TOO_COSTLY), table, scope, filter)
+			->must_stay = true;
 	if (table_rows(table)->incomplete)
-		strings_add_once(notes, table_rows(table)->incomplete);
-}
-
-void table_explain_left_off(const struct table *table, strings *notes)
-{
-	struct reasons all = { 0 };
-
-	vec_for_each(column, &table->columns) {
-		if (column->is_left_off && !column_is_picture(column))
-			add_notes_of_query(&all, table, &column->query, column->title);
-	}
-	write_notes(&all, true, "", notes);
+		add_reason(all, table_rows(table)->incomplete, table, scope, NULL)->must_stay = true;
 }
 
 /* BIT() of each state that table_add_notes gives the reason for. */
@@ -119,12 +85,14 @@ static unsigned int states_with_notes(const struct table *table, const struct qu
 
 /* BIT() of each reason why a cell in these positions is unknown. */
 static unsigned int unknown_states(const struct table *table, const struct column *column,
-				   size_t from, size_t to)
+				   size_t from, size_t to, enum note_scope scope)
 {
 	unsigned int states = 0;
 
-	for (size_t position = from; position < MIN(to, table->order.len); position++)
-		states |= BIT(table_cell(table, column, position).state);
+	for (size_t position = from; position < MIN(to, table->order.len); position++) {
+		if (scope != NOTES_OF_SCREEN || !table_row(table, position)->exits)
+			states |= BIT(table_cell(table, column, position).state);
+	}
 	return states & ~BIT(KNOWN);
 }
 
@@ -139,46 +107,53 @@ static const char *reason_for(const struct column *column, enum value_state stat
 		       value_state_reason(state);
 }
 
-static void add_general_reasons(struct reasons *all, const struct column *column,
-				unsigned int states, const char *subject)
+static void add_general_reasons(reasons *all, const struct table *table,
+				const struct column *column, unsigned int states,
+				enum note_scope scope)
 {
 	for (enum value_state state = 0; state < VALUE_STATES; state++) {
 		if (states & BIT(state))
-			reasons_add(all, reason_for(column, state), subject);
+			add_reason(all, reason_for(column, state), table, scope,
+				   scope == NOTES_OF_LOG ? column->name : column->title);
 	}
 }
 
-void table_explain_shown(const struct table *table, bool with_notes, strings *notes)
+static void explain_shown(const struct table *table, enum note_scope scope, bool with_notes, reasons *all)
 {
-	struct reasons all = { 0 };
-
 	vec_for_each(column, &table->columns) {
 		unsigned int states =
-			!column_is_shown(column) || column_is_picture(column) ?
-				0 :
-				unknown_states(table, column, table->shown_from, table->shown_to);
+			is_in_scope(column, NOTES_OF_SCREEN) ?
+				unknown_states(table, column, table->shown_from, table->shown_to, scope) :
+				0;
 		unsigned int noted = states ? states & states_with_notes(table, &column->query) : 0;
 
 		if (noted && with_notes)
-			add_notes_of_query(&all, table, &column->query, column->title);
+			add_notes_of_query(all, table, &column->query, NOTES_OF_SCREEN,
+					   column->title);
 		if (!column->is_property || !table->only_serial)
-			add_general_reasons(&all, column, states & ~noted, column->title);
+			add_general_reasons(all, table, column, states & ~noted, NOTES_OF_SCREEN);
 	}
-	write_notes(&all, true, "", notes);
 }
 
-void table_explain_logged(const struct table *table, struct idmap *told, strings *notes)
+void table_explain_shown(const struct table *table, enum note_scope scope, reasons *all)
 {
-	struct reasons all = { 0 };
+	explain_shown(table, scope, false, all);
+}
 
+void table_explain_in_full(const struct table *table, reasons *all)
+{
+	explain_shown(table, NOTES_OF_HELP, true, all);
+}
+
+void table_explain_logged(const struct table *table, struct idmap *told, reasons *all)
+{
 	vec_for_each(column, &table->columns) {
 		uint64_t id = id_of_text(column->name);
 		uint32_t before = idmap_get(told, id) == NO_INDEX ? 0 : idmap_get(told, id);
-		unsigned int states = unknown_states(table, column, 0, SIZE_MAX) & ~before;
+		unsigned int states = unknown_states(table, column, 0, SIZE_MAX, NOTES_OF_LOG) & ~before;
 
 		states &= states ? ~states_with_notes(table, &column->query) : 0;
-		add_general_reasons(&all, column, states, column->name);
+		add_general_reasons(all, table, column, states, NOTES_OF_LOG);
 		idmap_put(told, id, before | states);
 	}
-	write_notes(&all, false, "", notes);
 }

@@ -23,6 +23,11 @@ bool pane_is_screen_only(const struct pane *pane, const char *column)
 	return matches_any(&pane->screen_only, column);
 }
 
+bool pane_is_log_only(const struct pane *pane, const char *column)
+{
+	return matches_any(&pane->log_only, column);
+}
+
 bool group_is_screen_only(const struct event_group *group, const char *column)
 {
 	return matches_any(&group->screen_only, column);
@@ -36,6 +41,9 @@ static void pane_clear(struct pane *pane)
 	strings_free(&pane->drop);
 	strings_free(&pane->optional);
 	strings_free(&pane->screen_only);
+	strings_free(&pane->log_only);
+	formula_free(&pane->idle);
+	free(pane->short_name);
 	free(pane->graph);
 	formula_free(&pane->sort);
 	formula_free(&pane->filter);
@@ -175,6 +183,15 @@ const struct pane *panes_opened_by_key(const struct panes *panes, int key)
 	const struct key_binding *binding = panes_find_key(panes, key);
 
 	return binding && binding->open.text ? panes_lookup(panes, binding->open.text) : NULL;
+}
+
+char panes_key_for(const struct panes *panes, const struct pane *pane)
+{
+	vec_for_each(binding, &panes->keys) {
+		if (binding->open.text && strcasecmp(binding->open.text, pane->name) == 0)
+			return binding->key;
+	}
+	return 0;
 }
 
 void panes_free(struct panes *panes)

@@ -23,17 +23,21 @@ struct pane {
 	const struct panes *defined_in; /* where the names of its parts and groups are looked up */
 	enum row_kind rows; /* ROWS_NONE to let the columns decide */
 	column_specs columns;
-	strings drop; /* columns that give way on a narrow screen, first to last */
+	strings drop; /* columns that give way where they do not fit or are unknown, first to last */
 	strings optional; /* patterns of columns that are left out where they can have no value */
 	strings screen_only; /* patterns of columns that a log does not have */
+	strings log_only; /* and of those that the screen does not have */
 	char *graph; /* a column whose trend the screen draws beside it; may be NULL */
 	struct formula sort;
 	struct formula filter;
+	struct formula idle; /* holds for the rows that the screen leaves out */
 	size_t top; /* 0 for all */
 	column_specs stack; /* if it has any, the pane is these and has no columns of its own */
 	struct formula main; /* the part of a stack that flags apply to; by default the last */
 	bool frugal; /* its metrics do without hooks on hot paths where they can */
 	bool of_machine; /* it stays so, where chosen processes have no total of its columns */
+	bool minor; /* on a short screen it gives way to the other tables */
+	char *short_name; /* for a narrow bar of panes; may be NULL */
 	bool changed; /* on the screen, and to be saved */
 	bool hidden; /* only a part of others: Tab does not visit it */
 
@@ -41,7 +45,7 @@ struct pane {
 	/* For the displays other than a table. */
 	struct figures figures;
 	char *title; /* what notes call a header's line; what a call tree's total is */
-	char *empty; /* why a call tree may have no paths; may be NULL */
+	char *empty; /* what it means if it has no rows or paths; may be NULL */
 	char *bar; /* a letter for each of a summary's first figures, which are stacked; may be NULL
 		    */
 	char *above; /* the pane that the screen shows this summary in; may be NULL */
@@ -87,6 +91,7 @@ static inline struct pane pane_of_figures(const struct pane *pane)
 
 bool pane_is_optional(const struct pane *pane, const char *column);
 bool pane_is_screen_only(const struct pane *pane, const char *column);
+bool pane_is_log_only(const struct pane *pane, const char *column);
 bool group_is_screen_only(const struct event_group *group, const char *column);
 
 /* These replace a definition of the same name, in its place. Letter case does not matter. */
@@ -106,4 +111,6 @@ const struct event_group *panes_find_group(const struct panes *panes, const char
 const struct key_binding *panes_find_key(const struct panes *panes, int key);
 /* NULL unless the key opens one. */
 const struct pane *panes_opened_by_key(const struct panes *panes, int key);
+/* The first key that opens it, or 0. */
+char panes_key_for(const struct panes *panes, const struct pane *pane);
 void panes_free(struct panes *panes);

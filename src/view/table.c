@@ -37,15 +37,21 @@ static void add_keys(struct table *table)
 	}
 }
 
+static void conditions_free(conditions *list)
+{
+	vec_for_each(query, list)
+		query_free(query);
+	vec_free(list);
+}
+
 void table_free(struct table *table)
 {
 	if (!table)
 		return;
 	engine_unwatch(table->engine, &table->watcher);
 	columns_free(&table->columns);
-	vec_for_each(filter, &table->filters)
-		query_free(filter);
-	vec_free(&table->filters);
+	conditions_free(&table->filters);
+	conditions_free(&table->exclusions);
 	vec_free(&table->order);
 	free(table->search_text);
 	query_free(&table->within.by);
@@ -54,19 +60,26 @@ void table_free(struct table *table)
 	free(table);
 }
 
-bool table_add_filter(struct table *table, const struct formula *filter, struct error *error)
+static bool add_condition(conditions *list, const struct table *table, const struct formula *condition,
+			  struct error *error)
 {
 	struct query query = { 0 };
 
-	if (!query_compile(&query, table->engine, table->kind, filter, NULL, error))
+	if (!query_compile_number(&query, table->engine, table->kind, condition, NULL,
+				  "a filter must be a condition, such as comm == \"nginx\"", error))
 		return false;
-	if (query.program->unit == UNIT_TEXT) {
-		query_free(&query);
-		return formula_fail(filter, 0, error,
-				    "a filter must be a condition, such as comm == \"nginx\"");
-	}
-	vec_push(&table->filters, query);
+	vec_push(list, query);
 	return true;
+}
+
+bool table_add_filter(struct table *table, const struct formula *filter, struct error *error)
+{
+	return add_condition(&table->filters, table, filter, error);
+}
+
+bool table_add_exclusion(struct table *table, const struct formula *condition, struct error *error)
+{
+	return add_condition(&table->exclusions, table, condition, error);
 }
 
 void table_keep_within(struct table *table, enum row_kind kind, const char *name)
@@ -88,6 +101,7 @@ bool table_sort_by(struct table *table, const char *order)
 		return false;
 	table->sort_column = column - table->columns.at;
 	table->ascending = *order == '-';
+	table->has_usual_sort = false;
 	return true;
 }
 
@@ -103,6 +117,8 @@ static void for_each_query(const struct table *table,
 	}
 	vec_for_each(filter, &table->filters)
 		visit(table, filter, context);
+	vec_for_each(exclusion, &table->exclusions)
+		visit(table, exclusion, context);
 	if (table->tree && table->tree->parent.program)
 		visit(table, &table->tree->parent, context);
 	if (table->within.name)
@@ -111,11 +127,7 @@ static void for_each_query(const struct table *table,
 
 static void plan_query(const struct table *table, struct query *query, void *plan)
 {
-	/* It is unknown whatever its other events say, so they need no counters. */
-	if (query->program->missing.len)
-		return;
-	vec_for_each(need, &query->needs)
-		plan_add(plan, *need, &table->engine->events, &table->engine->target);
+	engine_plan_query(table->engine, plan, query);
 }
 
 static void table_plan(const struct watcher *watcher, struct plan *plan)
@@ -149,6 +161,10 @@ static bool uses_hidden_levels(const struct table *table)
 		return row_kind_is_made_of(table->kind, ROWS_PROCESS);
 	vec_for_each(filter, &table->filters) {
 		if (query_drifts(filter))
+			return true;
+	}
+	vec_for_each(exclusion, &table->exclusions) {
+		if (query_drifts(exclusion))
 			return true;
 	}
 	vec_for_each(column, &table->columns) {

@@ -3,6 +3,8 @@
 
 #include "view/tree.h"
 
+typedef VEC(struct query) conditions;
+
 struct table {
 	struct watcher watcher;
 	struct engine *engine;
@@ -10,7 +12,9 @@ struct table {
 	const char *name; /* of the pane that defines it */
 	enum row_kind kind;
 	columns columns;
-	VEC(struct query) filters;
+	conditions filters; /* each must hold */
+	conditions exclusions; /* a row is left out if one holds, or cannot tell yet */
+	bool has_users_filter; /* rather than only its pane's */
 	char *search_text; /* keeps the rows that contain it; may be NULL */
 	struct tree *tree; /* may be NULL */
 	bool only_ran;
@@ -25,6 +29,7 @@ struct table {
 	size_t top; /* 0 for all */
 	size_t sort_column; /* NO_INDEX for the rows' natural order */
 	bool ascending;
+	bool has_usual_sort; /* its pane's, which the screen may change if it is unknown */
 
 	ranked_rows order;
 	size_t ranked; /* the length of `order` before `top` cut it */
@@ -40,6 +45,7 @@ struct table *table_new(struct engine *engine, const char *name, enum row_kind k
 void table_free(struct table *table);
 
 bool table_add_filter(struct table *table, const struct formula *filter, struct error *error);
+bool table_add_exclusion(struct table *table, const struct formula *condition, struct error *error);
 void table_keep_within(struct table *table, enum row_kind kind, const char *name);
 /* Takes "COLUMN" for largest first, or "-COLUMN". False if there is no such column. */
 bool table_sort_by(struct table *table, const char *order);
@@ -50,9 +56,28 @@ void table_watch(struct table *table);
 void table_update(struct table *table);
 /* The same for each sample: where it can, it ranks only the rows that have changed. */
 void table_follow(struct watcher *watcher);
+/*
+ * If the usual sort is by a size that most rows lack, as PSS is without privilege, sorts by the
+ * next size that they have. Returns whether it did.
+ */
+bool table_prefer_known_sort(struct table *table);
 /* Does nothing unless its kind of row has a tree. */
 void table_make_tree(struct table *table);
 void table_toggle_fold(struct table *table, size_t position);
+
+/* What the screen calls it in a sentence. */
+static inline const char *table_label(const struct table *table)
+{
+	return row_kinds[table->kind].plural ?: table->name;
+}
+
+/* Whether the user has asked for fewer rows than its pane has. */
+static inline bool table_is_narrowed(const struct table *table)
+{
+	return table->has_users_filter || table->search_text ||
+	       (table->only_ran && (row_kind_is_task(table->kind) ||
+				    row_kind_is_made_of(table->kind, ROWS_PROCESS)));
+}
 
 static inline const struct rows *table_rows(const struct table *table)
 {

@@ -66,6 +66,12 @@ static bool passes_filters(struct table *table, const struct row *row)
 		if (!value_is_true(verdict))
 			return false;
 	}
+	vec_for_each(exclusion, &table->exclusions) {
+		struct value verdict = query_evaluate(exclusion, table->frame, slot);
+
+		if (value_is_true(verdict) || verdict.state == UNKNOWN_YET)
+			return false;
+	}
 	return true;
 }
 
@@ -165,6 +171,10 @@ static bool idle_rows_keep_their_rank(const struct table *table)
 		if (!query_is_constant_when_idle(filter))
 			return false;
 	}
+	vec_for_each(exclusion, &table->exclusions) {
+		if (!query_is_constant_when_idle(exclusion))
+			return false;
+	}
 	for (size_t i = sorted; i < table->columns.len; i++) {
 		const struct column *column = &table->columns.at[i];
 		bool can_be_key = i == sorted || (column->unit == UNIT_BYTES &&
@@ -194,4 +204,38 @@ void table_follow(struct watcher *watcher)
 	vec_for_each(slot, &rows->changed)
 		rank(table, &rows->slots.at[*slot], key);
 	sort(table);
+}
+
+/* NO_INDEX unless more rows lack their key for good than have it. */
+static size_t first_lacking_sort_key(const struct table *table)
+{
+	size_t known = 0, lacking = 0, first = NO_INDEX;
+
+	for (size_t position = 0; position < table->order.len; position++) {
+		enum value_state state = table->order.at[position].key.state;
+
+		known += state == KNOWN;
+		if (value_state_is_lasting_failure(state) && !lacking++)
+			first = position;
+	}
+	return lacking > known ? first : NO_INDEX;
+}
+
+bool table_prefer_known_sort(struct table *table)
+{
+	bool is_by_size = table->has_usual_sort &&
+			  table->columns.at[table->sort_column].unit == UNIT_BYTES;
+	size_t position = is_by_size ? first_lacking_sort_key(table) : NO_INDEX;
+
+	for (size_t i = table->sort_column + 1; position != NO_INDEX && i < table->columns.len; i++) {
+		const struct column *column = &table->columns.at[i];
+
+		if (column->unit != UNIT_BYTES || table_cell(table, column, position).state != KNOWN)
+			continue;
+		table->sort_column = i;
+		table->has_usual_sort = false;
+		table_update(table);
+		return true;
+	}
+	return false;
 }

@@ -54,12 +54,53 @@ static void key_by_name(struct table *table)
 	path->keys_only = table->tree;
 }
 
+/* A graph goes with its column, and one that the user has added does not give way. */
+static void rank_columns_to_drop(struct table *table, const struct column_selector *selector)
+{
+	const column_specs *added = selector->is_main ? selector->options->columns : NULL;
+	const strings *names = &selector->pane->drop;
+
+	for (size_t i = 0; i < names->len; i++) {
+		struct column *column = columns_find(&table->columns, names->at[i]);
+
+		if (column)
+			column->drop_rank = i + 1;
+	}
+	vec_for_each(column, &table->columns) {
+		if (column->is_graph)
+			column->drop_rank = column[-1].drop_rank;
+	}
+	for (size_t i = 0; added && i < added->len; i++) {
+		struct column *column = columns_find_exactly(&table->columns, added->at[i].name.text);
+
+		if (column)
+			column->drop_rank = 0;
+	}
+}
+
+static bool sort_as_usual(struct table *table, const struct column_selector *selector)
+{
+	const struct pane *pane = selector->pane;
+	const char *order = pane->sort.text;
+	bool as_written = pane->rows == ROWS_NONE || pane->rows == table->kind;
+
+	if (order && table_sort_by(table, order)) {
+		table->has_usual_sort = true;
+		return true;
+	}
+	if (order && as_written && !selector->options->full_commands &&
+	    !pane_is_log_only(pane, order + (*order == '-')))
+		return formula_fail(&pane->sort, 0, selector->error,
+				    "the pane %s has no such column to sort by", pane->name);
+	sort_by_default(table);
+	return true;
+}
+
 static bool add_table(struct view *view, const struct column_selector *selector, enum row_kind kind,
 		      columns *list)
 {
 	const struct pane *pane = selector->pane;
 	const struct view_options *options = selector->options;
-	bool as_written = pane->rows == ROWS_NONE || pane->rows == kind;
 	const struct target *target = &selector->engine->target;
 	struct table *table;
 
@@ -93,12 +134,7 @@ static bool add_table(struct view *view, const struct column_selector *selector,
 	if (options->for_screen && row_kind_is(kind, KIND_NESTED))
 		key_by_name(table);
 
-	for (size_t i = 0; i < pane->drop.len; i++) {
-		struct column *column = columns_find(&table->columns, pane->drop.at[i]);
-
-		if (column)
-			column->drop_rank = i + 1;
-	}
+	rank_columns_to_drop(table, selector);
 	vec_for_each(column, &table->columns) {
 		if (options->for_screen &&
 		    !column_compile_threshold(column, selector->engine, kind, selector->error))
@@ -106,13 +142,11 @@ static bool add_table(struct view *view, const struct column_selector *selector,
 	}
 	if (pane->filter.text && !table_add_filter(table, &pane->filter, selector->error))
 		return false;
-	if (pane->sort.text && table_sort_by(table, pane->sort.text))
-		return true;
-	if (pane->sort.text && as_written && !options->full_commands)
-		return formula_fail(&pane->sort, 0, selector->error,
-				    "the pane %s has no such column to sort by", pane->name);
-	sort_by_default(table);
-	return true;
+	/* A table that was asked for by its rows keeps them all. */
+	if (pane->idle.text && options->for_screen && !(selector->is_main && options->rows) &&
+	    !table_add_exclusion(table, &pane->idle, selector->error))
+		return false;
+	return sort_as_usual(table, selector);
 }
 
 static bool is_among(const struct column *column, void *list)
@@ -280,8 +314,10 @@ static bool build(struct view *view, struct engine *engine, const struct view_op
 						       list.at[i], i == main_part });
 	}
 	engine->compiles_frugally = false;
-	if (built && options->filter)
+	if (built && options->filter) {
+		view->main->has_users_filter = true;
 		built = table_add_filter(view->main, options->filter, &latest);
+	}
 	if (built && options->sort)
 		built = sort_as_asked(view->main, options, &latest);
 	vec_free(&list);
@@ -330,7 +366,7 @@ void view_free(struct view *view)
 	figure_table_free(&view->summary);
 	free(view->selected.group);
 	free(view->selected.notice);
-	strings_free(&view->selected.left_out);
+	reasons_free(&view->selected.left_out);
 	free(view);
 }
 

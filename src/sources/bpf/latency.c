@@ -17,7 +17,7 @@ enum {
 		"runq_latency_" name, title, EVENT_STATISTIC, UNIT_NANOSECONDS,                 \
 			ON_MACHINE | ON_SYSTEM | ON_CPU | ON_TASKS | ON_CGROUP_TREE,            \
 			PART_PERCENTILE, percent, .description = (text), .marks = MARK_PARTIAL, \
-						  .flags = EVENT_HOT_PATH                       \
+			.why_unknown = "no wait for a CPU ended in the interval", .flags = EVENT_HOT_PATH \
 	}
 #define BUCKET(name, title, from_bit, to_bit, text)                                       \
 	{                                                                                 \
@@ -33,9 +33,9 @@ static const struct event_spec specs[] = {
 	  .description = "Time that tasks waited before they got this CPU", .flags = EVENT_HOT_PATH },
 	{ "runq_timeslices", "SLICES", EVENT_COUNTER, UNIT_COUNT, ON_CPU, PART_COUNT, BETWEEN(0, 64),
 	  .description = "Times that a task was given the CPU", .flags = EVENT_HOT_PATH },
-	PERCENTILE("p50", "P50", 50, "The median wait for a CPU"),
-	PERCENTILE("p99", "P99", 99, "The wait for a CPU that 1 in 100 exceed"),
-	PERCENTILE("max", "MAX", 100, "The longest wait for a CPU"),
+	PERCENTILE("p50", "WAIT-P50", 50, "The median wait for a CPU"),
+	PERCENTILE("p99", "WAIT-P99", 99, "The wait for a CPU that 1 in 100 exceed"),
+	PERCENTILE("max", "WAIT-MAX", 100, "The longest wait for a CPU"),
 	BUCKET("1us", "<1us", 0, 10, "under 1 us"),
 	BUCKET("4us", "<4us", 10, 12, "1 to 4 us"),
 	BUCKET("16us", "<16us", 12, 14, "4 to 16 us"),

@@ -87,7 +87,7 @@ static const struct cgroup_event own_events[] = {
 	  { { "memory.swap.current" }, { "memory.stat", "total_swap", .controller = CONTROLLER_MEMORY } } },
 	{ SPEC("oom_kills", "+KILLS", EVENT_COUNTER, UNIT_COUNT, PART_OOM_KILLS,
 	       "Its processes that were killed for want of memory", .marks = MARK_PARTIAL) },
-	{ SPEC("total_oom_kills", "KILLS", EVENT_LEVEL, UNIT_COUNT, PART_OOM_KILLS,
+	{ SPEC("total_oom_kills", "OOM-KILLS", EVENT_LEVEL, UNIT_COUNT, PART_OOM_KILLS,
 	       "The same since it was made", .marks = MARK_PARTIAL) },
 
 	IO("read_bytes", "READ", IO_READ, "Bytes that it read from the disks"),

@@ -30,11 +30,11 @@ static const struct ingredient ingredients[] = {
 
 /* clang-format off */
 static const struct event_spec specs[] = {
-	{ "runq_culprit", "BEHIND", EVENT_PROPERTY, UNIT_TEXT, ON_TASKS, PART_NAME,
+	{ "runq_culprit", "WAITS-BEHIND", EVENT_PROPERTY, UNIT_TEXT, ON_TASKS, PART_NAME,
 	  .description = "The process that had its CPU for most of its wait; or [own threads], "
 			 "[cgroup limit] or [idle CPU]. Empty if it hardly waited",
 	  .flags = EVENT_HOT_PATH | EVENT_STEADY | EVENT_CHANGING_TEXT, COMMON },
-	{ "runq_culprit_pid", "ITS-PID", EVENT_PROPERTY, UNIT_ID, ON_TASKS, PART_PID,
+	{ "runq_culprit_pid", "BEHIND-PID", EVENT_PROPERTY, UNIT_ID, ON_TASKS, PART_PID,
 	  .description = "The id of that process", .flags = EVENT_HOT_PATH | EVENT_STEADY, COMMON },
 	{ "runq_culprit_share", "SHARE", EVENT_STATISTIC, UNIT_NONE, ON_TASKS, PART_SHARE,
 	  .description = "The part of its wait that is due to runq_culprit, from 0 to 1",

@@ -41,7 +41,8 @@ static bool send_signal(const void *host, struct task_ref task, int signal, stru
 }
 
 /* Each thread has a nice value of its own. No call takes a descriptor, so the ids are read last. */
-static bool set_nice(const void *host, struct task_ref task, int nice, struct error *error)
+static bool set_nice(const void *host, struct task_ref task, int *nice, bool adds,
+		     struct error *error)
 {
 	AUTO_CLOSE int directory = open_task(host, task, error);
 	pid_list threads = { 0 };
@@ -53,14 +54,20 @@ static bool set_nice(const void *host, struct task_ref task, int nice, struct er
 	raised = privilege_raise(PRIVILEGE_CONTROL);
 	task_list(&threads, directory, "task");
 	vec_for_each(tid, &threads) {
-		if ((failure == 0 || failure == ESRCH) && (!task.is_thread || *tid == task.id))
-			failure = setpriority(PRIO_PROCESS, *tid, nice) == 0 ? 0 :
-				  errno == ESRCH			     ? failure :
-									       errno;
+		if ((failure && failure != ESRCH) || (task.is_thread && *tid != task.id))
+			continue;
+		/* The kernel keeps the sum within its range. */
+		if (setpriority(PRIO_PROCESS, *tid,
+				*nice + (adds ? getpriority(PRIO_PROCESS, *tid) : 0)) == 0)
+			failure = 0;
+		else if (errno != ESRCH)
+			failure = errno;
 	}
 	privilege_lower(raised);
+	*nice = getpriority(PRIO_PROCESS, task.id);
 	vec_free(&threads);
-	return !failure || fail(error, "cannot renice %d: %s", task.id, strerror(failure));
+	return !failure || fail(error, "cannot renice %d: %s%s", task.id, strerror(failure),
+				failure == EACCES ? "; only root may lower a nice value" : "");
 }
 
 struct task_control task_control_for(const struct host *host)

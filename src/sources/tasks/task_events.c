@@ -34,7 +34,7 @@ static const struct event_spec specs[] = {
 	  .description = "Nice value, from -20 (favoured) to 19" },
 	{ "priority", "PR", EVENT_PROPERTY, UNIT_ID, ON_TASKS, PART_STAT, FIELD(STAT_PRIORITY),
 	  .description = "The scheduler's priority; negative for real-time tasks" },
-	{ "last_cpu", "ON", EVENT_PROPERTY, UNIT_ID, ON_TASKS, PART_STAT, FIELD(STAT_LAST_CPU),
+	{ "last_cpu", "LAST-CPU", EVENT_PROPERTY, UNIT_ID, ON_TASKS, PART_STAT, FIELD(STAT_LAST_CPU),
 	  .description = "The CPU that the task last ran on", .flags = EVENT_STEADY },
 	{ "threads", "THR", EVENT_LEVEL, UNIT_COUNT, ON_PROCESS, PART_STAT, FIELD(STAT_THREADS),
 	  .description = "Threads", .flags = EVENT_STEADY },
@@ -91,17 +91,19 @@ static const struct event_spec runtime_from_clock = {
 	.description = "Time on a CPU", .marks = MARK_ESTIMATE | MARK_PARTIAL,
 };
 
-static const struct event_spec reaped_time = {
-	"reaped_time", "REAPED", EVENT_COUNTER, UNIT_SECONDS, ON_PROCESS, PART_STAT,
-	FIELD(STAT_REAPED_USER_TICKS) | FIELD(STAT_REAPED_SYSTEM_TICKS), .scale = TICK_SECONDS,
-	.description = "All the CPU time of the children that it reaped during the interval",
+static const struct event_spec yielding_specs[] = {
+	{ "reaped_time", "REAPED", EVENT_COUNTER, UNIT_SECONDS, ON_PROCESS, PART_STAT,
+	  FIELD(STAT_REAPED_USER_TICKS) | FIELD(STAT_REAPED_SYSTEM_TICKS), .scale = TICK_SECONDS,
+	  .description = "All the CPU time of the children that it reaped during the interval" },
+	{ "kernel_thread", "KTHREAD", EVENT_PROPERTY, UNIT_ID, ON_PROCESS, PART_KERNEL_THREAD, FIELD(0),
+	  .description = "1 for a thread of the kernel, and 0 for a program", .flags = EVENT_STEADY },
 };
 /* clang-format on */
 
 void task_events_declare(struct events *events, struct source *source, const struct host *host)
 {
 	events_declare(events, source, specs, ARRAY_SIZE(specs));
-	events_declare_yielding(events, source, &reaped_time, 1);
+	events_declare_yielding(events, source, yielding_specs, ARRAY_SIZE(yielding_specs));
 	if (host->is_live)
 		events_declare(events, source, &runtime_from_clock, 1);
 }
@@ -217,6 +219,9 @@ static const struct record *read_part(struct task_events *events, const struct t
 	case PART_STATE:
 		record->text = task->stat->state;
 		break;
+	case PART_KERNEL_THREAD:
+		record->numbers[0] = !!(task_stat_field(task, STAT_FLAGS) & PF_KTHREAD);
+		break;
 	case PART_EXITS:
 		record->state = events->exit_hook->state ? KNOWN : events->exit_hook->failure;
 		record->numbers[0] = task->row->exits;
@@ -267,6 +272,8 @@ static bool outlasts(const struct event_spec *spec, const struct task *task)
 		return !(spec->fields & ~task->stat->record.valid);
 	if (spec->part == PART_COMM || spec->part == PART_CLOCK)
 		return true;
+	if (spec->part == PART_KERNEL_THREAD)
+		return task->stat->record.valid & FIELD(STAT_FLAGS);
 	if (spec->part == PART_CGROUP)
 		return task->last_cgroup;
 	return task->row->exits && spec->part != PART_STATM && spec->part != PART_PROCESS_IO;

@@ -1,0 +1,7 @@
+/* Scripts and configurations can name a column by its title, so released titles keep working. */
+#pragma once
+
+#include "view/column.h"
+
+/* NULL unless the list has a column that was released under this title. */
+struct column *columns_find_by_former_title(const columns *list, const char *title);

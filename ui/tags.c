@@ -1,0 +1,60 @@
+#include "ui/tags.h"
+
+#include <stdio.h>
+
+static struct task_ref task_of(const struct row *row, enum row_kind kind)
+{
+	return (struct task_ref){ (pid_t)row->id, row->birth, kind == ROWS_THREAD };
+}
+
+struct chosen_task chosen_task_at(const struct table *table, size_t position)
+{
+	const struct row *row = table_row(table, position);
+	struct value comm = table_cell(table, columns_find_exactly(&table->columns, "comm"), position);
+	struct chosen_task task = { task_of(row, table->kind), task_of(row, table->kind) };
+
+	if (table->kind == ROWS_THREAD)
+		task.process = task_of(&table->frame->rows[ROWS_PROCESS].slots.at[row->parent],
+				       ROWS_PROCESS);
+	snprintf(task.name, sizeof(task.name), "%s", comm.state == KNOWN ? comm.text : "-");
+	return task;
+}
+
+static size_t find(const chosen_tasks *tagged, struct task_ref task)
+{
+	vec_for_each(tag, tagged) {
+		if (task_ref_equals(tag->own, task))
+			return tag - tagged->at;
+	}
+	return NO_INDEX;
+}
+
+void tags_toggle(chosen_tasks *tagged, struct chosen_task task)
+{
+	size_t index = find(tagged, task.own);
+
+	if (index == NO_INDEX)
+		vec_push(tagged, task);
+	else
+		vec_swap_remove(tagged, index);
+}
+
+bool tags_have_row(const chosen_tasks *tagged, const struct table *table, size_t position)
+{
+	return row_kind_is_task(table->kind) &&
+	       find(tagged, task_of(table_row(table, position), table->kind)) != NO_INDEX;
+}
+
+void tags_drop_ended(chosen_tasks *tagged, const struct table *table)
+{
+	for (size_t i = tagged->len; table->engine->frame_is_interval && i-- > 0;) {
+		struct task_ref task = tagged->at[i].own;
+		const struct row *row;
+
+		if (table->kind != (task.is_thread ? ROWS_THREAD : ROWS_PROCESS))
+			continue;
+		row = rows_find(table_rows(table), task.id);
+		if (!row || row->ended || row->birth != task.birth)
+			vec_swap_remove(tagged, i);
+	}
+}
