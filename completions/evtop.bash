@@ -91,8 +91,8 @@ _evtop() {
 	--bpf) _filedir '@(c|o)' ;;
 	--metrics) _filedir json ;;
 	--config | --output | --record | --replay) _filedir ;;
-	-[dEInwx] | --delay | --expression | --field-separator | --filter | --from | --interval-print | \
-		--iterations | --max-slowdown | --tid | --to | --top | --width) ;;
+	-[dEInrwx] | --delay | --expression | --field-separator | --filter | --from | --interval-print | \
+		--iterations | --label | --max-slowdown | --repeat | --tid | --to | --top | --width) ;;
 	*)
 		if [[ $prev == --list && $cur != -* ]]; then
 			_evtop_offer '' < <(_evtop_events && _evtop_names 'metric|group|pane|rule')

@@ -21,7 +21,8 @@ static int wait_for_run(struct repeats *repeats, pid_t run, const sigset_t *watc
 
 		if (sigwaitinfo(watched, &arrival) < 0 || arrival.si_signo == SIGCHLD)
 			continue;
-		repeats->is_interrupted |= arrival.si_signo != SIGUSR1 && arrival.si_signo != SIGUSR2;
+		if (arrival.si_signo != SIGUSR1 && arrival.si_signo != SIGUSR2)
+			repeats->is_interrupted = true;
 		/* What comes from the terminal has reached the whole process group. */
 		if (arrival.si_code != SI_KERNEL)
 			kill(run, arrival.si_signo);

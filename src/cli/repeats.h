@@ -26,7 +26,7 @@ struct spread {
 struct repeats {
 	size_t runs; /* that have been added */
 	int status; /* the first that was not 0 */
-	bool is_interrupted; /* so there are no more runs */
+	_Atomic bool is_interrupted; /* so there are no more runs */
 	double elapsed_ns; /* the mean */
 	struct spread figures[MAX_REPEATED_FIGURES];
 };

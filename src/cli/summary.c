@@ -187,7 +187,8 @@ static struct column *set_figure(struct summary *summary, struct column *cell, s
 	set_cell(cell, value);
 	if (!summary->repeats)
 		return cell + 1;
-	spread_add(&summary->repeats->figures[index], value,
+	if (summary->counts_as_run)
+		spread_add(&summary->repeats->figures[index], value,
 		   cell->event ? frame_running_ns(&summary->run.frame,
 						  (struct need){ cell->event, ROWS_SYSTEM }, 0) :
 				 0);
@@ -213,10 +214,12 @@ void summary_finish(struct summary *summary, uint64_t elapsed_ns, int exit_statu
 	accumulator_set_length(&summary->run, elapsed_ns);
 	summary->table->frame = &summary->run.frame;
 	set_cell(cell++, value_of(exit_status));
-	if (summary->repeats) {
+	/* One that a signal cut short would spoil the means. */
+	summary->counts_as_run = summary->repeats && !summary->repeats->is_interrupted;
+	if (summary->counts_as_run)
 		add_run(summary->repeats, elapsed_ns, exit_status);
+	if (summary->repeats)
 		set_cell(cell++, value_of((double)summary->repeats->runs));
-	}
 	for (size_t i = 0; summary->of && i < summary->of->columns.len; i++) {
 		const struct column *column = &summary->of->columns.at[i];
 		struct level_record level = summary->levels[i];

@@ -226,7 +226,7 @@ def test_a_task_that_wakes_and_never_runs_is_found_and_its_wait_counts_once(real
 @needs_two_cpus
 def test_the_screen_marks_the_estimate(starved, terminal):
     screen = terminal("-P", "runqueue", "-d", 0.3, "--filter", 'comm == "puppet"', size=(160, 30))
-    screen.expect(lambda text: [(row["PID"], row["WAIT%"]) for row in table(text, "PID")][:1] ==
+    screen.expect(lambda text: [(row["PID"], row["CPU-WAIT%"]) for row in table(text, "PID")][:1] ==
                   [(str(starved.pid), "~100.0")])
 
 

@@ -11,16 +11,16 @@ from terminal import lines_of, table
 from test_batch import ODD_NAMES
 
 PANES = {
-    "overview": ["WAIT%", "IPC", "INTERFACE", "RES", "GROWTH/s"],
-    "memory": ["RSS", "PSS", "USS", "SWAP", "ANON", "GROWTH/s", "LEAK/s"],
+    "overview": ["CPU-WAIT%", "RES", "GROWTH/s"],
+    "memory": ["PSS", "RES", "GROWTH/s"],
     "network": ["RX/s", "TXPKT/s", "RXERR/s", "TXDROP/s"],
-    "runqueue": ["WAIT%", "WAIT/SLICE", "SWITCH/s", "WAKE/s", "PID"],
+    "runqueue": ["CPU-WAIT%", "WAIT/SLICE", "SWITCH/s", "WAKE/s", "PID"],
     "counters": ["group: ", "CPU%", "PID"],
     "disks": ["BUSY%", "LATENCY", "USED%", "FULL-IN", "PID"],
     "tcp": ["established", "retransmits", "BACKLOG"],
     "interrupts": ["IRQ%", "RATE/s", "softirq"],
     "descriptors": ["FDS", "FD-LIMIT", "CONNS"],
-    "cgroups": ["NAME", "CPU-MAX", "THROTTLE%", "KILLS"],
+    "cgroups": ["NAME", "CPU-MAX", "THROTTLE%", "CPU-WAIT%"],
 }
 WITHOUT_PROCESSES = "disks", "tcp", "interrupts", "cgroups"
 
@@ -41,7 +41,7 @@ def test_tab_goes_through_the_live_views(sized, public, user):
                       and ("\nlo " in text or pids_on(text) or name in WITHOUT_PROCESSES)
                       and all(title in text for title in titles)
                       and (name != "memory" or len(text.split("\n")[0]) < 160
-                           or re.search("ANON +FILE +SHMEM", text)))
+                           or re.search("PSS-ANON +PSS-FILE +PSS-SHMEM", text)))
         screen.press("Tab")
     screen.expect("[overview]")
     screen.press("BTab")
@@ -74,10 +74,10 @@ def test_columns_sort_both_ways(sized, workload):
     for keys, mark, order in [([], "PSS▼", [large, medium, small]),
                               (["R"], "PSS▲", [small, medium, large]),
                               ([">"], "USS▼", [large, medium, small]),
-                              (["<", "<", "I"], "RSS▲", [small, medium, large]),
+                              (["<", "I"], "PSS▲", [small, medium, large]),
                               (["N"], "PID▲", sorted([small, large, medium])),
-                              (["M"], "RSS▼", [large, medium, small]),
-                              (["F6", "Tab", "BTab"], "PSS▼", [large, medium, small])]:
+                              (["M"], "RES▼", [large, medium, small]),
+                              ([">", "Tab", "BTab"], "VIRT▼", [large, medium, small])]:
         if keys:
             screen.press(*keys)
         screen.expect(lambda text: mark in text and pids_on(text) == order)
@@ -121,11 +121,11 @@ def test_processes_come_and_go(terminal, workload):
 
 def test_columns_that_do_not_fit_are_a_key_away(terminal):
     screen = terminal("-P", "memory")
-    assert "VIRT" not in screen.expect("more columns")
+    assert "VIRT" not in screen.expect("USS")
     screen.press(*["Right"] * 8)
     screen.expect("VIRT")
     screen.press(*["Left"] * 8)
-    screen.expect(lambda text: "VIRT" not in text and " RSS " in text)
+    screen.expect(lambda text: "VIRT" not in text and " USS " in text)
 
 
 def test_g_changes_the_event_group(sized):

@@ -136,7 +136,7 @@ def test_w_saves_beside_the_users_own_file(terminal, tmp_path):
 
     text = terminal("-P", "memory", size=(160, 50)).expect(pids_on)
     assert titles(text)[-3:] == ["mine", "twice", "COMMAND"] and "PID▼" in text
-    terminal("-P", "network", size=(160, 50)).expect("TOTAL/s▼")
+    terminal("-P", "network", size=(160, 50)).expect("RX+TX/s▼")
     assert own.read_text() == written and sorted(os.listdir(own.parent)) == ["evtop.conf", "saved.conf"]
     refused = terminal("--config", own)
     refused.press("W")

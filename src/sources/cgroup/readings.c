@@ -85,7 +85,7 @@ static const struct cgroup_event own_events[] = {
 	    { "memory.stat", "total_workingset_refault_file", .controller = CONTROLLER_MEMORY } } },
 	{ SPEC("swap", "SWAP", EVENT_LEVEL, UNIT_BYTES, PART_NUMBER, "Swap space that it uses"),
 	  { { "memory.swap.current" }, { "memory.stat", "total_swap", .controller = CONTROLLER_MEMORY } } },
-	{ SPEC("oom_kills", "+KILLS", EVENT_COUNTER, UNIT_COUNT, PART_OOM_KILLS,
+	{ SPEC("oom_kills", "NEW-KILLS", EVENT_COUNTER, UNIT_COUNT, PART_OOM_KILLS,
 	       "Its processes that were killed for want of memory", .marks = MARK_PARTIAL) },
 	{ SPEC("total_oom_kills", "OOM-KILLS", EVENT_LEVEL, UNIT_COUNT, PART_OOM_KILLS,
 	       "The same since it was made", .marks = MARK_PARTIAL) },
