@@ -11,7 +11,8 @@ struct chosen_task chosen_task_at(const struct table *table, size_t position)
 {
 	const struct row *row = table_row(table, position);
 	struct value comm = table_cell(table, columns_find_exactly(&table->columns, "comm"), position);
-	struct chosen_task task = { task_of(row, table->kind), task_of(row, table->kind) };
+	struct chosen_task task = { task_of(row, table->kind), task_of(row, table->kind),
+ row_slot(table_rows(table), row) };
 
 	if (table->kind == ROWS_THREAD)
 		task.process = task_of(&table->frame->rows[ROWS_PROCESS].slots.at[row->parent],
@@ -49,12 +50,14 @@ void tags_drop_ended(chosen_tasks *tagged, const struct table *table)
 {
 	for (size_t i = tagged->len; table->engine->frame_is_interval && i-- > 0;) {
 		struct task_ref task = tagged->at[i].own;
-		const struct row *row;
+		const struct rows *rows = table_rows(table);
+		const struct row *row = tagged->at[i].slot < rows->slots.len ?
+						&rows->slots.at[tagged->at[i].slot] :
+						NULL;
 
-		if (table->kind != (task.is_thread ? ROWS_THREAD : ROWS_PROCESS))
-			continue;
-		row = rows_find(table_rows(table), task.id);
-		if (!row || row->ended || row->birth != task.birth)
+		if (table->kind == (task.is_thread ? ROWS_THREAD : ROWS_PROCESS) &&
+		    (!row || !row->serial || row->ended ||
+		     !task_ref_equals(task_of(row, table->kind), task)))
 			vec_swap_remove(tagged, i);
 	}
 }

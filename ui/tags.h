@@ -8,6 +8,7 @@
 
 struct chosen_task {
 	struct task_ref own, process; /* the same, unless it is a thread */
+	uint32_t slot; /* of its row */
 	char name[TASK_NAME_SIZE];
 };
 

@@ -90,8 +90,12 @@ static unsigned int unknown_states(const struct table *table, const struct colum
 	unsigned int states = 0;
 
 	for (size_t position = from; position < MIN(to, table->order.len); position++) {
-		if (scope != NOTES_OF_SCREEN || !table_row(table, position)->exits)
-			states |= BIT(table_cell(table, column, position).state);
+		const struct row *row = table_row(table, position);
+		enum value_state state = table_cell(table, column, position).state;
+
+		/* That a task has just begun or ended is not worth a line of the screen. */
+		if (scope != NOTES_OF_SCREEN || !(row->exits || (row->newborn && state == UNKNOWN_YET)))
+			states |= BIT(state);
 	}
 	return states & ~BIT(KNOWN);
 }

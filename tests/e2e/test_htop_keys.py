@@ -64,7 +64,7 @@ def test_a_condition_is_for_the_table_in_focus_and_a_text_for_processes(watching
     screen.press("w")
     answer(screen, "F4", "cpu == 1")
     text = screen.expect("filter: cpu == 1 (CPUs)")
-    assert [row["CPU"] for row in table(text.partition("  PID")[0], "CPU")] == ["1"]
+    assert [row["CPU"] for row in table(text.partition("PID")[0], "CPU")] == ["1"]
     assert len(pids_on(text)) == 3
     answer(screen, "F4", "alphab")
     screen.expect(lambda text: pids_on(text) == [three[2].pid] and "filter: alphab (processes)" in text)

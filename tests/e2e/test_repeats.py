@@ -40,11 +40,14 @@ def test_the_mean_and_the_deviation_of_counters_and_of_peak_memory(tmp_path):
 
 @needs_root
 def test_it_agrees_with_perf_stat(tmp_path):
-    """perf's field is the standard error of the mean, as a share of it."""
+    """perf's field is the standard error of the mean, as a share of it.
+
+    Some versions of perf print the last run's count in place of the mean, so those are the same here.
+    """
     found = []
     for program in [EVTOP], ["perf", "stat"]:
         (tmp_path / "count").write_text("")
-        command = varying(tmp_path, *(f"echo hold {mib} | {WORKLOAD}" for mib in (50, 100, 150, 100, 200)))
+        command = varying(tmp_path, *(f"echo hold {mib} | {WORKLOAD}" for mib in (50, 100, 200, 150, 125)))
         found += [subprocess.run([*program, "-r", "5", "-x,", "-e", "page-faults", *command], check=True,
                                  capture_output=True, text=True).stderr.strip().split(",")]
     ours, theirs = found
@@ -89,7 +92,7 @@ def test_a_reason_is_given_once_and_text_has_a_line_for_each_figure():
     (["-r", 3], 2, "name it, as in"), (["-r", 0, "--", "true"], 2, "-r: "),
     (["-r", 2, "-I", 100, "--", "true"], 2, "takes no interval"),
     (["-r", 2, "-A", "--", "true"], 2, "mean of one total"),
-    (["-r", 2, "-e", "nonsense", "--", "true"], 2, "nonsense"),
+    (["-r", 2, "-e", "nonsense", "--", "true"], 2, "unknown event"),
     (["-r", 2, "--", "/no/such"], 127, "command not found"),
     (["--human", "-j"], 2, "keeps exact numbers"), (["--label", ""], 2, "expected a text"),
     (["--label", "a", "-E", "label=1"], 2, "rename that column")])

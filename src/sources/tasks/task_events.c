@@ -1,7 +1,5 @@
 #include "sources/tasks/task_events.h"
 
-#include "base/privileges.h"
-
 #include <pwd.h>
 
 #define STATM(name, title, position, text)                                                     \
@@ -66,17 +64,17 @@ static const struct event_spec specs[] = {
 	{ "task_switches_forced", "ICSW", EVENT_COUNTER, UNIT_COUNT, ON_THREAD, PART_STATUS, FIELD(1),
 	  .description = "Times that the task was preempted",
 	  .flags = EVENT_FOLLOWS_CPU },
-	{ "io_read_bytes", "READ", EVENT_COUNTER, UNIT_BYTES, ON_THREAD, PART_IO,
-	  .key = "read_bytes", .description = "Bytes fetched from storage",
+	{ "io_read_bytes", "READ", EVENT_COUNTER, UNIT_BYTES, ON_THREAD, PART_IO, FIELD(0),
+	  .description = "Bytes fetched from storage",
 	  .of_all_threads = "all_threads_read_bytes" },
-	{ "io_write_bytes", "WRITTEN", EVENT_COUNTER, UNIT_BYTES, ON_THREAD, PART_IO,
-	  .key = "write_bytes", .description = "Bytes sent to storage, or dirtied for it",
+	{ "io_write_bytes", "WRITTEN", EVENT_COUNTER, UNIT_BYTES, ON_THREAD, PART_IO, FIELD(1),
+	  .description = "Bytes sent to storage, or dirtied for it",
 	  .of_all_threads = "all_threads_write_bytes" },
 	{ "all_threads_read_bytes", "READ", EVENT_COUNTER, UNIT_BYTES, ON_PROCESS, PART_PROCESS_IO,
-	  .key = "read_bytes",
+	  FIELD(0),
 	  .description = "The kernel's own sum behind io_read_bytes; unknown when a child is reaped" },
 	{ "all_threads_write_bytes", "WRITTEN", EVENT_COUNTER, UNIT_BYTES, ON_PROCESS, PART_PROCESS_IO,
-	  .key = "write_bytes",
+	  FIELD(1),
 	  .description = "The kernel's own sum behind io_write_bytes; unknown when a child is reaped" },
 	STATM("memory_size", "VIRT", 0, "Address space, resident or not"),
 	STATM("memory_resident", "RES", 1, "Resident memory, from the kernel's quick counters"),
@@ -141,14 +139,6 @@ static const char *user_name(struct task_events *events, uid_t uid)
 			 found ? xstrdup(found->pw_name) : xasprintf("%u", uid));
 	}
 	return events->user_names.at[index];
-}
-
-static void read_io(struct task_events *events, struct record *record, struct task_path path)
-{
-	capability_set raised = privilege_raise(PRIVILEGE_INSPECT);
-
-	task_reader_read(&events->reader, path, FILE_IO, record);
-	privilege_lower(raised);
 }
 
 /* A captured tree can come from a machine with other pages; stat has the size in bytes. */
@@ -231,7 +221,7 @@ static const struct record *read_part(struct task_events *events, const struct t
 		break;
 	case PART_IO:
 	case PART_PROCESS_IO:
-		read_io(events, record, task->sample.path);
+		task_sample_io(&events->reader, &task->sample, task->uid, record);
 		break;
 	case PART_STATM:
 		read_statm(events, record, task);
@@ -293,7 +283,8 @@ static bool is_due(const struct raw_column *column, const struct task *task, boo
 	       !keeps_cgroup(column, task) && (!task->row->ended || outlasts(column->spec, task));
 }
 
-static void fill_part(struct task_events *events, const struct task *task, enum task_part part,
+/* Returns whether it could be read. */
+static bool fill_part(struct task_events *events, const struct task *task, enum task_part part,
 		      bool only_drifting)
 {
 	uint32_t slot = row_slot(&task->set->rows, task->row);
@@ -310,6 +301,7 @@ static void fill_part(struct task_events *events, const struct task *task, enum 
 		if (record->state != KNOWN && !column->note)
 			raw_column_explain_gaps(column, note_for(events, part, record->state));
 	}
+	return record->state == KNOWN;
 }
 
 /*
@@ -318,16 +310,18 @@ static void fill_part(struct task_events *events, const struct task *task, enum 
  */
 static void restart_io_if_reaped(struct task_events *events, const struct task *task)
 {
+	struct task in_proc = *task;
 	struct task_stat now;
 
-	if (task_sample_stat(&events->reader, &(struct task_sample){ task->sample.path }, &now) ==
-	    KNOWN) {
+	if (task_sample_stat(&events->reader, &task->sample, &now) == KNOWN) {
 		uint32_t faults = now.record.numbers[STAT_REAPED_MINOR_FAULTS];
 
 		if (faults == *task->reaped_faults)
 			return;
 		*task->reaped_faults = faults;
-		fill_part(events, task, PART_PROCESS_IO, false);
+		/* Unlike the iterator, the file waits for a reaping that is under way. */
+		in_proc.sample = (struct task_sample){ task->sample.path };
+		fill_part(events, &in_proc, PART_PROCESS_IO, false);
 	}
 	raw_columns_for_each(column, task->set, events->source) {
 		if (column->spec->part == PART_PROCESS_IO)
@@ -350,9 +344,8 @@ void task_events_fill(struct task_events *events, const struct task *task, bool 
 					       UNKNOWN_INAPPLICABLE);
 	}
 	for (enum task_part part = 0; part < TASK_PARTS; part++) {
-		if (parts & BIT(part))
-			fill_part(events, task, part, only_drifting);
+		if ((parts & BIT(part)) && fill_part(events, task, part, only_drifting) &&
+		    part == PART_PROCESS_IO)
+			restart_io_if_reaped(events, task);
 	}
-	if (parts & BIT(PART_PROCESS_IO))
-		restart_io_if_reaped(events, task);
 }

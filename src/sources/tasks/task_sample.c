@@ -1,5 +1,7 @@
 #include "sources/tasks/task_sample.h"
 
+#include "base/privileges.h"
+
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -112,6 +114,7 @@ static void stat_from_iterator(const struct task_sample *sample, struct task_sta
 	record_set(record, STAT_PPID, process->parent);
 	record_set(record, STAT_REAPED_USER_TICKS, process->reaped.user_ns / NS_PER_TICK);
 	record_set(record, STAT_REAPED_SYSTEM_TICKS, process->reaped.system_ns / NS_PER_TICK);
+	record_set(record, STAT_REAPED_MINOR_FAULTS, process->reaped_minor_faults);
 }
 
 enum value_state task_sample_stat(struct task_reader *reader, const struct task_sample *sample,
@@ -142,6 +145,16 @@ void task_sample_schedstat(struct task_reader *reader, const struct task_sample 
 		record_parse(record, record->text, 0, true);
 }
 
+static void read_keys(struct task_reader *reader, struct task_path path, enum task_file file,
+		      const char *const keys[static 2], struct record *record)
+{
+	task_reader_read(reader, path, file, record);
+	for (unsigned int i = 0; record->state == KNOWN && i < 2; i++) {
+		if (record_find_key(record->text, keys[i], &record->numbers[i]))
+			record->valid |= FIELD(i);
+	}
+}
+
 void task_sample_switches(struct task_reader *reader, const struct task_sample *sample,
 			  struct record *record)
 {
@@ -154,10 +167,37 @@ void task_sample_switches(struct task_reader *reader, const struct task_sample *
 		record_set(record, 1, sample->task->forced_switches);
 		return;
 	}
-	task_reader_read(reader, sample->path, FILE_STATUS, record);
-	for (unsigned int i = 0; record->state == KNOWN && i < ARRAY_SIZE(keys); i++) {
-		if (record_find_key(record->text, keys[i], &record->numbers[i]))
-			record->valid |= FIELD(i);
+	read_keys(reader, sample->path, FILE_STATUS, keys, record);
+}
+
+static void io_from_iterator(const struct task_sample *sample, struct record *record)
+{
+	struct io_bytes sum = sample->process ? sample->process->ended_io : sample->task->io;
+
+	for (size_t i = 0; i < sample->thread_count; i++) {
+		sum.read += sample->threads[i].io.read;
+		sum.written += sample->threads[i].io.written;
+	}
+	record_begin(record);
+	record_set(record, 0, sum.read);
+	record_set(record, 1, sum.written);
+}
+
+void task_sample_io(struct task_reader *reader, const struct task_sample *sample, uid_t owner,
+		    struct record *record)
+{
+	static const char *const keys[] = { "read_bytes", "write_bytes" };
+
+	if (sample->task && sample->task->has_io) {
+		io_from_iterator(sample, record);
+	} else if (reader->only_owner != (uid_t)-1 && owner != (uid_t)-1 && owner != reader->only_owner) {
+		/* Being refused by the kernel costs as much as reading another file. */
+		record->state = UNKNOWN_DENIED;
+	} else {
+		capability_set raised = privilege_raise(PRIVILEGE_INSPECT);
+
+		read_keys(reader, sample->path, FILE_IO, keys, record);
+		privilege_lower(raised);
 	}
 }
 

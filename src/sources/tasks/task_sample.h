@@ -25,6 +25,7 @@ struct task_reader {
 	const struct host *host;
 	struct kept_files kept;
 	struct buffer contents;
+	uid_t only_owner; /* of the tasks whose io may be read; -1 for anyone's */
 };
 
 void task_reader_free(struct task_reader *reader);
@@ -47,6 +48,9 @@ void task_sample_schedstat(struct task_reader *reader, const struct task_sample 
 /* Voluntary switches, and then forced ones. */
 void task_sample_switches(struct task_reader *reader, const struct task_sample *sample,
 			  struct record *record);
+/* The bytes read, and then those written. A process's include its ended threads and children. */
+void task_sample_io(struct task_reader *reader, const struct task_sample *sample, uid_t owner,
+		    struct record *record);
 /* The effective user, or -1. */
 uid_t task_sample_owner(struct task_reader *reader, const struct task_sample *sample);
 

@@ -29,6 +29,10 @@ struct cred {
 	} euid;
 };
 
+struct task_io_accounting {
+	__u64 read_bytes, write_bytes;
+};
+
 struct signal_struct {
 	struct {
 		int counter;
@@ -37,7 +41,8 @@ struct signal_struct {
 	struct list_head thread_head;
 	__u64 sum_sched_runtime, utime, stime, cutime, cstime;
 	struct prev_cputime prev_cputime;
-	unsigned long min_flt, maj_flt;
+	unsigned long min_flt, maj_flt, cmin_flt;
+	struct task_io_accounting ioac;
 };
 
 struct rq {
@@ -104,6 +109,7 @@ struct task_struct {
 	__u64 utime, stime, start_boottime;
 	struct prev_cputime prev_cputime;
 	unsigned long nvcsw, nivcsw, min_flt, maj_flt;
+	struct task_io_accounting ioac;
 	const struct cred *real_cred;
 	char comm[COMM_SIZE];
 	struct signal_struct *signal;

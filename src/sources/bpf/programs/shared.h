@@ -61,6 +61,11 @@ struct split {
 	__u64 user_ns, system_ns;
 };
 
+/* To and from storage, as in a task's io. */
+struct io_bytes {
+	__u64 read, written;
+};
+
 /* The iterator's only record for a single-threaded process that has not run since the last pass. */
 struct idle_record {
 	__u32 pid, tid; /* the tid is 0, which tells it from a thread_record */
@@ -76,11 +81,13 @@ struct thread_record {
 	/* Of its process when this thread was visited, to detect threads that come or go. */
 	__u64 ended_threads_ns;
 	__u32 threads;
+	__u32 has_io; /* the kernel accounts it to tasks */
 	__u64 start_ns;
 	struct usage usage;
 	struct split split;
 	__u64 wait_ns, timeslices;
 	__u64 voluntary_switches, forced_switches;
+	struct io_bytes io;
 	char comm[COMM_SIZE];
 };
 
@@ -90,6 +97,8 @@ struct process_record {
 	struct usage ended_threads;
 	struct split split;
 	struct split reaped; /* of the children that it has waited for */
+	struct io_bytes ended_io; /* of those children and of the ended threads, together */
+	__u64 reaped_minor_faults; /* read after ended_io */
 };
 
 struct exit_key {

@@ -1,4 +1,4 @@
-/* Visits every task, and writes what /proc would say of it in stat, schedstat and status. */
+/* Visits every task, and writes what /proc would say of it in stat, schedstat, status and io. */
 #include "kernel.h"
 
 #include <stdbool.h>
@@ -37,6 +37,14 @@ static __always_inline bool write_if_idle(struct seq_file *out, const struct tas
 	return false;
 }
 
+static __always_inline bool read_io(struct io_bytes *bytes, const struct task_io_accounting *account)
+{
+	if (!bpf_core_field_exists(account->read_bytes))
+		return false;
+	*bytes = (struct io_bytes){ account->read_bytes, account->write_bytes };
+	return true;
+}
+
 static __always_inline void write_process(struct seq_file *out, const struct task_struct *leader)
 {
 	const struct signal_struct *process = leader->signal;
@@ -48,6 +56,9 @@ static __always_inline void write_process(struct seq_file *out, const struct tas
 		.reaped = { process->cutime, process->cstime },
 	};
 
+	read_io(&record.ended_io, &process->ioac);
+	barrier();
+	record.reaped_minor_faults = process->cmin_flt;
 	bpf_seq_write(out, &record, sizeof(record));
 }
 
@@ -77,6 +88,7 @@ int evtop_task_iter(struct bpf_iter__task *context)
 	record.timeslices = task->sched_info.pcount;
 	record.voluntary_switches = task->nvcsw;
 	record.forced_switches = task->nivcsw;
+	record.has_io = read_io(&record.io, &task->ioac);
 	bpf_probe_read_kernel(record.comm, sizeof(record.comm), task->comm);
 
 	bpf_seq_write(context->meta->seq, &record, sizeof(record));
