@@ -466,8 +466,8 @@ clean-local:
 endif
 
 dist_man_MANS = man/evtop.1 man/evtop.conf.5 man/evtop-metrics.7 man/evtop-bpf.7 \
-	man/evtop-profiles.7 man/evtop-rules.7
-dist_doc_DATA = README.md docs/processors.md docs/recipes.md docs/recording.md \
+	man/evtop-logs.7 man/evtop-profiles.7 man/evtop-rules.7 man/evtop-screen.7
+dist_doc_DATA = README.md docs/processors.md docs/recipes.md docs/recording.md docs/troubleshooting.md \
 	systemd/evtop-alerts.yml systemd/evtop-export.service systemd/evtop-record.service
 
 bashcompletiondir = $(datadir)/bash-completion/completions

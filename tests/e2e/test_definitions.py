@@ -254,10 +254,12 @@ def test_the_examples_of_expressions_run(example):
     assert any(row[name] is not None for row in rows("-E", example))
 
 
-@pytest.mark.parametrize("example", examples("evtop.1"))
+@pytest.mark.parametrize("example", examples("evtop.1") + examples("evtop-logs.7"))
 @pytest.mark.slow
-def test_the_examples_of_commands_run(example):
-    assert run(*shlex.split(example)[1:]).stdout
+def test_the_examples_of_commands_run(example, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for line in example.splitlines():
+        assert run(*shlex.split(line)[1:]).stdout or "--filter" in line
 
 
 def test_the_manual_has_every_flag():

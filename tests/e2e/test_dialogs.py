@@ -75,7 +75,7 @@ def test_a_filter_is_text_or_a_condition(watching, trio):
     answer(screen, "o", "memory_pss > 30MiB")
     screen.expect(lambda text: pids_on(text) == [trio[1].pid] and "filter: memory_" in text)
     answer(screen, "F4", "memory_psss > 1")
-    screen.expect(lambda text: "did you mean 'memory_pss'?" in text and "\n  ^" in text)
+    screen.expect(lambda text: re.search(r"did you mean\s+'memory_pss'\?", text) and "\n  ^" in text)
     screen.press("C-u", "Enter")
     screen.expect(lambda text: len(pids_on(text)) == 3 and "filter:" not in text)
 
@@ -124,7 +124,7 @@ def test_the_browser_shows_a_live_value_and_adds_a_column(watching):
     screen.press("Enter")
     screen.expect(lambda text: re.search(r" 40\.\dM +beta", text))
     answer(screen, "e", "net_rx_bytes")
-    screen.expect("says nothing about a process")
+    screen.expect("net_rx_bytes has no value for processes")
 
 
 def test_columns_are_moved_and_removed(watching):
@@ -213,7 +213,7 @@ def test_the_mouse_sorts_selects_scrolls_and_changes_pane(watching, trio):
     expect_cursor(screen, trio[2].pid)
     click("alphabet", button=65)
     expect_cursor(screen, trio[1].pid)
-    click("network")
+    click("3:net")
     screen.expect("[network]")
 
 
@@ -243,9 +243,9 @@ def test_ctrl_z_and_fg_leave_the_terminal_sane(terminal):
         screen.press("fg", "Enter")
 
 
-KEYS = [*(bytes([letter]) for letter in b"\t\r\x1b\x7f\x15 wWtgG<>RIPMTN/\\oue=fkrdHciZh?ax019.+-*(:_s"),
+KEYS = [*(bytes([letter]) for letter in b"\t\r\x1b\x7f\x15 wWtgG<>RIPMTN/\\oue=fkrdHciZh?axKU!01249.+-*(:_s"),
         *(b"\x1b" + code for code in [b"OA", b"OB", b"OC", b"OD", b"OH", b"OF", b"[5~", b"[6~", b"[Z", b"[3~",
-                                      b"OQ", b"OR", b"OS", b"[17~", b"[20~"]),
+                                      b"OQ", b"OR", b"OS", b"[17~", b"[18~", b"[19~", b"[20~"]),
         b"\x1b\x1b", b"\xff", "語".encode(), b"cpu_pct", b"memory_"]
 
 

@@ -40,7 +40,8 @@ def test_a_small_screen_has_fourteen_processes_and_the_whole_header(terminal, cr
 
 
 def process_lines(text):
-    return re.findall(r"^ *(?:\d+|-) \S+ +[A-Z] ", text, re.M)
+    """Those that have ended have rows too: by name, or without BPF one for all."""
+    return re.findall(r"^ *(?:\d+|-) \S+ +[A-Z] |\[unaccounted]$", text, re.M)
 
 
 @needs_root

@@ -69,8 +69,8 @@ def test_one_run_has_no_deviation():
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_the_runs_and_those_that_were_whole_are_reported(tmp_path, sent):
     command = varying(tmp_path, "true", "true", "touch began; exec sleep 100")
-    with started([EVTOP, "-j", "-r", "9", "-e", "duration_time", *command], stderr=subprocess.PIPE,
-                 text=True) as process:
+    with started(["env", "--default-signal", EVTOP, "-j", "-r", "9", "-e", "duration_time", *command],
+                 stderr=subprocess.PIPE, text=True) as process:
         wait_until((tmp_path / "began").exists)
         process.send_signal(sent)
         (row,) = parse(process.communicate()[1])

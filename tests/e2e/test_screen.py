@@ -157,8 +157,8 @@ def test_threads_command_lines_idle_tasks_pause_and_help(sized, workload):
     screen.press("Z")
     screen.expect("PAUSED")
     screen.press("Z", "h")
-    screen.expect("reverse the order")
-    screen.expect(lambda text: "= instructions / cycles" in text or screen.press("Down"))
+    screen.expect("next table in the pane")
+    screen.expect(lambda text: "= rate(change(memory_resident))" in text or screen.press("Down"))
     screen.press("q")
     screen.expect(lambda text: "[overview]" in text and "PAUSED" not in text)
 

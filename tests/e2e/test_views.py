@@ -64,7 +64,7 @@ def test_enter_opens_a_cpu_and_an_interface(sized):
     screen.expect(has_rates)
     screen.press("w", "Enter")
     screen.expect(lambda text: text.startswith("cpu 0") and re.search(r"STEAL% +\d+\.\d +·*[▁-▇]{3}", text))
-    screen.press("Enter", "w", "Enter")
+    screen.press("Enter", "3", "Enter")
     screen.expect(lambda text: text.startswith("interface ") and re.search(r"RXERR/s +\d", text))
 
 
@@ -72,8 +72,9 @@ def test_graphs_follow_a_busy_cpu(sized, workload):
     workload(f"pin {CPUS[0]}", "spinning-threads 1")
     screen = sized("-d", 0.1, "-C", CPUS[0])
     screen.expect(lambda text: re.search(rf"^ +{CPUS[0]} +\d+\.\d.*[▆▇]{{5}}", text, re.M)
-                  and re.search(r"^CPU .*% +·*[▁-▇]{5}", text, re.M)
-                  and re.search(r"^lo .*[▁-▇]{5}", text, re.M))
+                  and re.search(r"^CPU .*% +·*[▁-▇]{5}", text, re.M))
+    screen.press("3")
+    screen.expect(lambda text: re.search(r"^lo .*[▁-▇]{5}", text, re.M))
 
 
 def test_many_cpus_become_a_heat_map(sized, tmp_path):
