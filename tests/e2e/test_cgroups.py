@@ -311,7 +311,7 @@ def test_y_groups_by_name_user_and_cgroup(terminal, services):
     screen = terminal(*services, "-P", "memory", "-d", 0.1, size=(160, 30))
     for first_row in ["14 +root .* 64.0K .* job4", "- .* 64.0K .* 1 +job4", "root .* 124K .* 5",
                       "/user.slice .* 64.0K .* 1", "14 +root .* 64.0K .* job4"]:
-        screen.expect(lambda text: re.search(rf"PSS▼.*\n *{first_row}$", text, re.M))
+        screen.expect(lambda text: re.search(rf"RES▼.*\n *{first_row}$", text, re.M))
         screen.press("y")
 
 
@@ -324,7 +324,7 @@ def test_a_long_path_is_cut_on_the_left(terminal, tmp_path):
 def test_inside_a_container_the_header_has_its_limits(terminal, tmp_path):
     write_process(write_cgroups(tmp_path, {"/a": {}}), 1, "/")
     screen = terminal("--root", tmp_path, "-d", 0.1)
-    assert "container" not in screen.expect("work")
+    assert "In a container" not in screen.expect("work")
     write_cgroups(tmp_path, {"": dict(quota=50000, memory=64 * MIB + 5, memory_max=256 * MIB)})
     screen = terminal("--root", tmp_path, "-d", 0.1)
     screen.expect("In a container: CPU 0.0% of 0.50  throttled 0.0%  Mem 25.0%  64.0M of 256M")

@@ -118,7 +118,7 @@ def test_a_packet_through_a_bridge_leaves_once_and_one_on_loopback_never(network
 def test_the_header_leaves_loopback_out(network, workload, terminal):
     workload(prefix=network).start("udp 1000000")
     screen = terminal("-d", 0.2, prefix=network, size=(120, 24))
-    text = screen.expect(lambda text: re.search(r"^lo +[1-9]", text, re.M))
+    text = screen.expect(lambda text: re.search(r"^(RX\+TX/s  )?lo +[1-9]", text, re.M))
     assert re.search(r"^Net +0/s .* in 0/s  out 0/s", text, re.M)
 
 

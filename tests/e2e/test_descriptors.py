@@ -84,6 +84,8 @@ def test_l_lists_them_with_search_and_escape_returns_to_the_process(script, term
     screen.press("\\", "established", "Enter")
     screen.expect(lambda text: [row["FD"] for row in table(text, "PID")] == ["6"])
     screen.press("Escape")
+    screen.expect("[eventfd]")
+    screen.press("Escape")
     screen.expect(lambda text: "[overview]" in text and "open_files" not in text)
     screen.press("l")
     screen.expect("[eventfd]")

@@ -61,10 +61,10 @@ def test_what_zfs_can_give_up_is_not_used_memory(tree):
 def test_the_header_of_such_a_machine(tree, terminal):
     write_tree(tree, {**meminfo(MemAvailable=3000, SwapFree=101), **ARCSTATS})
     screen = terminal("--root", tree, "-P", "memory", "-d", 0.1, size=(160, 40))
-    text = screen.expect("Mem: /proc/meminfo has no sound MemAvailable")
+    text = screen.expect("no sound MemAvailable, so it is estimated from the rest (header: Mem)")
     assert re.search(r"^Mem .* ~22\.0% .* used ~220K of 0\.98M  swap - of 100K .* ZFS cache 250K", text, re.M)
-    screen.press("h", "NPage")
-    screen.expect("Mem: /proc/meminfo has a SwapFree above its SwapTotal")
+    screen.press("h")
+    screen.expect("/proc/meminfo has a SwapFree above its SwapTotal")
 
 
 def test_files_of_zeros_are_not_an_idle_machine(tree):

@@ -52,7 +52,8 @@ def test_the_flame_graph_zooms_searches_and_takes_the_mouse(terminal, program):
     screen.press("Left", "Enter")
     screen.expect(lambda text: "one_quarter" not in text and "%  three_quarters" in text)
     screen.click(5, 5, button=65)
-    screen.expect("%  spin")
+    # An interrupt that was sampled in it lies deeper still.
+    screen.expect(lambda text: re.search(r"%  (spin|\S+_\[k])", text))
     screen.press("Escape")
     screen.expect("▏one_quarter")
 

@@ -118,4 +118,5 @@ def test_the_help_and_the_manual_have_every_kind():
 
 def test_rows_that_the_overview_lacks_get_a_pane_of_their_own():
     assert "add -p PID" in run("-b", "-n", 1, "--rows", "stack", status=2).stderr
-    assert "touched_rate" in run("-b", "-n", 1, "-d", 0.01, "--rows", "stack", "-p", os.getpid()).stdout
+    assert "touched_rate" in run("--format", "csv", "-n", 1, "-d", 0.01, "--rows", "stack",
+                                 "-p", os.getpid()).stdout

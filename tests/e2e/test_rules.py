@@ -239,7 +239,7 @@ def test_the_built_in_rules_hook_no_hot_path(log):
     ("[rule steal]\nopen = disk", 2, "unknown pane"),
     ("[rule steal]\nunless = stael", 1, "unless must name other rules"),
     ("[rule steal]\nunless = cpu_contention", 1, "leads back to steal"),
-    ("[rule steal]\nblame = disk_latency", 1, "no value on process rows"),
+    ("[rule steal]\nblame = disk_latency", 1, "says nothing about a process"),
     ("[rule steal]\nsay = {load_1 / 2}", 2, "in braces"),
     ("[rule steal]\nblame = comm", 2, "expected a number"),
     ("[rule steal]\ntotal = 1", 1, "belong to a rule with blame"),
@@ -424,7 +424,7 @@ class TestScreen:
         machine.set(b=0)
         screen.press("!")
         screen.expect(lambda text: "more" not in text and "KERNEL'S ERROR" in text and re.search(
-            r"^1 .*\d:\d\d +h\?\[2Jog +a is 1.00.*\n2 .*:\d\d +\d\d:\d\d:\d\d +- +mild", text, re.M))
+            r"^ 1 .*\d:\d\d +h\?\[2Jog +a is 1.00.*\n 2 .*:\d\d +\d\d:\d\d:\d\d +- +mild", text, re.M))
         screen.press("Enter")
         screen.expect(lambda text: re.search(r"Figures +b is 0\n\nTry +Lower it.\n\nRule +grave\n +a > 0",
                                              text))
