@@ -21,6 +21,7 @@ from terminal import Terminal
 
 GUIDE = TOP / "docs/troubleshooting.md"
 PINNED = ["taskset", "-c", CPUS[-1]]
+KERNEL_ERRORS = r"KERNEL'S ERROR|^ *(\d+[smhd])+  "
 # Notes have gone by then.
 SETTLING_SECONDS = 6
 
@@ -35,9 +36,12 @@ def after(screen: Terminal, keys: str, seconds: float = SETTLING_SECONDS) -> str
     return screen.text()
 
 
-def excerpt(text: str, first: str, last: str) -> str:
-    """From the first line that matches one pattern to the last line that matches the other."""
-    lines = text.splitlines()
+def excerpt(text: str, first: str, last: str, without: str = KERNEL_ERRORS) -> str:
+    """From the first line that matches one pattern to the last line that matches the other.
+
+    By default it leaves out the kernel's errors, which are the machine's own.
+    """
+    lines = [line for line in text.splitlines() if not re.search(without, line)]
     start = next(index for index, line in enumerate(lines) if re.search(first, line))
     end = max(index for index, line in enumerate(lines) if re.search(last, line))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines[start:end + 1]))
@@ -55,7 +59,7 @@ def busy(stage: Stage) -> str:
     stage.own(Program(SLOW, "split"))
     screen = watch(stage)
     screen.expect(" slow\n")
-    return excerpt(after(screen, "Down p"), "", r"\d.* main$")
+    return excerpt(after(screen, "Down p"), "", r"\d.* one_quarter$")
 
 
 def pinned(stage: Stage) -> str:
@@ -95,7 +99,7 @@ def tmpfs(stage: Stage) -> str:
     stage.shell("mount -t tmpfs -o size=8g tmpfs /srv; fallocate -l 6G /srv/dump")
     screen = watch(stage)
     screen.expect("COMMAND")
-    return excerpt(after(screen, "m"), r"\[memory_details]", "^/srv")
+    return excerpt(after(screen, "m"), r"\[memory_details]", "/srv$")
 
 
 def full(stage: Stage) -> str:
@@ -140,7 +144,8 @@ def replay(stage: Stage, name: str, width: int = 80) -> Terminal:
 
 
 def throttled(stage: Stage) -> str:
-    return excerpt(after(replay(stage, "throttled", 100), "C"), "^!", "backup.service|api.service")
+    """The root's time is sampled at ticks, of which the emulator loses many."""
+    return excerpt(after(replay(stage, "throttled", 110), "C"), "^!", r"^\S+ \w+\.service", "^/ ")
 
 
 def disk(stage: Stage) -> str:
@@ -154,21 +159,21 @@ def night(stage: Stage) -> str:
 
 def repeats(stage: Stage) -> str:
     return stage.shell(f"{EVTOP} -r 5 --human -e duration_time,user_time,memory_rss "
-                       "-- sh -c 'seq 500000 | sort -r >/dev/null' 2>&1").rstrip()
+                       "-- sh -c 'seq 500000 | sort -r >/dev/null' 2>&1").strip()
 
 
 def save(screen: Terminal, name: str, lines: slice) -> None:
     text = "\n".join(screen.text("-e", "-N").split("\n")[lines])
-    picture.draw(text, picture.DARK).quantize(64).save(TOP / "docs" / name, optimize=True)
+    picture.draw(text, picture.DARK).quantize(256).save(TOP / "docs" / name, optimize=True)
 
 
 def finding_picture(stage: Stage) -> None:
     """Only the processes of one user are listed."""
     as_user = ["setpriv", "--reuid=www-data", "--regid=www-data", "--clear-groups"]
     compress = f"exec xz -T{3 * len(CPUS)} -3 </dev/urandom >/dev/null"
-    for script in compress, "seq 1e12 | gzip >/dev/null", "tail -f /dev/null":
+    for script in compress, "seq 1e12 | nice -n 10 gzip >/dev/null", "tail -f /dev/null":
         stage.start(*as_user, "sh", "-c", script)
-    screen = watch(stage, size=(100, 21))
+    screen = watch(stage, size=(100, 19))
     screen.expect("overloaded")
     after(screen, "u www-data Enter", 15)
     save(screen, "finding.png", slice(None))

@@ -309,8 +309,8 @@ def test_enter_names_who_sets_the_limits_and_lists_the_processes(sized, services
 
 def test_y_groups_by_name_user_and_cgroup(terminal, services):
     screen = terminal(*services, "-P", "memory", "-d", 0.1, size=(160, 30))
-    for first_row in ["14 +root .* 64.0K .* job4", "- .* 64.0K .* 1 +job4", "root .* 124K .* 5",
-                      "/user.slice .* 64.0K .* 1", "14 +root .* 64.0K .* job4"]:
+    for first_row in ["14 +root +64.0K .* job4", "64.0K .* 1 +job4", "root +124K .* 5",
+                      "/user.slice +64.0K .* 1", "14 +root +64.0K .* job4"]:
         screen.expect(lambda text: re.search(rf"RES▼.*\n *{first_row}$", text, re.M))
         screen.press("y")
 

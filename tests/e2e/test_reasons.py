@@ -89,8 +89,7 @@ def test_on_the_screen(damaged, terminal, pane):
     dashes = titles_with_dashes(screen.expect("PAUSED"))
     screen.press("h")
     reasons = screen.expect("Notes: why values").partition("\nMoving")[0]
-    assert dashes or pane == "counters"
-    assert dashes | {"load", "CPU", "Mem", "Net"} <= set(re.split(r"[\s,:()]+", reasons))
+    assert dashes and dashes | {"load", "CPU", "Mem", "Net"} <= set(re.split(r"[\s,:;()]+", reasons))
 
 
 def test_a_reason_comes_and_goes_with_its_cell_and_is_in_the_details(workload, terminal):

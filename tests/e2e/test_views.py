@@ -73,6 +73,7 @@ def test_graphs_follow_a_busy_cpu(sized, workload):
     screen = sized("-d", 0.1, "-C", CPUS[0])
     screen.expect(lambda text: re.search(rf"^ +{CPUS[0]} +\d+\.\d.*[▆▇]{{5}}", text, re.M)
                   and re.search(r"^CPU .*% +·*[▁-▇]{5}", text, re.M))
+    screen.resize(160, 50)
     screen.press("3")
     screen.expect(lambda text: re.search(r"^lo .*[▁-▇]{5}", text, re.M))
 
