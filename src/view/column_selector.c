@@ -170,7 +170,7 @@ static const char *why_absent(const struct engine *engine, const struct query *q
 		if (!availability.exists && availability.problem)
 			return availability.problem;
 	}
-	return "not available on this machine; evtop --doctor says why";
+	return "not available here, or to this user; evtop --doctor says why";
 }
 
 static bool is_left_out(const struct column *column, void *context)
