@@ -20,7 +20,8 @@ static const char *describe(const struct state *state, const char *name)
 
 	if (column)
 		return column->description ?: "";
-	return pane_is_log_only(panes_lookup(state->panes, table->name), name) ? "Only in logs" : "";
+	return pane_is_log_only(panes_lookup(state->panes, table->name), name) ? "Only in logs" :
+										 "";
 }
 
 static void editor_draw(struct dialog *dialog, struct state *state)

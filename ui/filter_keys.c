@@ -19,7 +19,8 @@ static bool change_setting(struct state *state, char **setting, const char *text
 static bool has_row_with(const struct table *table, const char *text)
 {
 	rows_for_each(row, table_rows(table)) {
-		if (row->selected && table_row_contains(table, row_slot(table_rows(table), row), text))
+		if (row->selected &&
+		    table_row_contains(table, row_slot(table_rows(table), row), text))
 			return true;
 	}
 	return false;
@@ -99,7 +100,7 @@ void ask_user(struct state *state, int unused)
 {
 	static const struct question question = { accept_user };
 
-	prompt_open(state, &question, "User (none for all): ", state_tab(state)->user);
+	prompt_open(state, &question, "User (empty for all): ", state_tab(state)->user);
 }
 
 static void rebuild(struct state *state)

@@ -2,6 +2,7 @@
 
 #include "rules/rules.h"
 #include "ui/dialog.h"
+#include "ui/profile_view.h"
 
 #define LABEL_WIDTH 10
 #define WIDEST_TEXT 100
@@ -42,7 +43,7 @@ void findings_draw_line(const struct state *state, int y)
 	finding_value(finding, FINDING_MESSAGE, &text);
 	buffer_truncate(&text, text.len - strlen(culprit));
 	pen_text(&pen, STYLE_STRONG, "! ");
-	pen.end = MAX(end - (int)text_width(culprit), end / 2);
+	pen.end = MAX(end - (int)text_width(culprit), end * 2 / 5);
 	pen_text(&pen, style_of(finding), buffer_text(&text));
 	pen.end = end;
 	pen_text(&pen, style_of(finding), culprit);
@@ -119,6 +120,33 @@ int findings_draw_preview(const struct state *state, int top, int end)
 	return at.y - top;
 }
 
+/* The pid of a finding that has ended may be another's by now. */
+static bool can_open(const struct state *state, const struct finding *finding,
+		     const struct pane *pane)
+{
+	return finding && pane && pane_needs_subject(pane) && finding->culprit.name &&
+	       !finding->has_ended && !state->engine->timeline &&
+	       (finding->culprit.pid || pane->display == DISPLAY_CALL_TREE);
+}
+
+static void open_for_culprit(struct state *state, const struct finding *finding,
+			     const struct pane *pane)
+{
+	(pane->display == DISPLAY_CALL_TREE ? profile_view_open_for_process :
+					      state_open_pane_for_process)(
+		state, pane, finding->culprit.pid, finding->culprit.name);
+}
+
+bool findings_can_open(const struct state *state, const struct pane *pane)
+{
+	return can_open(state, finding_in_focus(state), pane);
+}
+
+void findings_open_for_culprit(struct state *state, const struct pane *pane)
+{
+	open_for_culprit(state, finding_in_focus(state), pane);
+}
+
 static void draw_rule(struct text_area *at, const struct rule *rule)
 {
 	AUTO_STRINGS strings words = { 0 };
@@ -167,7 +195,13 @@ static void follow(struct state *state, const struct finding *finding)
 static bool details_take_key(struct dialog *dialog, struct state *state, int key)
 {
 	const struct finding *finding = finding_of(dialog, state);
+	const struct pane *pane = panes_opened_by_key(state->panes, key);
 
+	/* A profile opens over this page, and a pane in its place. */
+	if (can_open(state, finding, pane)) {
+		open_for_culprit(state, finding, pane);
+		return pane->display == DISPLAY_CALL_TREE;
+	}
 	if (key_is_enter(key) && finding && finding->rule->open.text)
 		follow(state, finding);
 	return key != KEY_ESCAPE && key != 'q' && !key_is_enter(key) && !dialog_pass_on(state, key);

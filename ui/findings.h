@@ -11,3 +11,6 @@ void findings_draw_line(const struct state *state, int y);
 void findings_open_details(struct state *state, const struct row *row);
 /* Tells the finding in focus in full. Returns how many lines that takes, drawn or not. */
 int findings_draw_preview(const struct state *state, int top, int end);
+/* Whether the pane is of one process, and the finding in focus has a culprit to open it for. */
+bool findings_can_open(const struct state *state, const struct pane *pane);
+void findings_open_for_culprit(struct state *state, const struct pane *pane);

@@ -31,6 +31,8 @@ static bool is_worth_a_hint(const struct state *state, const struct key_binding 
 	if (binding->open.text && table->kind == ROWS_STACK)
 		return panes_lookup(state->panes, binding->open.text) ==
 		       profile_view_pane_for(state->panes, table);
+	if (binding->open.text && table->kind == ROWS_FINDING)
+		return findings_can_open(state, panes_lookup(state->panes, binding->open.text));
 	if (binding->open.text && state->engine->timeline &&
 	    pane_needs_subject(panes_lookup(state->panes, binding->open.text)))
 		return false;

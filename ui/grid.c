@@ -149,13 +149,15 @@ static void choose_columns(struct grid *grid)
 	for (size_t i = 0; i < grid_column_count(grid); i++) {
 		struct column *column = &grid->table->columns.at[i];
 		bool is_sorted = i == grid->table->sort_column;
-		bool is_shown = column_is_shown(column) && (!grid->columns[i].is_empty || is_sorted);
-		bool skipped = to_skip && !column->is_key && is_shown && !grid_takes_the_rest(grid, i);
+		bool is_shown =
+			column_is_shown(column) && (!grid->columns[i].is_empty || is_sorted);
+		bool skipped =
+			to_skip && !column->is_key && is_shown && !grid_takes_the_rest(grid, i);
 
 		grid->columns[i].visible = is_shown && !skipped;
 		/* The sort's arrow follows the title. */
-		grid->columns[i].width =
-			MAX(grid->columns[i].least_width, (int)text_width(column->title) + is_sorted);
+		grid->columns[i].width = MAX(grid->columns[i].least_width,
+					     (int)text_width(column->title) + is_sorted);
 		column->is_out_of_view = skipped;
 		to_skip -= skipped;
 	}
@@ -270,9 +272,11 @@ static bool mark_unknown_columns(struct grid *grid)
 		if (!column->drop_rank || column->is_key)
 			continue;
 		marks->is_lacking = marks->is_lacking || lacks_values(table, column);
-		marks->is_empty = marks->is_lacking && query_has_failed(&column->query, table->frame) &&
+		marks->is_empty = marks->is_lacking &&
+				  query_has_failed(&column->query, table->frame) &&
 				  !table_has_failed(table);
-		changed |= marks->is_lacking != before.is_lacking || marks->is_empty != before.is_empty;
+		changed |= marks->is_lacking != before.is_lacking ||
+			   marks->is_empty != before.is_empty;
 	}
 	return changed;
 }

@@ -44,7 +44,8 @@ static void draw_titles(struct pen pen, const struct grid *grid, bool focused)
 
 		if (!grid->columns[i].visible)
 			continue;
-		draw_field(&pen, grid, i, title, style, grid_takes_the_rest(grid, i) ? usual : style);
+		draw_field(&pen, grid, i, title, style,
+			   grid_takes_the_rest(grid, i) ? usual : style);
 		pen_pad(&pen, usual, pen.x + grid->gap);
 	}
 	if (grid->picture_width) {
@@ -119,8 +120,7 @@ static void draw_row(struct pen pen, const struct grid *grid, size_t position, e
 		draw_field(&pen, grid, i,
 			   column->unit == UNIT_TEXT && value.state == KNOWN ? value.text :
 									       cell.text,
-			   is_marked ? padding : style_of(grid, column, position, value),
-			   padding);
+			   is_marked ? padding : style_of(grid, column, position, value), padding);
 		pen_text(&pen, is_marked ? padding : STYLE_QUIET,
 			 value.state == KNOWN && (value.marks & MARK_OLD) ? "*" : " ");
 		pen_pad(&pen, padding, pen.x + grid->gap - 1);

@@ -73,7 +73,8 @@ static void describe_columns(strings *lines, const struct table *table)
 }
 
 /* Each figure is an event or a metric, and its name is what a log or an expression needs. */
-static void describe_figures(strings *lines, const char *heading, const struct figure_table *figures)
+static void describe_figures(strings *lines, const char *heading,
+			     const struct figure_table *figures)
 {
 	if (figures->figures.len)
 		add_heading(lines, heading);

@@ -6,6 +6,7 @@
 #include "ui/dialog.h"
 #include "ui/edit.h"
 #include "ui/filter_keys.h"
+#include "ui/findings.h"
 #include "ui/help.h"
 #include "ui/page.h"
 #include "ui/playback.h"
@@ -89,6 +90,8 @@ static void follow_binding(struct state *state, const struct key_binding *bindin
 
 	if (!pane)
 		sort_by_first_of(state, &binding->sort);
+	else if (findings_can_open(state, pane))
+		findings_open_for_culprit(state, pane);
 	else if (pane->display == DISPLAY_CALL_TREE)
 		profile_view_open(state, pane, grid->table,
 				  grid_has_selection(grid) ? grid->cursor : NO_INDEX);
@@ -206,7 +209,8 @@ static void toggle_every_cpu(struct state *state, int unused)
 	if (has_cpus)
 		state->lists_every_cpu = !state->lists_every_cpu;
 	else
-		state_set_message(state, "1 lists the CPUs where they are folded; 0 is the overview");
+		state_set_message(state,
+				  "1 lists the CPUs where they are folded; 0 is the overview");
 }
 
 /* Space tags, as in htop, where there is no tree to fold. */

@@ -40,10 +40,11 @@ static void menu_draw(struct dialog *dialog, struct state *state)
 	vec_for_each(item, &menu->items)
 		name_width = MAX(name_width, (int)text_width(item->name));
 	vec_for_each(line, &title)
-		draw_line(y++, menu->error.message ? STYLE_ALARM : STYLE_HEADING_FOCUSED, *line, 0, "");
+		draw_line(y++, menu->error.message ? STYLE_ALARM : STYLE_HEADING_FOCUSED, *line, 0,
+			  "");
 	for (size_t i = window.first; i < window.first + window.count; i++)
-		draw_line(y++, i == menu->cursor ? STYLE_CURSOR : STYLE_PLAIN, menu->items.at[i].name,
-			  name_width, menu->items.at[i].description);
+		draw_line(y++, i == menu->cursor ? STYLE_CURSOR : STYLE_PLAIN,
+			  menu->items.at[i].name, name_width, menu->items.at[i].description);
 	dialog_draw_footer(state->message ?: " Up Down move   Enter choose   Esc back");
 }
 

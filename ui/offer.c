@@ -71,7 +71,8 @@ static void open_menu(struct state *state, const char *name, const struct column
 	struct menu *menu = menu_open(state, title);
 
 	offer_counterparts(menu, state, of_machine);
-	menu_add(menu, (struct menu_item){ whole, "The whole machine's, in every row", add_machines });
+	menu_add(menu,
+		 (struct menu_item){ whole, "The whole machine's, in every row", add_machines });
 	for (size_t i = 0; i < state->grids.len; i++) {
 		const struct table *table = state->grids.at[i].table;
 		AUTO_FREE char *where = xasprintf("In the table of %s", table_label(table));

@@ -12,6 +12,8 @@
 /* On a short screen the tables come first. */
 #define MIN_LINES_BELOW_HEADER 8
 #define MIN_LINES_FOR_BARS 4
+/* With more than this, the first minor table keeps a line even if the others are short of some. */
+#define MIN_LINES_FOR_STRIP 12
 /* A minor table gives way until the others have their titles and this many rows: 14 of 24. */
 #define ROWS_BEFORE_MINOR_TABLES (LINES * 3 / 5)
 
@@ -92,7 +94,8 @@ static int settle_minor_tables(struct state *state, int *wanted, int *heights, i
 		waiting -= has_rows;
 		grid->is_strip = wanted[i] > spare - taken - waiting;
 		if (!has_rows || grid->is_strip)
-			wanted[i] = has_rows && spare > taken;
+			wanted[i] = has_rows &&
+				    (spare > taken || (!taken && lines > MIN_LINES_FOR_STRIP));
 		taken += heights[i] = wanted[i];
 	}
 	return taken;
@@ -135,7 +138,8 @@ static int tables_end(const struct state *state)
 /* The finding in focus is told in full, but leaves the tables some lines. */
 static int preview_lines(const struct state *state)
 {
-	return MIN(findings_draw_preview(state, 0, 0), (tables_end(state) - tables_line(state)) * 3 / 5);
+	return MIN(findings_draw_preview(state, 0, 0),
+		   (tables_end(state) - tables_line(state)) * 3 / 5);
 }
 
 void page_arrange(struct state *state)
@@ -144,7 +148,11 @@ void page_arrange(struct state *state)
 	int bottom;
 
 	state_select_wanted(state);
-	tags_drop_ended(&state->tags, state_task_table(state) ?: state->view->main);
+	/* A key that was meant for them must not reach the row that tagging left the cursor on. */
+	if (tags_drop_ended(&state->tags, state_task_table(state) ?: state->view->main)) {
+		vec_for_each(grid, &state->grids)
+			grid_forget_cursor(grid);
+	}
 	while (place_grids(state, tables_line(state), tables_end(state) - preview_lines(state)))
 		;
 	if (dialog_covers_page(state))

@@ -37,7 +37,8 @@ static bool add_lines(struct page_notes *notes, const struct reason *reason)
 	} else {
 		text_wrap(&lines, text, COLS);
 	}
-	if (LINES < MIN_SCREEN_LINES || (notes->lines.len && notes->lines.len + lines.len > MAX_LINES))
+	if (LINES < MIN_SCREEN_LINES ||
+	    (notes->lines.len && notes->lines.len + lines.len > MAX_LINES))
 		return false;
 	for (size_t i = 0; i < MIN(lines.len, MAX_LINES); i++) {
 		strings rest = { &lines.at[i], i + 1 < MAX_LINES ? 1 : lines.len - i };

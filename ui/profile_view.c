@@ -401,8 +401,7 @@ static const char *event_of(const struct table *table)
 	return column ? column->name : NULL;
 }
 
-void profile_view_open(struct state *state, const struct pane *pane, const struct table *table,
-		       size_t position)
+static struct profile_view *open_dialog(struct state *state)
 {
 	static const struct dialog_ops ops = { true,
 					       profile_view_draw,
@@ -411,6 +410,30 @@ void profile_view_open(struct state *state, const struct pane *pane, const struc
 					       profile_view_record,
 					       profile_view_forget,
 					       .take_click = profile_view_take_click };
+
+	return dialog_open(state, sizeof(struct profile_view), &ops);
+}
+
+void profile_view_open_for_process(struct state *state, const struct pane *pane, pid_t pid,
+				   const char *name)
+{
+	struct profile_view *profile = open_dialog(state);
+	AUTO_ERROR struct error error = { 0 };
+
+	profile->subject = (struct profile_subject){ .subject.pid = pid, .name = xstrdup(name) };
+	if (!pid) {
+		profile->subject.subject.kind = ROWS_COMM;
+		label_set(&profile->subject.subject.name, name);
+	}
+	if (!sample(profile, state, pane, NULL, &error)) {
+		state_set_message(state, "%s", error.message);
+		dialog_close(state);
+	}
+}
+
+void profile_view_open(struct state *state, const struct pane *pane, const struct table *table,
+		       size_t position)
+{
 	bool is_of_paths = table->kind == ROWS_STACK;
 	AUTO_ERROR struct error error = { 0 };
 	struct profile_view *profile;
@@ -419,7 +442,7 @@ void profile_view_open(struct state *state, const struct pane *pane, const struc
 		state_set_message(state, "this is a recording, so there is no process to act on");
 		return;
 	}
-	profile = dialog_open(state, sizeof(*profile), &ops);
+	profile = open_dialog(state);
 	/* Every row of such a table is of one process. */
 	if (position == NO_INDEX && table->subject.pid && table->order.len)
 		position = 0;

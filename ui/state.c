@@ -30,7 +30,7 @@ void state_refuse_key(struct state *state, int key)
 
 	state_set_message(state, "%s does nothing here; %s",
 			  is_printable ? (char[]){ (char)key, '\0' } : "that key",
-			  state->dialog		      ? "Esc goes back" :
+			  state->dialog			 ? "Esc goes back" :
 			  vim_key_for(state, 'h') == 'h' ? "h lists the keys" :
 							   "? lists the keys");
 }
@@ -54,7 +54,8 @@ struct table *state_task_table(const struct state *state)
 bool state_require_tasks(struct state *state)
 {
 	if (!state_task_table(state))
-		state_set_message(state, "that key is for a table of processes, and there is none here");
+		state_set_message(state,
+				  "that key is for a table of processes, and there is none here");
 	return state_task_table(state);
 }
 
@@ -150,7 +151,8 @@ static bool hide_kernel_threads(const struct view *view, struct error *error)
 	const struct formula condition = { "kernel_thread", { "the key K", .is_sealed = true } };
 
 	vec_for_each(table, &view->tables) {
-		if (row_kind_is_task((*table)->kind) && !table_add_exclusion(*table, &condition, error))
+		if (row_kind_is_task((*table)->kind) &&
+		    !table_add_exclusion(*table, &condition, error))
 			return false;
 	}
 	return true;
@@ -254,6 +256,16 @@ void state_open_pane(struct state *state, const struct pane *pane)
 		state_show(state, index, state->tabs.at[index].choice.options);
 	else if (!pane_needs_subject(pane) || choose_subject(state, &tab))
 		open_tab(state, tab);
+}
+
+void state_open_pane_for_process(struct state *state, const struct pane *pane, pid_t pid,
+				 const char *name)
+{
+	struct tab tab = tab_opened_from_here(state, pane);
+
+	tab.choice.options.subject.pid = pid;
+	tab.subject = xasprintf("%s (%d)", name, pid);
+	open_tab(state, tab);
 }
 
 void state_open_group(struct state *state, struct group_ref group)
@@ -397,7 +409,8 @@ void state_add_notes(const struct state *state, enum note_scope scope, reasons *
 
 	if (selected->notice)
 		reasons_add(all, selected->notice, NULL, NULL);
-	add_notes_of_grid(state_grid(state), selected->group_is_absent ? NOTES_OF_HELP : scope, all);
+	add_notes_of_grid(state_grid(state), selected->group_is_absent ? NOTES_OF_HELP : scope,
+			  all);
 	vec_for_each(reason, all)
 		reason->must_stay |= selected->group_is_absent;
 	vec_for_each(grid, &state->grids)

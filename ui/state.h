@@ -111,6 +111,8 @@ bool state_require_tasks(struct state *state);
 bool state_show(struct state *state, size_t tab, struct view_options options);
 /* Shows the pane's tab, or else opens one for it. If it needs a process, that is the chosen one. */
 void state_open_pane(struct state *state, const struct pane *pane);
+void state_open_pane_for_process(struct state *state, const struct pane *pane, pid_t pid,
+				 const char *name);
 /* Opens a tab with the processes of one group. */
 void state_open_group(struct state *state, struct group_ref group);
 /* From a tab that was opened so, to where the user was. */

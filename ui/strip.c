@@ -42,7 +42,8 @@ static bool draw_row(struct strip *strip, size_t position, int meter)
 	bool alarm = table_cell_alarms(strip->table, strip->measure, position);
 	struct cell cell = cell_format(value, strip->measure->unit);
 	AUTO_FREE char *name = name_of(strip, position);
-	AUTO_FREE char *number = xasprintf("%s%s", cell.text, meter && value.state == KNOWN ? "%" : "");
+	AUTO_FREE char *number =
+		xasprintf("%s%s", cell.text, meter && value.state == KNOWN ? "%" : "");
 	int length = (int)strlen(number), width = MAX(length, meter ? SHARE_WIDTH : NUMBER_WIDTH);
 	struct pen *pen = &strip->pen;
 

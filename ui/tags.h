@@ -19,5 +19,8 @@ struct chosen_task chosen_task_at(const struct table *table, size_t position);
 
 void tags_toggle(chosen_tasks *tagged, struct chosen_task task);
 bool tags_have_row(const chosen_tasks *tagged, const struct table *table, size_t position);
-/* Forgets those that have ended, if the table's rows are of the kind that would show it. */
-void tags_drop_ended(chosen_tasks *tagged, const struct table *table);
+/*
+ * Forgets those that have ended, if the table's rows are of the kind that would show it.
+ * Returns true if those were the last.
+ */
+bool tags_drop_ended(chosen_tasks *tagged, const struct table *table);

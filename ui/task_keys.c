@@ -125,11 +125,8 @@ static bool accept_signal(struct state *state, const struct prompt *prompt, stru
 {
 	int signal;
 
-	if (!parse_signal(prompt->text.len ? prompt_text(prompt) : "TERM", &signal, error) ||
-	    !finish(state, prompt, send_signal, signal, error))
-		return false;
-	state->tags.len = 0;
-	return true;
+	return parse_signal(prompt->text.len ? prompt_text(prompt) : "TERM", &signal, error) &&
+	       finish(state, prompt, send_signal, signal, error);
 }
 
 static bool accept_nice(struct state *state, const struct prompt *prompt, struct error *error)

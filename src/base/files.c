@@ -79,3 +79,10 @@ int files_append(int fd, const struct buffer *bytes, off_t least_size)
 		lseek(fd, 0, SEEK_END);
 	return failure;
 }
+
+bool files_is_pipe(const char *path)
+{
+	struct stat status;
+
+	return path && stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+}

@@ -28,3 +28,5 @@ bool files_read_text(struct buffer *contents, const char *path, struct error *er
  * to be shorter than `least_size`: logrotate can empty it between the caller's fstat and the write.
  */
 int files_append(int fd, const struct buffer *bytes, off_t least_size);
+/* The path may be NULL. */
+bool files_is_pipe(const char *path);

@@ -20,7 +20,8 @@ enum opening logger_open(struct logger *logger, struct error *error)
 	const struct format *format = logger->format;
 
 	vec_for_each(logged, &logger->report.tables) {
-		if (logger->report.label && columns_find_exactly(&logged->table->columns, LABEL_FIELD)) {
+		if (logger->report.label &&
+		    columns_find_exactly(&logged->table->columns, LABEL_FIELD)) {
 			error_set(error, "--label adds the field " LABEL_FIELD
 					 ", which a column has taken; rename that column");
 			return OPEN_MISMATCH;

@@ -146,7 +146,7 @@ static int run(struct app *app, int argc, char **argv)
 	if (!guard_borrowed_privileges(app))
 		return STATUS_FAILED;
 	if (app->options.repeats && app->options.mode == MODE_MONITOR)
-		app->role = repeats_run(&app->repeats, app->options.repeats, &status, &app->error);
+		app->role = repeats_run(&app->repeats, &app->options, &status, &app->error);
 	if (app->role == REPEAT_FAILED)
 		return status;
 	if (!host_init(&app->host, app->options.root, &app->error))

@@ -1,6 +1,7 @@
 #include "cli/monitor.h"
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/privileges.h"
 #include "cli/batch.h"
 #include "cli/definitions.h"
@@ -279,6 +280,9 @@ static int run_log(const struct monitor *monitor, const choices *list, const str
 	struct summary summary = { 0 };
 	int status;
 
+	/* A run only checks the file, and closing a pipe would send its reader away. */
+	if (monitor->repeats && monitor->role == REPEAT_MEASURES && files_is_pipe(options->output))
+		logger.destination.path = "/dev/null";
 	vec_for_each(choice, list) {
 		struct view *view =
 			view_new(engine, choice->pane, &choice->options, monitor->error);

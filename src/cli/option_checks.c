@@ -1,5 +1,7 @@
 #include "cli/option_checks.h"
 
+#include "base/files.h"
+
 static bool take_command(struct options *options, char **command, bool says_all,
 			 struct error *error)
 {
@@ -69,6 +71,9 @@ static bool check_repeats(const struct options *options, struct error *error)
 		return true;
 	if (!options->command)
 		return fail(error, "-r repeats a command; name it, as in: evtop -r 5 -- make");
+	if (files_is_pipe(options->config))
+		return fail(error, "-r reads --config for each run, so it cannot be a pipe; save "
+				   "it in a file");
 	return !options->interval_ns ||
 	       fail(error, "-r reports whole runs, so it takes no interval; drop -d or -I");
 }
@@ -80,8 +85,10 @@ bool options_combine(struct options *options, char **command, bool says_all, str
 	if (options->why && !prepare_why(options, command, error))
 		return false;
 	if (options->is_for_humans && strcasecmp(format, "text") != 0)
-		return fail(error, "--human abbreviates a text log, and %s keeps exact numbers; "
-				   "choose one", format);
+		return fail(error,
+			    "--human abbreviates a text log, and %s keeps exact numbers; "
+			    "choose one",
+			    format);
 	if (strcasecmp(format, "folded") == 0 && !options->panes.len)
 		column_specs_add(&options->panes, COLUMN_ANY, "allocations",
 				 (struct origin){ .source = "--format" });

@@ -108,6 +108,14 @@ static const struct flag {
 };
 /* clang-format on */
 
+/* These stood for a released flag before a newer one began with the same letters. */
+static const struct option abbreviations[] = {
+	{ "l", optional_argument, NULL, LIST },
+	{ "rep", required_argument, NULL, REPLAY },
+	{ "s", required_argument, NULL, 'o' },
+	{ "w", required_argument, NULL, 'w' },
+};
+
 void options_describe(struct buffer *out)
 {
 	AUTO_FREE char *kinds = row_kind_choices();
@@ -135,7 +143,8 @@ void options_describe(struct buffer *out)
 		else
 			text_wrap(&lines, flag->help, HELP_WIDTH - HELP_INDENT);
 		vec_for_each(line, &lines) {
-			buffer_printf(out, "%*s%s\n", HELP_INDENT - (int)(out->len - start), "", *line);
+			buffer_printf(out, "%*s%s\n", HELP_INDENT - (int)(out->len - start), "",
+				      *line);
 			start = out->len;
 		}
 	}
@@ -422,7 +431,8 @@ void options_forgive_absent_events(struct options *options)
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)
 {
-	struct option longs[ARRAY_SIZE(flags) + 1] = { 0 }, *next = longs;
+	struct option longs[ARRAY_SIZE(flags) + ARRAY_SIZE(abbreviations) + 1] = { 0 },
+									    *next = longs;
 	AUTO_BUFFER struct buffer shorts = { 0 };
 	bool says_all = false;
 	int code;
@@ -439,6 +449,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 		if (flag->name && flag->code <= CHAR_MAX)
 			buffer_printf(&shorts, "%c%s", flag->code, flag->argument ? ":" : "");
 	}
+	memcpy(next, abbreviations, sizeof(abbreviations));
 
 	while ((code = getopt_long(argc, argv, shorts.data, longs, NULL)) != -1) {
 		says_all |= code == 'a' || code == 'A';
@@ -454,7 +465,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 		options_forgive_absent_events(options);
 	if (optind < argc && options->mode == MODE_LIST && !take_word(options, argv[optind], error))
 		return false;
-	return options_combine(options, optind < argc && options->mode != MODE_LIST ? argv + optind : NULL,
+	return options_combine(options,
+			       optind < argc && options->mode != MODE_LIST ? argv + optind : NULL,
 			       says_all, error);
 }
 

@@ -11,8 +11,9 @@
 
 #define KILLED_BY 128
 
-/* Passes signals on, as a run does to its command. Returns the run's status, as a shell gives it. */
-static int wait_for_run(struct repeats *repeats, pid_t run, const sigset_t *watched)
+/* Passes signals on, as a run does to its command. Returns the run's status, as a shell gives it.
+ */
+static int wait_for_run(struct repeats *repeats, pid_t run, const sigset_t *watched, bool has_file)
 {
 	int status = 0;
 
@@ -21,8 +22,10 @@ static int wait_for_run(struct repeats *repeats, pid_t run, const sigset_t *watc
 
 		if (sigwaitinfo(watched, &arrival) < 0 || arrival.si_signo == SIGCHLD)
 			continue;
-		if (arrival.si_signo != SIGUSR1 && arrival.si_signo != SIGUSR2)
-			repeats->is_interrupted = true;
+		/* With a file, SIGHUP comes from logrotate. */
+		if (arrival.si_signo != SIGUSR1 && arrival.si_signo != SIGUSR2 &&
+		    !(arrival.si_signo == SIGHUP && has_file))
+			repeats->ended_by = arrival.si_signo;
 		/* What comes from the terminal has reached the whole process group. */
 		if (arrival.si_code != SI_KERNEL)
 			kill(run, arrival.si_signo);
@@ -45,7 +48,8 @@ static void fill_watched(sigset_t *watched)
 	}
 }
 
-enum repeat_role repeats_run(struct repeats **shared, size_t count, int *status, struct error *error)
+enum repeat_role repeats_run(struct repeats **shared, const struct options *options, int *status,
+			     struct error *error)
 {
 	struct repeats *repeats = *shared = mmap(NULL, sizeof(*repeats), PROT_READ | PROT_WRITE,
 						 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -54,7 +58,7 @@ enum repeat_role repeats_run(struct repeats **shared, size_t count, int *status,
 
 	fill_watched(&watched);
 	sigprocmask(SIG_BLOCK, &watched, &original);
-	for (size_t number = 0; number < count; number++) {
+	for (size_t number = 0; number < options->repeats; number++) {
 		pid_t run = repeats == MAP_FAILED ? -1 : fork();
 
 		if (run < 0) {
@@ -68,11 +72,17 @@ enum repeat_role repeats_run(struct repeats **shared, size_t count, int *status,
 			sigprocmask(SIG_SETMASK, &original, NULL);
 			return REPEAT_MEASURES;
 		}
-		*status = wait_for_run(repeats, run, &watched);
+		*status = wait_for_run(repeats, run, &watched, options->output);
 		if (repeats->runs == number)
 			repeats->status = repeats->status ?: *status;
-		if (repeats->runs == number || repeats->is_interrupted)
+		if (repeats->runs == number || repeats->ended_by)
 			break;
+	}
+	sigprocmask(SIG_SETMASK, &original, NULL);
+	if (repeats->ended_by && repeats->runs < options->repeats) {
+		complain("-r: SIG%s ended the series after %zu of %zu runs",
+			 sigabbrev_np(repeats->ended_by), repeats->runs, options->repeats);
+		*status = repeats->status = repeats->status ?: KILLED_BY + repeats->ended_by;
 	}
 	return repeats->runs ? REPEAT_REPORTS : REPEAT_FAILED;
 }

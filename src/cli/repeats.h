@@ -2,12 +2,13 @@
  * -r: runs a command several times, and keeps the mean and the deviation of each figure.
  *
  * Counters must be opened before a command's exec, and privileges are given up for good after that.
- * So each run is a fresh child of evtop, which measures as usual and adds its figures to memory that
- * all share. The parent then writes the one report.
+ * So each run is a fresh child of evtop, which measures as usual and adds its figures to memory
+ * that all share. The parent then writes the one report.
  */
 #pragma once
 
 #include "base/error.h"
+#include "cli/options.h"
 #include "metrics/value.h"
 
 #include <stddef.h>
@@ -26,7 +27,8 @@ struct spread {
 struct repeats {
 	size_t runs; /* that have been added */
 	int status; /* the first that was not 0 */
-	_Atomic bool is_interrupted; /* so there are no more runs */
+	_Atomic int ended_by; /* the signal that cut the series short, or 0 */
+	uint64_t columns_id; /* of the first run's figures, which the others' must match */
 	double elapsed_ns; /* the mean */
 	struct spread figures[MAX_REPEATED_FIGURES];
 };
@@ -38,7 +40,8 @@ enum repeat_role {
 };
 
 /* Returns once in each run's process, and last in the caller's. `*shared` is never freed. */
-enum repeat_role repeats_run(struct repeats **shared, size_t count, int *status, struct error *error);
+enum repeat_role repeats_run(struct repeats **shared, const struct options *options, int *status,
+			     struct error *error);
 
 void spread_add(struct spread *spread, struct value value, uint64_t running_ns);
 /* It is marked as partial if some of the runs had no value. */

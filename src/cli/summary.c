@@ -53,15 +53,18 @@ static void add_figure(columns *list, const struct summary *summary, const struc
 	deviation.event = NULL;
 	deviation.description = "The standard deviation of that figure over the runs";
 	deviation.is_deviation = true;
-	add_column(list, &deviation, format_derived_name(&summary->of->columns, name, DEVIATION_SUFFIX));
+	add_column(list, &deviation,
+		   format_derived_name(&summary->of->columns, name, DEVIATION_SUFFIX));
 }
 
 static void add_property(columns *list, char *name, const char *description)
 {
-	add_column(list, &(struct column){ .description = description,
-					   .unit = UNIT_ID,
-					   .unit_name = "",
-					   .is_property = true }, name);
+	add_column(list,
+		   &(struct column){ .description = description,
+				     .unit = UNIT_ID,
+				     .unit_name = "",
+				     .is_property = true },
+		   name);
 }
 
 void summary_init(struct summary *summary, struct engine *engine, const struct table *of,
@@ -89,18 +92,37 @@ void summary_init(struct summary *summary, struct engine *engine, const struct t
 	summary->table = table_new(engine, "summary", ROWS_SYSTEM, &list);
 }
 
+/* Each run reads the configuration again, and someone may have changed it. */
+static bool matches_first_run(const struct summary *summary)
+{
+	AUTO_BUFFER struct buffer all = { 0 };
+	uint64_t id;
+
+	vec_for_each(column, &summary->of->columns)
+		buffer_printf(&all, "%s=%s\n", column->name,
+			      column->metric ? column->metric->formula.text : "");
+	id = id_of_text(buffer_text(&all));
+	summary->repeats->columns_id = summary->repeats->columns_id ?: id;
+	return summary->repeats->columns_id == id;
+}
+
 bool summary_can_repeat(const struct summary *summary, struct error *error)
 {
 	if (!summary->of)
 		return fail(error, "-r takes the mean of one total, which these rows do not have; "
 				   "use -a, or choose columns with -e or -M");
+	if (!matches_first_run(summary))
+		return fail(error, "-r: the columns changed between two runs; leave the "
+				   "configuration alone until the last has ended");
 	vec_for_each(column, &summary->table->columns) {
 		if (column->unit == UNIT_TEXT)
-			return fail(error, "-r takes the mean of numbers, and %s is a text; leave it out",
+			return fail(error,
+				    "-r takes the mean of numbers, and %s is a text; leave it out",
 				    column->name);
 	}
 	return summary->table->columns.len <= MAX_REPEATED_FIGURES ||
-	       fail(error, "-r has room for %d figures; choose fewer columns", MAX_REPEATED_FIGURES);
+	       fail(error, "-r has room for %d figures; choose fewer columns",
+		    MAX_REPEATED_FIGURES);
 }
 
 void summary_free(struct summary *summary)
@@ -189,9 +211,10 @@ static struct column *set_figure(struct summary *summary, struct column *cell, s
 		return cell + 1;
 	if (summary->counts_as_run)
 		spread_add(&summary->repeats->figures[index], value,
-		   cell->event ? frame_running_ns(&summary->run.frame,
-						  (struct need){ cell->event, ROWS_SYSTEM }, 0) :
-				 0);
+			   cell->event ?
+				   frame_running_ns(&summary->run.frame,
+						    (struct need){ cell->event, ROWS_SYSTEM }, 0) :
+				   0);
 	if (cell->is_property)
 		return cell + 1;
 	/* One run's summary is only explained, and this cell has no reason of its own to give. */
@@ -215,7 +238,7 @@ void summary_finish(struct summary *summary, uint64_t elapsed_ns, int exit_statu
 	summary->table->frame = &summary->run.frame;
 	set_cell(cell++, value_of(exit_status));
 	/* One that a signal cut short would spoil the means. */
-	summary->counts_as_run = summary->repeats && !summary->repeats->is_interrupted;
+	summary->counts_as_run = summary->repeats && !summary->repeats->ended_by;
 	if (summary->counts_as_run)
 		add_run(summary->repeats, elapsed_ns, exit_status);
 	if (summary->repeats)
@@ -227,7 +250,8 @@ void summary_finish(struct summary *summary, uint64_t elapsed_ns, int exit_statu
 			op_apply(OP_DIVIDE, level.weighted_sum, value_of(level.seconds));
 
 		if (!is_level(column)) {
-			cell = set_figure(summary, cell, column_evaluate(column, &summary->run.frame, 0));
+			cell = set_figure(summary, cell,
+					  column_evaluate(column, &summary->run.frame, 0));
 			continue;
 		}
 		level.peak.marks |= level.had_gaps ? MARK_PARTIAL : 0;
@@ -273,10 +297,12 @@ void summary_finish_repeats(struct summary *summary)
 		struct column *cell = &cells->at[i];
 		const struct spread *spread = &repeats->figures[i - cell->is_deviation];
 
-		set_cell(cell, rounded((cell->is_deviation ? spread_deviation : spread_mean)(spread, repeats->runs),
+		set_cell(cell, rounded((cell->is_deviation ? spread_deviation :
+							     spread_mean)(spread, repeats->runs),
 				       cell->unit));
 		if (cell->event)
-			vec_push(&frame_series(frame, (struct need){ cell->event, ROWS_SYSTEM })->times,
+			vec_push(&frame_series(frame, (struct need){ cell->event, ROWS_SYSTEM })
+					  ->times,
 				 (struct timing){ .running_ns = (uint64_t)spread->running_ns });
 	}
 	table_update(summary->table);

@@ -21,7 +21,8 @@ struct summary {
 };
 
 /* `of` has one system row, or is NULL. */
-void summary_init(struct summary *summary, struct engine *engine, const struct table *of, struct repeats *repeats);
+void summary_init(struct summary *summary, struct engine *engine, const struct table *of,
+		  struct repeats *repeats);
 /* Whether -r can take the mean of its figures. If not, the error says why. */
 bool summary_can_repeat(const struct summary *summary, struct error *error);
 void summary_free(struct summary *summary);

@@ -179,10 +179,11 @@ static bool finish_definition(const struct definition *in, struct error *error)
 	if (pane && pane->stack.len &&
 	    (pane->columns.len || pane->rows != ROWS_NONE || pane->sort.text || pane->filter.text ||
 	     pane->top || pane->drop.len || pane->frugal || pane->idle.text || pane->minor))
-		return fail(error,
-			    "the pane %s is a stack, so rows, columns, sort, filter, idle, top, drop, "
-			    "minor and frugal belong to its parts",
-			    pane->name);
+		return fail(
+			error,
+			"the pane %s is a stack, so rows, columns, sort, filter, idle, top, drop, "
+			"minor and frugal belong to its parts",
+			pane->name);
 	return true;
 }
 

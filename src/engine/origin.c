@@ -109,7 +109,8 @@ static const struct counterpart {
 static const struct counterpart *counterpart_for_tasks(const struct event *event)
 {
 	array_for_each(counterpart, counterparts) {
-		if (text_after(event->spec->name, counterpart->prefix) && !event->on[ROWS_PROCESS].spec)
+		if (text_after(event->spec->name, counterpart->prefix) &&
+		    !event->on[ROWS_PROCESS].spec)
 			return counterpart;
 	}
 	return NULL;

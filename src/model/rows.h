@@ -29,6 +29,7 @@ struct row {
 	/* Some of a process's threads or children ended, with counts that no sample saw. */
 	bool lost_threads : 1, lost_children : 1;
 	bool shares_memory : 1; /* a process in its parent's address space, as after vfork */
+	bool is_kernel_thread : 1; /* as its stat said; recordings do not keep it */
 	bool not_in_totals : 1; /* its counts repeat those of other rows, or are of another sort */
 	bool has_tasks : 1; /* it is nested, and its source knows that it is not empty */
 	bool is_folded : 1; /* it is nested, and the rows below it were not read */

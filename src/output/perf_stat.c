@@ -1,7 +1,8 @@
 /*
  * The layout of perf stat -x: a line for each event, with no header and no quoting.
  *
- *	[time,] [row,] value, unit, event, [noise,] ns running, percent running, metric, its unit [,label]
+ *	[time,] [row,] value, unit, event, [noise,] ns running, percent running, metric, its unit
+ *[,label]
  */
 #include "base/clock.h"
 #include "output/format.h"
@@ -85,15 +86,19 @@ static const char *add_value(const struct line *line, const struct column *colum
 }
 
 /* With -r, perf has a field after the name: the standard error, as a share of the mean. */
-static void add_noise(const struct line *line, const struct table *table, const struct column *column)
+static void add_noise(const struct line *line, const struct table *table,
+		      const struct column *column)
 {
-	struct value mean = table_cell(table, column, 0), deviation = table_cell(table, column + 1, 0);
+	struct value mean = table_cell(table, column, 0),
+		     deviation = table_cell(table, column + 1, 0);
 
 	add_separators(line, 1);
 	if (deviation.state == KNOWN)
 		buffer_printf(line->out, "%.2f%%",
-			      deviation.number == 0 ? 0 :
-				      100 * deviation.number / sqrt((double)line->runs) / fabs(mean.number));
+			      deviation.number == 0 ?
+				      0 :
+				      100 * deviation.number / sqrt((double)line->runs) /
+					      fabs(mean.number));
 }
 
 static void add_event(const struct line *line, const struct table *table,
@@ -105,8 +110,9 @@ static void add_event(const struct line *line, const struct table *table,
 	const char *modifier = !(value.marks & MARK_USER_ONLY) ? "" :
 			       strpbrk(column->name, ":/")     ? "u" :
 								 ":u";
-	uint64_t running_ns = frame_running_ns(table->frame, (struct need){ column->event, table->kind },
-					       table_slot(table, position));
+	uint64_t running_ns =
+		frame_running_ns(table->frame, (struct need){ column->event, table->kind },
+				 table_slot(table, position));
 
 	buffer_printf(line->out, "%s%s%s%s%s", separator, unit, separator, column->name, modifier);
 	if (line->runs > 1)

@@ -142,7 +142,8 @@ static bool is_sample(const struct column *column)
 	return !column->is_key && column->unit != UNIT_TEXT;
 }
 
-static char *labels_of(const struct report *report, const struct logged_table *logged, size_t position)
+static char *labels_of(const struct report *report, const struct logged_table *logged,
+		       size_t position)
 {
 	struct buffer labels = { 0 };
 

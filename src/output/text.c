@@ -142,7 +142,8 @@ static void write_table(struct buffer *out, const struct report *report, const s
 
 	memcpy(widths_before, widths, table->columns.len * sizeof(*widths));
 	for (size_t i = 0; is_series && i < table->columns.len; i++)
-		widths[i] = MAX(widths[i], report->is_for_humans ? SHORT_SERIES_WIDTH : SERIES_WIDTH);
+		widths[i] =
+			MAX(widths[i], report->is_for_humans ? SHORT_SERIES_WIDTH : SERIES_WIDTH);
 	fill_page(&page);
 	text = page.texts.data;
 	cell_width = page.cell_widths.at;
@@ -166,16 +167,19 @@ static void add_summary_value(struct buffer *out, const struct report *report,
 	add_cell(&page, column, value);
 	buffer_printf(out, " %*s%s", width, page.texts.data, has_unit ? " " : "");
 	text_printable(out, has_unit ? column->unit_name : "", SIZE_MAX);
-	if (has_unit && column->unit == UNIT_BYTES && value.number >= 0x1p20 && !column->is_deviation)
+	if (has_unit && column->unit == UNIT_BYTES && value.number >= 0x1p20 &&
+	    !column->is_deviation)
 		buffer_printf(out, " (%.1f MiB)", value.number / 0x1p20);
 	page_free(&page);
 }
 
 /* It follows its figure on that line, at `column_start` in the buffer or later. */
-static void add_deviation(struct buffer *out, const struct report *report, const struct table *table,
-			  const struct column *column, size_t column_start)
+static void add_deviation(struct buffer *out, const struct report *report,
+			  const struct table *table, const struct column *column,
+			  size_t column_start)
 {
-	struct value deviation = table_cell(table, column, 0), mean = table_cell(table, column - 1, 0);
+	struct value deviation = table_cell(table, column, 0),
+		     mean = table_cell(table, column - 1, 0);
 
 	if (deviation.state != KNOWN)
 		return;
@@ -187,7 +191,8 @@ static void add_deviation(struct buffer *out, const struct report *report, const
 }
 
 /* One line for each column, as perf stat and time -v have it. */
-static void write_summary(struct buffer *out, const struct report *report, const struct table *table)
+static void write_summary(struct buffer *out, const struct report *report,
+			  const struct table *table)
 {
 	size_t name_width = 0, value_start = 0;
 
@@ -203,13 +208,16 @@ static void write_summary(struct buffer *out, const struct report *report, const
 	vec_for_each(column, &table->columns) {
 		if (column->is_deviation) {
 			add_deviation(out, report, table, column,
-				      value_start + (report->is_for_humans ? SHORT_DEVIATION_OFFSET : DEVIATION_OFFSET));
+				      value_start + (report->is_for_humans ?
+							     SHORT_DEVIATION_OFFSET :
+							     DEVIATION_OFFSET));
 			continue;
 		}
 		buffer_putc(out, '\n');
 		buffer_repeat(out, ' ', name_width - text_printable(out, column->name, SIZE_MAX));
 		value_start = out->len;
-		add_summary_value(out, report, column, table_cell(table, column, 0), SUMMARY_VALUE_WIDTH);
+		add_summary_value(out, report, column, table_cell(table, column, 0),
+				  SUMMARY_VALUE_WIDTH);
 	}
 	buffer_putc(out, '\n');
 }

@@ -32,9 +32,8 @@ static bool compile_event(struct query *query, struct engine *engine, enum row_k
 static bool compile_amount(struct query *query, struct engine *engine, enum row_kind kind,
 			   const struct formula *formula, struct error *error)
 {
-	return !formula->text ||
-	       query_compile_number(query, engine, kind, formula, NULL,
-				    "expected a number, not a text", error);
+	return !formula->text || query_compile_number(query, engine, kind, formula, NULL,
+						      "expected a number, not a text", error);
 }
 
 static bool has_own_process(const struct engine *engine, enum row_kind kind)

@@ -281,8 +281,8 @@ void rules_add_obstacles(const struct rules *rules, strings *lines)
 		if (to_finding.len)
 			reasons_add(&unchecked, to_finding.at[0], NULL, (*tracker)->rule->name);
 		if (is_undecided(*tracker))
-			reasons_add(&undecided, "it held at the end, but not yet for long enough", NULL,
-				    (*tracker)->rule->name);
+			reasons_add(&undecided, "it held at the end, but not yet for long enough",
+				    NULL, (*tracker)->rule->name);
 		if (to_blame.len)
 			reasons_add(&unblamed, to_blame.at[0], NULL, (*tracker)->rule->name);
 	}

@@ -22,7 +22,8 @@ static struct reason *add_reason(reasons *all, const char *text, const struct ta
 {
 	const char *label = scope == NOTES_OF_LOG ? NULL : table_label(table);
 
-	return reasons_add(all, text, label, label && name && strcmp(name, label) == 0 ? NULL : name);
+	return reasons_add(all, text, label,
+			   label && name && strcmp(name, label) == 0 ? NULL : name);
 }
 
 static void add_notes_of_query(reasons *all, const struct table *table, const struct query *query,
@@ -66,7 +67,8 @@ void table_add_notes(const struct table *table, enum note_scope scope, reasons *
 		add_reason(all, value_state_reason(UNKNOWN_TOO_COSTLY), table, scope, filter)
 			->must_stay = true;
 	if (table_rows(table)->incomplete)
-		add_reason(all, table_rows(table)->incomplete, table, scope, NULL)->must_stay = true;
+		add_reason(all, table_rows(table)->incomplete, table, scope, NULL)->must_stay =
+			true;
 }
 
 /* BIT() of each state that table_add_notes gives the reason for. */
@@ -94,7 +96,8 @@ static unsigned int unknown_states(const struct table *table, const struct colum
 		enum value_state state = table_cell(table, column, position).state;
 
 		/* That a task has just begun or ended is not worth a line of the screen. */
-		if (scope != NOTES_OF_SCREEN || !(row->exits || (row->newborn && state == UNKNOWN_YET)))
+		if (scope != NOTES_OF_SCREEN ||
+		    !(row->exits || (row->newborn && state == UNKNOWN_YET)))
 			states |= BIT(state);
 	}
 	return states & ~BIT(KNOWN);
@@ -122,13 +125,14 @@ static void add_general_reasons(reasons *all, const struct table *table,
 	}
 }
 
-static void explain_shown(const struct table *table, enum note_scope scope, bool with_notes, reasons *all)
+static void explain_shown(const struct table *table, enum note_scope scope, bool with_notes,
+			  reasons *all)
 {
 	vec_for_each(column, &table->columns) {
-		unsigned int states =
-			is_in_scope(column, NOTES_OF_SCREEN) ?
-				unknown_states(table, column, table->shown_from, table->shown_to, scope) :
-				0;
+		unsigned int states = is_in_scope(column, NOTES_OF_SCREEN) ?
+					      unknown_states(table, column, table->shown_from,
+							     table->shown_to, scope) :
+					      0;
 		unsigned int noted = states ? states & states_with_notes(table, &column->query) : 0;
 
 		if (noted && with_notes)
@@ -154,7 +158,8 @@ void table_explain_logged(const struct table *table, struct idmap *told, reasons
 	vec_for_each(column, &table->columns) {
 		uint64_t id = id_of_text(column->name);
 		uint32_t before = idmap_get(told, id) == NO_INDEX ? 0 : idmap_get(told, id);
-		unsigned int states = unknown_states(table, column, 0, SIZE_MAX, NOTES_OF_LOG) & ~before;
+		unsigned int states =
+			unknown_states(table, column, 0, SIZE_MAX, NOTES_OF_LOG) & ~before;
 
 		states &= states ? ~states_with_notes(table, &column->query) : 0;
 		add_general_reasons(all, table, column, states, NOTES_OF_LOG);

@@ -35,8 +35,8 @@ void reasons_add_all(reasons *all, const reasons *more)
 {
 	vec_for_each(reason, more) {
 		vec_for_each(affected, &reason->affected)
-			reasons_add(all, reason->text, affected->table, affected->name)->must_stay |=
-				reason->must_stay;
+			reasons_add(all, reason->text, affected->table, affected->name)
+				->must_stay |= reason->must_stay;
 	}
 }
 

@@ -60,8 +60,8 @@ void table_free(struct table *table)
 	free(table);
 }
 
-static bool add_condition(conditions *list, const struct table *table, const struct formula *condition,
-			  struct error *error)
+static bool add_condition(conditions *list, const struct table *table,
+			  const struct formula *condition, struct error *error)
 {
 	struct query query = { 0 };
 

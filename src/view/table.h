@@ -29,6 +29,7 @@ struct table {
 	size_t top; /* 0 for all */
 	size_t sort_column; /* NO_INDEX for the rows' natural order */
 	bool ascending;
+	bool has_programs_first; /* of tasks that tie, so that idle kernel threads do not fill it */
 	bool has_usual_sort; /* its pane's, which the screen may change if it is unknown */
 
 	ranked_rows order;
@@ -75,8 +76,8 @@ static inline const char *table_label(const struct table *table)
 static inline bool table_is_narrowed(const struct table *table)
 {
 	return table->has_users_filter || table->search_text ||
-	       (table->only_ran && (row_kind_is_task(table->kind) ||
-				    row_kind_is_made_of(table->kind, ROWS_PROCESS)));
+	       (table->only_ran &&
+		(row_kind_is_task(table->kind) || row_kind_is_made_of(table->kind, ROWS_PROCESS)));
 }
 
 static inline const struct rows *table_rows(const struct table *table)

@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+#define ABOVE_ANY_PID (UINT64_C(1) << 32)
+
 bool table_row_contains(const struct table *table, uint32_t slot, const char *search_text)
 {
 	vec_for_each(column, &table->columns) {
@@ -126,6 +128,8 @@ static void rank(struct table *table, const struct row *row, const struct column
 
 	if (!row->serial || !passes_filters(table, row))
 		return;
+	if (table->has_programs_first && row->is_kernel_thread)
+		ranked.tiebreak += ABOVE_ANY_PID;
 	if (table->sort_column != NO_INDEX)
 		ranked.key = sort_key(table, ranked.slot);
 	/* A group's serial says when evtop first saw it, which depends on where a replay began. */
@@ -223,14 +227,16 @@ static size_t first_lacking_sort_key(const struct table *table)
 
 bool table_prefer_known_sort(struct table *table)
 {
-	bool is_by_size = table->has_usual_sort &&
-			  table->columns.at[table->sort_column].unit == UNIT_BYTES;
+	bool is_by_size =
+		table->has_usual_sort && table->columns.at[table->sort_column].unit == UNIT_BYTES;
 	size_t position = is_by_size ? first_lacking_sort_key(table) : NO_INDEX;
 
-	for (size_t i = table->sort_column + 1; position != NO_INDEX && i < table->columns.len; i++) {
+	for (size_t i = table->sort_column + 1; position != NO_INDEX && i < table->columns.len;
+	     i++) {
 		const struct column *column = &table->columns.at[i];
 
-		if (column->unit != UNIT_BYTES || table_cell(table, column, position).state != KNOWN)
+		if (column->unit != UNIT_BYTES ||
+		    table_cell(table, column, position).state != KNOWN)
 			continue;
 		table->sort_column = i;
 		table->has_usual_sort = false;

@@ -1,6 +1,7 @@
 #include "view/view.h"
 
 #include "view/default_rows.h"
+#include "view/former_titles.h"
 
 #define MAX_TABLES 16
 
@@ -71,7 +72,8 @@ static void rank_columns_to_drop(struct table *table, const struct column_select
 			column->drop_rank = column[-1].drop_rank;
 	}
 	for (size_t i = 0; added && i < added->len; i++) {
-		struct column *column = columns_find_exactly(&table->columns, added->at[i].name.text);
+		struct column *column =
+			columns_find_exactly(&table->columns, added->at[i].name.text);
 
 		if (column)
 			column->drop_rank = 0;
@@ -131,6 +133,7 @@ static bool add_table(struct view *view, const struct column_selector *selector,
 	if (options->as_tree ||
 	    (options->for_screen && !options->as_list && row_kind_is(kind, KIND_NESTED)))
 		table_make_tree(table);
+	table->has_programs_first = options->for_screen;
 	if (options->for_screen && row_kind_is(kind, KIND_NESTED))
 		key_by_name(table);
 
@@ -270,6 +273,15 @@ static bool find_main_part(const parts *list, const struct pane *pane, enum row_
 	return true;
 }
 
+static bool add_by_former_title(struct table *table, struct column_spec column_spec)
+{
+	AUTO_ERROR struct error ignored = { 0 };
+
+	column_spec.name.text = (char *)name_with_former_title(column_spec.name.text);
+	return column_spec.name.text &&
+	       columns_add(&table->columns, table->engine, table->kind, &column_spec, &ignored);
+}
+
 static bool sort_as_asked(struct table *table, const struct view_options *options,
 			  struct error *error)
 {
@@ -282,7 +294,8 @@ static bool sort_as_asked(struct table *table, const struct view_options *option
 	if (!options->sort_may_add_column)
 		return formula_fail(order, 0, error, "there is no such column");
 	column_spec.name.text += *order->text == '-' || *order->text == '+';
-	if (!columns_add(&table->columns, table->engine, table->kind, &column_spec, error))
+	if (!columns_add(&table->columns, table->engine, table->kind, &column_spec, error) &&
+	    !add_by_former_title(table, column_spec))
 		return false;
 	columns_keep_name_last(&table->columns, before);
 	return table_sort_by(table, order->text) ||

@@ -171,7 +171,8 @@ def test_a_file_lock_names_its_holder(script, tmp_path, function, call):
     holder = script(take % ("", "input('\\n')"), tmp_path / "a.lock")
     waiter = script(take % ("print(flush=True)", ""), tmp_path / "a.lock")
     wait_until(lambda: state_of(waiter.pid) == "S")
-    assert list(blocked_on(waiter.pid).values()) == [f"{call} {tmp_path}/a.lock held by {holder.pid}"]
+    (said,) = blocked_on(waiter.pid).values()
+    assert re.fullmatch(rf"{call} {tmp_path}/a.lock held by {holder.pid} \(python[\d.]*\)", said)
 
 
 def test_it_follows_the_task(log, script, tmp_path):

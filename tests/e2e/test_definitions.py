@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from collections import Counter
 
 import pytest
 
@@ -266,3 +267,13 @@ def test_the_manual_has_every_flag():
     page = (TOP / "man/evtop.1").read_text().replace(r"\-", "-")
     flags = re.findall(r"^ +(?:-\w, )?(--[\w-]+)", run("--help").stdout, re.M)
     assert len(flags) > 25 and [flag for flag in flags if flag not in page] == []
+
+
+def test_every_abbreviation_of_the_first_release_s_flags_is_still_known():
+    flags = ("delay interval-print iterations pid user cpu root no-bpf pane group event metric expression "
+             "command-line rows all-cpus no-aggr threads sort filter top tree hide-idle batch format json "
+             "field-separator output width record quiet replay from to config metrics bpf list check doctor "
+             "help version").split()
+    prefixes = Counter(flag[:end] for flag in flags for end in range(1, len(flag)))
+    for prefix in (prefix for prefix, count in prefixes.items() if count == 1):
+        assert f"unknown flag '--{prefix}" not in run(f"--{prefix}=1", "--no-such", status=2).stderr

@@ -39,6 +39,13 @@ def test_a_small_screen_has_fourteen_processes_and_the_whole_header(terminal, cr
     assert "IPC" not in text and "PMU" not in text
 
 
+def test_the_cpus_keep_their_line_when_the_bar_takes_two(terminal, crowd):
+    screen = terminal()
+    screen.expect(has_rates)
+    screen.press("K")
+    screen.expect(lambda text: re.search(r"^kernel threads hidden\nCPU", text, re.M))
+
+
 def process_lines(text):
     """Those that have ended have rows too: by name, or without BPF one for all."""
     return re.findall(r"^ *(?:\d+|-) \S+ +[A-Z] |\[unaccounted]$", text, re.M)
@@ -159,3 +166,8 @@ def test_an_empty_table_says_why(terminal, workload):
     screen.expect("no process is reading or writing")
     screen.press("F4", *"nothing", "Enter")
     screen.expect("no row passes the filter")
+
+
+@pytest.mark.parametrize("title", ["RSS", "rss-anon"])
+def test_the_memory_pane_still_sorts_by_the_titles_that_are_now_only_in_its_log(terminal, title):
+    terminal("-P", "memory", "-o", title).expect(f" {title.upper()}▼")

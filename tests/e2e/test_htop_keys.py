@@ -13,6 +13,9 @@ from test_dialogs import answer, expect_cursor, titles, trio  # noqa: F401
 from test_screen import has_rates, pids_on
 
 pytestmark = pytest.mark.slow
+needs_kernel_threads = pytest.mark.skipif(
+    not Path("/proc/2/comm").exists() or Path("/proc/2/comm").read_text() != "kthreadd\n",
+    reason="needs a pid namespace that has the kernel's threads")
 
 
 @pytest.fixture
@@ -110,6 +113,26 @@ def test_tagged_processes_are_reniced_and_signalled_together(watching, three):
     screen.press("Enter")
     assert [three[i].process.wait(30) for i in (0, 2)] == [-signal.SIGTERM] * 2
     screen.expect(lambda text: pids_on(text) == [three[1].pid] and "tagged" not in text)
+    screen.press("F8")
+    screen.expect("first choose")
+    assert nice_of(three[1])[0] != 1
+
+
+def test_tags_stay_after_a_signal_and_a_visit_to_another_pane(watching, three):
+    screen = watching()
+    screen.press("H")
+    screen.expect("TID")
+    screen.press("Home", "x")
+    answer(screen, "k", "STOP")
+    wait_until(lambda: state_of(three[0].pid) == "T")
+    screen.press("8")
+    screen.expect("RATE/s")
+    screen.expect(lambda text: re.search(r"[▁-▇]{4}$", text, re.M))
+    screen.press("0")
+    screen.expect(lambda text: "TID" in text and has_rates(text))
+    answer(screen, "k", "CONT")
+    wait_until(lambda: state_of(three[0].pid) == "S")
+    screen.expect("1 tagged")
 
 
 def test_tags_are_taken_off_and_do_not_outlive_their_process(watching, three):
@@ -129,8 +152,15 @@ def test_tags_are_taken_off_and_do_not_outlive_their_process(watching, three):
     assert state_of(three[2].pid) == "S"
 
 
-@pytest.mark.skipif(not Path("/proc/2/comm").exists() or Path("/proc/2/comm").read_text() != "kthreadd\n",
-                    reason="needs a pid namespace that has the kernel's threads")
+@needs_root
+@needs_kernel_threads
+def test_idle_programs_come_before_idle_kernel_threads(terminal, workload):
+    target = workload()
+    terminal("-p", f"2,{target.pid}", "-e", "uid", "-o", "uid").expect(
+        lambda text: pids_on(text) == [target.pid, 2])
+
+
+@needs_kernel_threads
 def test_k_hides_kernel_threads(terminal, workload, each_scan):
     target = workload()
     chosen = "-p", f"2,{target.pid}"

@@ -77,6 +77,31 @@ def test_a_signal_ends_the_runs_and_those_that_were_whole_are_reported(tmp_path,
     assert (process.returncode, row["runs"]) == (128 + sent, 2)
 
 
+def test_a_series_that_is_cut_short_says_so_though_the_command_ends_well(tmp_path):
+    command = varying(tmp_path, "trap 'exit 0' TERM; touch began; while :; do sleep 0.05; done")
+    with started([EVTOP, "-r", "3", *command], stderr=subprocess.PIPE, text=True) as process:
+        wait_until((tmp_path / "began").exists)
+        process.terminate()
+        assert "SIGTERM ended the series after 0 of 3 runs" in process.communicate()[1]
+    assert process.returncode == 128 + signal.SIGTERM
+
+
+def test_a_named_pipe_gets_the_report(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with started([EVTOP, "-j", "-r", "3", "--output", tmp_path / "pipe", "--", "true"]) as process:
+        (row,) = parse((tmp_path / "pipe").read_text())
+        assert (row["runs"], process.wait()) == (3, 0)
+
+
+def test_runs_with_other_columns_are_not_mixed(tmp_path):
+    for name, columns in ("first", "user_time, task_wait"), ("second", "task_wait, user_time"):
+        (tmp_path / name).write_text(f"[pane command]\nrows = system\ncolumns = {columns}\n")
+    said = run("-r", 3, "--config", tmp_path / "first", *varying(tmp_path, "cp second first"), status=2).stderr
+    assert "the columns changed between two runs" in said and "summary" not in said
+    os.mkfifo(tmp_path / "pipe")
+    assert "cannot be a pipe" in run("-r", 2, "--config", tmp_path / "pipe", "--", "true", status=2).stderr
+
+
 def test_each_run_gets_evtop_s_own_signals_and_limits():
     probe = "--", "grep", "-hE", "^Sig[BI]|open files|^Cap", "/proc/self/status", "/proc/self/limits"
     assert run("-r", 2, *probe).stdout == 2 * subprocess.run(probe[1:], capture_output=True, text=True).stdout

@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from harness import (AS_NOBODY, EVTOP, configured, needs_bpf, needs_root, attached_programs, output_of,
-                     parse, parse_time, run, started, state_of, wait_until, write_tree)
+from harness import (AS_NOBODY, EVTOP, configured, needs_bpf, needs_libdw, needs_root, attached_programs,
+                     output_of, parse, parse_time, run, started, state_of, wait_until, write_tree)
 
 pytestmark = pytest.mark.slow
 BUILT_IN = [row["name"] for row in parse(run("-j", "--list", "*").stdout) if row["kind"] == "rule"]
@@ -431,6 +431,23 @@ class TestScreen:
         screen.press("Enter")
         screen.expect("[descriptors]")
         screen.expect(lambda _: re.search(rf"\x1b\[7m(\x1b\[\d+m)* *{hog.pid} ", screen.text("-e")))
+
+    @needs_root
+    @needs_libdw
+    def test_keys_for_a_process_are_for_the_culprit(self, machine, terminal, workload):
+        hog = workload()
+        machine.set(a=1)
+        screen = terminal("-d", 0.1, *machine.flags(rule(blame=f"pid == {hog.pid}")), rules=True)
+        screen.expect("causes 100%")
+        screen.press("!")
+        screen.expect("b blocked")
+        for before in [], ["Enter"]:
+            screen.press(*before, "b")
+            screen.expect(f"spent blocked by puppet ({hog.pid})")
+            screen.press("Escape")
+            screen.expect("causes 100%")
+        screen.press("l")
+        screen.expect(lambda text: f"of puppet ({hog.pid})" in text and "pipe:[" in text)
 
     def test_with_a_target_the_key_says_why_there_are_none(self, terminal, workload):
         screen = terminal("-p", workload().pid, rules=True, size=(120, 24))

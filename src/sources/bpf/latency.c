@@ -12,12 +12,14 @@ enum {
 
 #define BETWEEN(from_bit, to_bit) ((from_bit) << 8 | (to_bit))
 
-#define PERCENTILE(name, title, percent, text)                                                  \
-	{                                                                                       \
-		"runq_latency_" name, title, EVENT_STATISTIC, UNIT_NANOSECONDS,                 \
-			ON_MACHINE | ON_SYSTEM | ON_CPU | ON_TASKS | ON_CGROUP_TREE,            \
-			PART_PERCENTILE, percent, .description = (text), .marks = MARK_PARTIAL, \
-			.why_unknown = "no wait for a CPU ended in the interval", .flags = EVENT_HOT_PATH \
+#define PERCENTILE(name, title, percent, text)                                       \
+	{                                                                            \
+		"runq_latency_" name, title, EVENT_STATISTIC, UNIT_NANOSECONDS,      \
+			ON_MACHINE | ON_SYSTEM | ON_CPU | ON_TASKS | ON_CGROUP_TREE, \
+			PART_PERCENTILE, percent,                                    \
+			.description = (text), .marks = MARK_PARTIAL,                \
+			.why_unknown = "no wait for a CPU ended in the interval",    \
+			.flags = EVENT_HOT_PATH                                      \
 	}
 #define BUCKET(name, title, from_bit, to_bit, text)                                       \
 	{                                                                                 \

@@ -14,7 +14,7 @@
 #define FILTERED_LOSS_NOTE "samples were lost, and some may have been of these processes"
 #define UNSAMPLED_NOTE                                                                          \
 	UNSAMPLED_PATH " has threads that ended before their first sample; a profile of their " \
-		       "command or of the machine finds them"
+		       "process name or of the machine finds them"
 #define UNSAMPLED_KERNEL_NOTE                                                                    \
 	UNSAMPLED_PATH " has the kernel, and threads that ended before their first sample; run " \
 		       "as root, or see evtop --doctor"

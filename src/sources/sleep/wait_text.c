@@ -87,6 +87,16 @@ static const char *socket_text(struct wait_texts *texts, pid_t pid, int fd, uint
 	return *vec_last(&texts->sockets);
 }
 
+static void add_holder(struct buffer *text, const struct host *host, pid_t holder)
+{
+	AUTO_BUFFER struct buffer comm = { 0 };
+
+	buffer_printf(text, " held by %d", holder);
+	/* The file ends with a line break. */
+	if (host_read(host, &comm, "/proc/%d/comm", holder) == 0 && comm.len)
+		buffer_printf(text, " (%.*s)", (int)comm.len - 1, comm.data);
+}
+
 char *wait_text(struct wait_texts *texts, const struct wait *wait, const struct sleep *sleep,
 		pid_t pid)
 {
@@ -109,7 +119,7 @@ char *wait_text(struct wait_texts *texts, const struct wait *wait, const struct 
 		buffer_printf(&text, " %s",
 			      text_after(wait->object, "anon_inode:") ?: wait->object);
 	if (holder)
-		buffer_printf(&text, " held by %d", holder);
+		add_holder(&text, texts->host, holder);
 	return buffer_take(&text);
 }
 

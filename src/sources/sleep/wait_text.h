@@ -1,4 +1,4 @@
-/* A wait in words, as in "read tcp 10.0.0.5:5432" or "flock /run/a.lock held by 812". */
+/* A wait in words, as in "read tcp 10.0.0.5:5432" or "flock /run/a.lock held by 812 (sh)". */
 #pragma once
 
 #include "sources/sleep/wait.h"

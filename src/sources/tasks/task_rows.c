@@ -62,6 +62,7 @@ struct row *task_rows_add(struct task_rows *rows, enum row_kind kind, pid_t id,
 	task_rows_visit(rows, kind, row, time_ns);
 	start_afresh(rows, kind, row, time_ns);
 	row->birth = birth;
+	row->is_kernel_thread = stat->record.numbers[STAT_FLAGS] & PF_KTHREAD;
 	row->newborn = !seen_before && task_is_newborn(rows, birth);
 	row->ran = row->newborn || stat->state[0] == 'R';
 	return row;

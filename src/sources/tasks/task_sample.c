@@ -190,7 +190,8 @@ void task_sample_io(struct task_reader *reader, const struct task_sample *sample
 
 	if (sample->task && sample->task->has_io) {
 		io_from_iterator(sample, record);
-	} else if (reader->only_owner != (uid_t)-1 && owner != (uid_t)-1 && owner != reader->only_owner) {
+	} else if (reader->only_owner != (uid_t)-1 && owner != (uid_t)-1 &&
+		   owner != reader->only_owner) {
 		/* Being refused by the kernel costs as much as reading another file. */
 		record->state = UNKNOWN_DENIED;
 	} else {

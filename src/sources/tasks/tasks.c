@@ -60,8 +60,9 @@ static void prepare_scan(struct task_rows *rows)
 	/* The CPU clock of a process that has just been hidden still answers. */
 	rows->reads_everything =
 		processes->expanded || threads->expanded || (hides && !processes->rows.incomplete);
-	reader->only_owner =
-		reader->host->is_live && !privilege_is_held(PRIVILEGE_INSPECT) ? geteuid() : (uid_t)-1;
+	reader->only_owner = reader->host->is_live && !privilege_is_held(PRIVILEGE_INSPECT) ?
+				     geteuid() :
+				     (uid_t)-1;
 	rows->snapshot->is_poor_baseline |= rows->reads_everything;
 	processes->rows.incomplete = threads->rows.incomplete = hides ? INCOMPLETE_NOTE : NULL;
 

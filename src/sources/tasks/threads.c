@@ -64,7 +64,9 @@ static struct row *read_thread(struct threads *threads, const struct task *proce
 	struct record schedstat;
 	struct task thread = { task_set(rows, ROWS_THREAD),
 			       find_thread(rows, process, sample.path.tid ?: sample.path.pid),
-			       sample, sample.path.tid ? &own_stat : process->stat, &schedstat,
+			       sample,
+			       sample.path.tid ? &own_stat : process->stat,
+			       &schedstat,
 			       .uid = process->uid };
 	struct reading waited;
 	bool has_runtime;

@@ -37,7 +37,8 @@ static __always_inline bool write_if_idle(struct seq_file *out, const struct tas
 	return false;
 }
 
-static __always_inline bool read_io(struct io_bytes *bytes, const struct task_io_accounting *account)
+static __always_inline bool read_io(struct io_bytes *bytes,
+				    const struct task_io_accounting *account)
 {
 	if (!bpf_core_field_exists(account->read_bytes))
 		return false;
