@@ -5,7 +5,6 @@
 #include "ui/terminal.h"
 
 #define KEY_ESCAPE 27
-#define CONTROL(letter) ((letter)&0x1f)
 
 /* Each kind begins with this, and is one allocation. */
 struct dialog {

@@ -21,7 +21,7 @@ static void draw_hint(struct pen *pen, const char *key, const char *action, bool
 static void draw_letter_hint(struct pen *pen, const struct state *state, char key,
 			     const char *action, bool applies)
 {
-	draw_hint(pen, (char[]){ vim_key_for(state, key), '\0' }, action, applies);
+	draw_hint(pen, (char[]){ vim_key_for(state->settings, key), '\0' }, action, applies);
 }
 
 static bool is_worth_a_hint(const struct state *state, const struct key_binding *binding)
@@ -31,8 +31,9 @@ static bool is_worth_a_hint(const struct state *state, const struct key_binding 
 	if (binding->open.text && table->kind == ROWS_STACK)
 		return panes_lookup(state->panes, binding->open.text) ==
 		       profile_view_pane_for(state->panes, table);
-	if (binding->open.text && table->kind == ROWS_FINDING)
-		return findings_can_open(state, panes_lookup(state->panes, binding->open.text));
+	if (binding->open.text && table->kind == ROWS_FINDING &&
+	    !findings_can_open(state, panes_lookup(state->panes, binding->open.text)))
+		return false;
 	if (binding->open.text && state->engine->timeline &&
 	    pane_needs_subject(panes_lookup(state->panes, binding->open.text)))
 		return false;
@@ -42,12 +43,14 @@ static bool is_worth_a_hint(const struct state *state, const struct key_binding 
 
 static void draw_defined_hints(struct pen *pen, const struct state *state, bool leading)
 {
+	/* A finding's advice may name any of them. */
+	size_t leaders = state_grid(state)->table->kind == ROWS_FINDING ? SIZE_MAX : LEADING_HINTS;
 	size_t count = 0;
 
 	vec_for_each(binding, &state->panes->keys) {
 		if (binding->hint && is_worth_a_hint(state, binding))
 			draw_letter_hint(pen, state, binding->key, binding->hint,
-					 (count++ < LEADING_HINTS) == leading);
+					 (count++ < leaders) == leading);
 	}
 }
 

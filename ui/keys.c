@@ -363,7 +363,7 @@ static const struct binding *find_binding(int key)
 
 void keys_handle(struct state *state, int key)
 {
-	key = vim_keys_translate(state, dialog_take_text(state, key));
+	key = vim_keys_translate(state->settings, dialog_take_text(state, key));
 	if (key == ERR || key == KEY_RESIZE)
 		return;
 	string_replace(&state->message, NULL);

@@ -30,9 +30,9 @@ void state_refuse_key(struct state *state, int key)
 
 	state_set_message(state, "%s does nothing here; %s",
 			  is_printable ? (char[]){ (char)key, '\0' } : "that key",
-			  state->dialog			 ? "Esc goes back" :
-			  vim_key_for(state, 'h') == 'h' ? "h lists the keys" :
-							   "? lists the keys");
+			  state->dialog				   ? "Esc goes back" :
+			  vim_key_for(state->settings, 'h') == 'h' ? "h lists the keys" :
+								     "? lists the keys");
 }
 
 static struct table *task_table(const struct view *view, const struct table *focused)

@@ -5,6 +5,8 @@
 
 #include <curses.h>
 
+#define CONTROL(letter) ((letter)&0x1f)
+
 enum style {
 	STYLE_PLAIN,
 	STYLE_QUIET,

@@ -1,6 +1,6 @@
 #include "ui/vim_keys.h"
 
-#include "ui/dialog.h"
+#include "ui/terminal.h"
 
 static const struct translation {
 	int pressed, usual;
@@ -10,28 +10,30 @@ static const struct translation {
 }, displaced[] = { { '?', 'h' }, { 'J', 'j' }, { 'X', 'k' }, { 'F', 'l' } };
 
 /* A [key] section keeps the letter that it has. */
-static bool is_in_force(const struct state *state, const struct translation *translation)
+static bool is_in_force(const struct screen_settings *settings,
+			const struct translation *translation)
 {
-	return state->settings->has_vim_keys && !panes_find_key(state->panes, translation->pressed);
+	return settings->has_vim_keys &&
+	       !panes_find_key(settings->definitions, translation->pressed);
 }
 
-int vim_keys_translate(const struct state *state, int pressed)
+int vim_keys_translate(const struct screen_settings *settings, int pressed)
 {
 	array_for_each(move, moves) {
-		if (move->pressed == pressed && state->settings->has_vim_keys)
+		if (move->pressed == pressed && settings->has_vim_keys)
 			return move->usual;
 	}
 	array_for_each(translation, displaced) {
-		if (translation->pressed == pressed && is_in_force(state, translation))
+		if (translation->pressed == pressed && is_in_force(settings, translation))
 			return translation->usual;
 	}
 	return pressed;
 }
 
-char vim_key_for(const struct state *state, char usual)
+char vim_key_for(const struct screen_settings *settings, char usual)
 {
 	array_for_each(translation, displaced) {
-		if (translation->usual == usual && is_in_force(state, translation))
+		if (translation->usual == usual && is_in_force(settings, translation))
 			return (char)translation->pressed;
 	}
 	return usual;

@@ -4,6 +4,7 @@
 #include "cli/doctor.h"
 #include "cli/listing.h"
 #include "cli/monitor.h"
+#include "cli/option_checks.h"
 #include "cli/recordings.h"
 #include "config/builtin.h"
 #include "config/check.h"
@@ -133,7 +134,8 @@ static int run(struct app *app, int argc, char **argv)
 	struct buffer text = { 0 };
 	int status = STATUS_OK;
 
-	if (!options_parse(&app->options, argc, argv, &app->error))
+	if (!options_parse(&app->options, argc, argv, &app->error) ||
+	    !options_combine(&app->options, &app->error))
 		return STATUS_USAGE;
 	if (app->options.mode == MODE_HELP || app->options.mode == MODE_VERSION) {
 		if (app->options.mode == MODE_HELP)

@@ -2,13 +2,11 @@
 
 #include "base/files.h"
 
-static bool take_command(struct options *options, char **command, bool says_all,
-			 struct error *error)
+static bool take_command(struct options *options, struct error *error)
 {
-	options->command = command;
 	options->batch = true;
 	options->measures_command =
-		!says_all && !target_is_tasks(&options->target) && !options->target.cpus;
+		!options->says_all && !target_is_tasks(&options->target) && !options->target.cpus;
 	if (options->measures_command && options->rows != ROWS_NONE &&
 	    options->rows != ROWS_SYSTEM && !row_kind_is(options->rows, KIND_NEEDS_SUBJECT))
 		return fail(error,
@@ -24,11 +22,11 @@ static bool take_command(struct options *options, char **command, bool says_all,
 	return true;
 }
 
-static bool check_recording(const struct options *options, bool has_command, struct error *error)
+static bool check_recording(const struct options *options, struct error *error)
 {
 	if (options->record && options->replay)
 		return fail(error, "--record and --replay were both asked for; choose one");
-	if ((options->record || options->replay) && has_command)
+	if ((options->record || options->replay) && options->command)
 		return fail(error,
 			    "a recording takes no command; record in the background while it runs");
 	if (options->replay &&
@@ -53,9 +51,9 @@ static bool check_recording(const struct options *options, bool has_command, str
 	return true;
 }
 
-static bool prepare_why(struct options *options, bool has_command, struct error *error)
+static bool prepare_why(struct options *options, struct error *error)
 {
-	if (options->panes.len || options->rows || options->group.text || has_command ||
+	if (options->panes.len || options->rows || options->group.text || options->command ||
 	    options->no_rules)
 		return fail(error,
 			    "--why reports the findings of the whole machine, so it takes no "
@@ -78,11 +76,11 @@ static bool check_repeats(const struct options *options, struct error *error)
 	       fail(error, "-r reports whole runs, so it takes no interval; drop -d or -I");
 }
 
-bool options_combine(struct options *options, char **command, bool says_all, struct error *error)
+bool options_combine(struct options *options, struct error *error)
 {
 	const char *format = options->format ?: "text";
 
-	if (options->why && !prepare_why(options, command, error))
+	if (options->why && !prepare_why(options, error))
 		return false;
 	if (options->is_for_humans && strcasecmp(format, "text") != 0)
 		return fail(error,
@@ -92,11 +90,10 @@ bool options_combine(struct options *options, char **command, bool says_all, str
 	if (strcasecmp(format, "folded") == 0 && !options->panes.len)
 		column_specs_add(&options->panes, COLUMN_ANY, "allocations",
 				 (struct origin){ .source = "--format" });
-	if (!check_recording(options, command, error))
+	if (!check_recording(options, error))
 		return false;
 	if (options->separator && options->rows == ROWS_NONE &&
 	    (options->columns.len || options->bpf_paths.len) && !options->panes.len)
 		options->rows = ROWS_SYSTEM;
-	return (!command || take_command(options, command, says_all, error)) &&
-	       check_repeats(options, error);
+	return (!options->command || take_command(options, error)) && check_repeats(options, error);
 }

@@ -3,5 +3,5 @@
 
 #include "cli/options.h"
 
-/* `command` is NULL if there is none. `says_all` is whether -a or -A was given. */
-bool options_combine(struct options *options, char **command, bool says_all, struct error *error);
+/* Takes what options_parse has read. */
+bool options_combine(struct options *options, struct error *error);

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/nearest.h"
-#include "cli/option_checks.h"
 #include "config/arguments.h"
 
 #include <getopt.h>
@@ -434,7 +433,6 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	struct option longs[ARRAY_SIZE(flags) + ARRAY_SIZE(abbreviations) + 1] = { 0 },
 									    *next = longs;
 	AUTO_BUFFER struct buffer shorts = { 0 };
-	bool says_all = false;
 	int code;
 
 	*options =
@@ -452,7 +450,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	memcpy(next, abbreviations, sizeof(abbreviations));
 
 	while ((code = getopt_long(argc, argv, shorts.data, longs, NULL)) != -1) {
-		says_all |= code == 'a' || code == 'A';
+		options->says_all |= code == 'a' || code == 'A';
 		if (code == '?' || code == ':')
 			return refuse_flag(code, argv[optind - 1], error);
 		if (code == 1 ? !take_word(options, optarg, error) :
@@ -465,9 +463,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 		options_forgive_absent_events(options);
 	if (optind < argc && options->mode == MODE_LIST && !take_word(options, argv[optind], error))
 		return false;
-	return options_combine(options,
-			       optind < argc && options->mode != MODE_LIST ? argv + optind : NULL,
-			       says_all, error);
+	options->command = optind < argc && options->mode != MODE_LIST ? argv + optind : NULL;
+	return true;
 }
 
 void options_free(struct options *options)

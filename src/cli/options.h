@@ -26,6 +26,7 @@ struct options {
 	const char *root;
 	char **command; /* NULL if there is none */
 	size_t repeats; /* 0 without -r */
+	bool says_all; /* -a or -A was given */
 	bool measures_command; /* rather than only lasting as long */
 
 	column_specs panes, columns;

@@ -124,12 +124,21 @@ struct column *columns_find_event(const columns *list, const char *name)
 	return NULL;
 }
 
+static struct column *find_by_former_title(const columns *list, const char *title)
+{
+	vec_for_each(column, list) {
+		if (had_title(column->name, title))
+			return column;
+	}
+	return NULL;
+}
+
 struct column *columns_find(const columns *list, const char *name)
 {
 	uint32_t index = idmap_get(&list->by_any_spelling, id_of_text_any_case(name));
 
 	if (index == NO_INDEX)
-		return columns_find_by_former_title(list, name);
+		return find_by_former_title(list, name);
 	return columns_find_exactly(list, name) ?: &list->at[index];
 }
 

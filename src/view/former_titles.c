@@ -1,5 +1,9 @@
 #include "view/former_titles.h"
 
+#include "base/vec.h"
+
+#include <string.h>
+
 static const struct {
 	const char *title, *name;
 } former_titles[] = {
@@ -27,13 +31,11 @@ const char *name_with_former_title(const char *title)
 	return NULL;
 }
 
-struct column *columns_find_by_former_title(const columns *list, const char *title)
+bool had_title(const char *name, const char *title)
 {
 	array_for_each(former, former_titles) {
-		struct column *column = columns_find_exactly(list, former->name);
-
-		if (column && strcasecmp(title, former->title) == 0)
-			return column;
+		if (strcmp(name, former->name) == 0 && strcasecmp(title, former->title) == 0)
+			return true;
 	}
-	return NULL;
+	return false;
 }

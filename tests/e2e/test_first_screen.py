@@ -81,7 +81,8 @@ def test_the_overview_has_a_process_s_writes(terminal, script, tmp_path):
     if not rows("-d", 0.5, "-p", writer.pid, "-e", "io_write_bytes")[0]["io_write_bytes"]:
         pytest.skip("the temporary directory is not on a disk")
     terminal("-p", writer.pid).expect(
-        lambda text: [row for row in table(text, "PID") if re.fullmatch(r"[89]\d\dK|[01]\.\d\dM", row["WRITE/s"])])
+        lambda text: [row for row in table(text, "PID")
+                      if re.fullmatch(r"[89]\d\dK|[01]\.\d\dM", row["WRITE/s"])])
 
 
 def test_every_pane_has_a_key_in_a_bar_that_fits(terminal):
@@ -126,7 +127,8 @@ def test_without_privilege_memory_is_sorted_by_what_is_known(terminal, workload,
     text = screen.expect(lambda text: "RES▼" in text and {large.pid, larger.pid} <= set(pids_on(text)))
     assert pids_on(text).index(larger.pid) < pids_on(text).index(large.pid)
     assert re.search(rf"^ *{larger.pid} root .* 40\dM ", text, re.M)
-    screen.expect(lambda text: re.search(r"^other users' processes need privilege.*\s\(processes: PSS", text, re.M))
+    screen.expect(
+        lambda text: re.search(r"^other users' processes need privilege.*\s\(processes: PSS", text, re.M))
     screen.press("N", ">", ">")
     screen.expect("PSS▼")
 

@@ -73,8 +73,9 @@ def test_a_signal_ends_the_runs_and_those_that_were_whole_are_reported(tmp_path,
                  stderr=subprocess.PIPE, text=True) as process:
         wait_until((tmp_path / "began").exists)
         process.send_signal(sent)
-        (row,) = parse(process.communicate()[1])
-    assert (process.returncode, row["runs"]) == (128 + sent, 2)
+        note, report = process.communicate()[1].splitlines()
+    assert note == f"evtop: -r: {sent.name} ended the series after 2 of 9 runs"
+    assert (process.returncode, parse(report)[0]["runs"]) == (128 + sent, 2)
 
 
 def test_a_series_that_is_cut_short_says_so_though_the_command_ends_well(tmp_path):
@@ -96,7 +97,8 @@ def test_a_named_pipe_gets_the_report(tmp_path):
 def test_runs_with_other_columns_are_not_mixed(tmp_path):
     for name, columns in ("first", "user_time, task_wait"), ("second", "task_wait, user_time"):
         (tmp_path / name).write_text(f"[pane command]\nrows = system\ncolumns = {columns}\n")
-    said = run("-r", 3, "--config", tmp_path / "first", *varying(tmp_path, "cp second first"), status=2).stderr
+    said = run("-r", 3, "--config", tmp_path / "first", *varying(tmp_path, "cp second first"),
+               status=2).stderr
     assert "the columns changed between two runs" in said and "summary" not in said
     os.mkfifo(tmp_path / "pipe")
     assert "cannot be a pipe" in run("-r", 2, "--config", tmp_path / "pipe", "--", "true", status=2).stderr
@@ -128,8 +130,8 @@ def test_a_mistake_is_told_once(flags, status, said):
 
 def test_labels_tell_appended_runs_apart(tmp_path):
     for label in "before", '=after, "tuned"':
-        run("--format", "csv", "--output", tmp_path / "runs.csv", "--label", label, "-r", 2, "-e", "user_time",
-            "--", "true")
+        run("--format", "csv", "--output", tmp_path / "runs.csv", "--label", label, "-r", 2,
+            "-e", "user_time", "--", "true")
     with open(tmp_path / "runs.csv", newline="") as file:
         found = list(csv.DictReader(file))
     assert [(row["label"], row["runs"]) for row in found] == [("before", "2"), ('\'=after, "tuned"', "2")]
@@ -150,11 +152,13 @@ def test_every_row_of_every_format_has_the_label():
 def test_a_label_is_the_root_of_a_folded_stack():
     said = run("--format", "folded", "--label", "a;b", "--", sys.executable, "-c", "b'x' * 50_000_000").stderr
     stacks = [line for line in said.splitlines() if not line.startswith("evtop: ")]
-    assert stacks and all(line.startswith("a:b;python") for line in stacks)
+    assert all(line.startswith("a:b;") for line in stacks), said
+    assert any(line.startswith("a:b;python") for line in stacks)
 
 
 def test_human_abbreviates_as_the_screen_does(workload):
-    flags = *BRIEF, "-p", workload("hold 30").pid, "-e", "memory_anonymous,task_total_time", "-E", "big=2500000"
+    flags = (*BRIEF, "-p", workload("hold 30").pid, "-e", "memory_anonymous,task_total_time",
+             "-E", "big=2500000")
     assert re.search(r" 30\.\dM +(0|\S+ms) +2\.50M  puppet$", run("--human", *flags).stdout)
     assert re.search(r" 3\d{7} .* 2500000  puppet$", run(*flags).stdout)
     assert re.search(r"^duration_time +1\d\dms$", run("--human", "--", "sleep", 0.1).stderr, re.M)
