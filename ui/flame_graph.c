@@ -188,6 +188,15 @@ static void zoom_out(struct flame_graph *graph, struct call_tree *tree)
 		tree->cursor = tree->calls.at[tree->cursor].parent;
 }
 
+static int levels_down(const struct flame_graph *graph, const struct call_tree *tree, int key)
+{
+	if (key == KEY_END)
+		return INT32_MAX;
+	if (key == KEY_NPAGE)
+		return graph->end - graph->top;
+	return tree->cursor == ROOT_CALL ? MAX(graph->first_depth, 1) : 1;
+}
+
 bool flame_graph_take_key(struct flame_graph *graph, struct call_tree *tree, int key)
 {
 	const struct flame *cursor = arrange(graph, tree);
@@ -196,12 +205,7 @@ bool flame_graph_take_key(struct flame_graph *graph, struct call_tree *tree, int
 	if (!cursor)
 		return false;
 	if (key == KEY_DOWN || key == KEY_NPAGE || key == KEY_END)
-		tree->cursor = below(graph, cursor,
-				     key == KEY_END	       ? INT32_MAX :
-				     key == KEY_NPAGE	       ? page :
-				     tree->cursor == ROOT_CALL ? MAX(graph->first_depth, 1) :
-								 1)
-				       ->call;
+		tree->cursor = below(graph, cursor, levels_down(graph, tree, key))->call;
 	else if (key == KEY_UP || key == KEY_PPAGE)
 		tree->cursor = above(tree, tree->cursor, key == KEY_UP ? 1 : page);
 	else if (key == KEY_LEFT || key == KEY_RIGHT)

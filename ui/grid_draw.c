@@ -196,7 +196,7 @@ void grid_draw(const struct grid *grid, bool focused, const chosen_tasks *tagged
 	if (!table->order.len && grid->height > 1)
 		draw_emptiness(grid);
 	for (size_t position = table->shown_from; position < table->shown_to; position++) {
-		int place = (int)(position - table->shown_from), lines = grid->height - 1;
+		int place = (int)(position - table->shown_from), lines = MAX(grid->height - 1, 1);
 
 		draw_row(pen_for(grid, place / lines, 1 + place % lines), grid, position,
 			 style_of_row(grid, position, focused, tagged));
