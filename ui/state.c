@@ -204,7 +204,27 @@ static size_t find_tab(const struct state *state, const struct pane *pane)
 	return NO_INDEX;
 }
 
-/* A row of another kind, such as a listener, can name its process. With -p, none need be chosen. */
+/* The pane's first process that has not ended. False if it has none, or one is chosen. */
+static bool first_task(const struct state *state, struct chosen_task *task)
+{
+	const struct table *table = state_task_table(state);
+
+	if (!table || state->engine->timeline ||
+	    (table == state_grid(state)->table && grid_has_selection(state_grid(state))))
+		return false;
+	for (size_t position = 0; position < table->order.len; position++) {
+		if (!table_row(table, position)->ended) {
+			*task = chosen_task_at(table, position);
+			return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * A row of another kind, such as a listener, can name its process. With none chosen, it is those of
+ * -p or else the first: the pane only looks, and its bar says at which.
+ */
 static bool choose_subject(struct state *state, struct tab *tab)
 {
 	const struct grid *grid = state_grid(state);
@@ -218,7 +238,7 @@ static bool choose_subject(struct state *state, struct tab *tab)
 		return true;
 	if ((pid.state != KNOWN || row_kind_is_task(grid->table->kind) ||
 	     state->engine->timeline) &&
-	    !state_chosen_task(state, &task))
+	    !first_task(state, &task) && !state_chosen_task(state, &task))
 		return false;
 	tab->choice.options.subject.pid = task.process.id;
 	tab->subject = xasprintf("%s (%d)", task.name, task.process.id);

@@ -46,6 +46,14 @@ def test_the_cpus_keep_their_line_when_the_bar_takes_two(terminal, crowd):
     screen.expect(lambda text: re.search(r"^kernel threads hidden\nCPU", text, re.M))
 
 
+def test_l_is_for_the_first_process_if_none_is_chosen(terminal, workload):
+    first, second = workload(), workload()
+    screen = terminal("-P", "runqueue", "--filter", f"pid == {first.pid} | pid == {second.pid}", "-o", "pid")
+    screen.expect(lambda text: len(pids_on(text)) == 2)
+    screen.press("w", "Down", "l")
+    screen.expect(f"of puppet ({max(first.pid, second.pid)})")
+
+
 def process_lines(text):
     """Those that have ended have rows too: by name, or without BPF one for all."""
     return re.findall(r"^ *(?:\d+|-) \S+ +[A-Z] |\[unaccounted]$", text, re.M)
