@@ -14,6 +14,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <jansson.h>
 #include <locale.h>
 #include <malloc.h>
 #if STATIC_BINARY
@@ -203,6 +204,12 @@ static void disable_loadable_modules(void)
 #endif
 }
 
+/* jansson would report a lack of memory as bad JSON. */
+static void *allocate_for_json(size_t size)
+{
+	return xcalloc(1, size);
+}
+
 int main(int argc, char **argv)
 {
 	struct app app = { 0 };
@@ -215,6 +222,7 @@ int main(int argc, char **argv)
 	/* The threads take turns, so arenas of their own would only cost memory. */
 	mallopt(M_ARENA_MAX, 1);
 #endif
+	json_set_alloc_funcs(allocate_for_json, free);
 	reserve_standard_streams();
 	engine_init(&app.engine);
 	status = run(&app, argc, argv);

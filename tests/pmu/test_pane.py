@@ -56,7 +56,7 @@ def test_a_column_that_cannot_be_counted_is_left_off_and_the_help_says_why(scree
     _, terminal = screen("zen3", "stalls")
     assert "BACKEND%" not in terminal.expect("FRONTEND%")
     terminal.press("h")
-    assert re.search(r"left off\n +BACKEND%: Zen has no event", terminal.expect("Why columns are left off"))
+    assert re.search(r"Zen has no event.*CPUs: BACKEND%", terminal.expect("Notes: why"))
 
 
 def test_a_group_with_no_column_says_why_at_once(screen):
