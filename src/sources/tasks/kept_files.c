@@ -57,7 +57,7 @@ static int open_and_read(struct kept_files *files, struct buffer *contents, stru
 		snprintf(name, sizeof(name), "%u/task/%u/%s", path.pid, path.tid, names[file]);
 	else
 		snprintf(name, sizeof(name), "%u/%s", path.pid, names[file]);
-	if (file > FILE_SCHEDSTAT || files->open.len >= files->room)
+	if (file > FILE_IO || files->open.len >= files->room)
 		return task_read_file(contents, files->proc, "", name);
 
 	kept.fd = openat(files->proc, name, O_RDONLY | O_CLOEXEC);

@@ -15,9 +15,9 @@ enum task_file {
 	FILE_STAT,
 	FILE_STATM,
 	FILE_SCHEDSTAT,
-	/* These can be long or take privilege, and are opened each time. */
+	FILE_IO, /* the kernel checks the right to it at each read */
+	/* These can be long, and are opened each time. */
 	FILE_STATUS,
-	FILE_IO,
 	FILE_CGROUP,
 };
 

@@ -117,7 +117,7 @@ bool task_events_need_thread_directory(const struct task_events *events,
 				       const struct row_set *threads)
 {
 	raw_columns_for_each(column, threads, events->source) {
-		if (column->spec->part == PART_IO ||
+		if ((column->spec->part == PART_IO && !events->reader.host->is_procfs) ||
 		    (column->spec->part == PART_STAT && column->spec->type != EVENT_PROPERTY))
 			return true;
 	}
@@ -139,6 +139,17 @@ static const char *user_name(struct task_events *events, uid_t uid)
 			 found ? xstrdup(found->pw_name) : xasprintf("%u", uid));
 	}
 	return events->user_names.at[index];
+}
+
+/* Where a process's other files serve for its only thread, its io does not: that has children's. */
+static void read_thread_io(struct task_events *events, struct record *record,
+			   const struct task *task)
+{
+	struct task_sample own = task->sample;
+
+	if (!own.path.tid && events->reader.host->is_procfs)
+		own.path.tid = own.path.pid;
+	task_sample_io(&events->reader, &own, task->uid, record);
 }
 
 /* A captured tree can come from a machine with other pages; stat has the size in bytes. */
@@ -220,6 +231,8 @@ static const struct record *read_part(struct task_events *events, const struct t
 		task_sample_switches(&events->reader, &task->sample, record);
 		break;
 	case PART_IO:
+		read_thread_io(events, record, task);
+		break;
 	case PART_PROCESS_IO:
 		task_sample_io(&events->reader, &task->sample, task->uid, record);
 		break;
@@ -283,8 +296,7 @@ static bool is_due(const struct raw_column *column, const struct task *task, boo
 	       !keeps_cgroup(column, task) && (!task->row->ended || outlasts(column->spec, task));
 }
 
-/* Returns whether it could be read. */
-static bool fill_part(struct task_events *events, const struct task *task, enum task_part part,
+static void fill_part(struct task_events *events, const struct task *task, enum task_part part,
 		      bool only_drifting)
 {
 	uint32_t slot = row_slot(&task->set->rows, task->row);
@@ -301,7 +313,6 @@ static bool fill_part(struct task_events *events, const struct task *task, enum 
 		if (record->state != KNOWN && !column->note)
 			raw_column_explain_gaps(column, note_for(events, part, record->state));
 	}
-	return record->state == KNOWN;
 }
 
 /*
@@ -330,6 +341,33 @@ static void restart_io_if_reaped(struct task_events *events, const struct task *
 	}
 }
 
+/* It rises whenever one of them does. */
+static uint64_t sum_of_process_io(const struct task_events *events, const struct task *task)
+{
+	uint64_t sum = 0;
+
+	raw_columns_for_each(column, task->set, events->source) {
+		const struct reading *reading =
+			&column->readings.at[row_slot(&task->set->rows, task->row)];
+
+		if (column->spec->part == PART_PROCESS_IO && reading->state == KNOWN)
+			sum += reading->raw;
+	}
+	return sum;
+}
+
+static void fill_process_io(struct task_events *events, const struct task *task)
+{
+	uint64_t before = sum_of_process_io(events, task);
+
+	fill_part(events, task, PART_PROCESS_IO, false);
+	/* Then the children that were reaped before its stat was read have added nothing. */
+	if (!task->sample.task && sum_of_process_io(events, task) == before)
+		*task->reaped_faults = task_stat_field(task, STAT_REAPED_MINOR_FAULTS);
+	else
+		restart_io_if_reaped(events, task);
+}
+
 void task_events_fill(struct task_events *events, const struct task *task, bool only_drifting)
 {
 	unsigned int parts = 0;
@@ -344,8 +382,9 @@ void task_events_fill(struct task_events *events, const struct task *task, bool 
 					       UNKNOWN_INAPPLICABLE);
 	}
 	for (enum task_part part = 0; part < TASK_PARTS; part++) {
-		if ((parts & BIT(part)) && fill_part(events, task, part, only_drifting) &&
-		    part == PART_PROCESS_IO)
-			restart_io_if_reaped(events, task);
+		if (parts & BIT(part) & ~BIT(PART_PROCESS_IO))
+			fill_part(events, task, part, only_drifting);
 	}
+	if (parts & BIT(PART_PROCESS_IO))
+		fill_process_io(events, task);
 }
