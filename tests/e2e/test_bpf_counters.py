@@ -28,7 +28,9 @@ def source(tmp_path):
 
 
 def on_getppid(declaration, action):
-    return f"{declaration};\nEVTOP_ON(sys_enter) {{ if (args[1] == {GETPPID}) {action}; }}\n"
+    """Only the workloads' calls count: every shell that starts on the machine makes one too."""
+    is_ours = "({ char comm[4]; bpf_get_current_comm(comm, 4); comm[0] == 'p' && comm[1] == 'u'; })"
+    return f"{declaration};\nEVTOP_ON(sys_enter) {{ if (args[1] == {GETPPID} && {is_ours}) {action}; }}\n"
 
 
 def test_the_example_counts_each_system_call_of_each_process(log, workload):

@@ -365,7 +365,8 @@ def test_the_screen_steps_jumps_and_plays(sized):
     second = table(after(["]"], 1), "PID")
     after(["]"], 2)
     assert table(after(["["], 1), "PID") == second
-    assert "IPC" in after(["Tab"] * 4, 1)
+    after(["Tab"] * 4, 1)
+    screen.expect(lambda text: "[counters]" in text and "IPC" in text and shown_time(text) == stamps[1])
     after(["j", stamps[3][11:], "Enter"], 3)
     after(["j", "-1h", "Enter"], 0)
     screen.press("[")
