@@ -29,7 +29,8 @@ def source(tmp_path):
 
 def on_getppid(declaration, action):
     """Only the workloads' calls count: every shell that starts on the machine makes one too."""
-    is_ours = "({ char comm[4]; bpf_get_current_comm(comm, 4); comm[0] == 'p' && comm[1] == 'u'; })"
+    get_current_comm = "((long (*)(char *, int))16)"
+    is_ours = f"({{ char comm[4]; {get_current_comm}(comm, 4); comm[0] == 'p' && comm[1] == 'u'; }})"
     return f"{declaration};\nEVTOP_ON(sys_enter) {{ if (args[1] == {GETPPID} && {is_ours}) {action}; }}\n"
 
 
