@@ -17,7 +17,7 @@ INTERVALS = {False: 100_000, True: 10_000} if LONG else {False: 2000, True: 600}
 # Tables never shrink from their peak size.
 SLACK_KIB = 256
 KIB_PER_TASK = 8
-KEPT_FILE = r"(/proc)?/\d+/(task/\d+/)?(stat|statm|schedstat)( \(deleted\))?"
+KEPT_FILE = r"(/proc)?/\d+/(task/\d+/)?(stat|statm|schedstat|io)( \(deleted\))?"
 MAX_KEPT_FILES = 1024
 
 Usage = collections.namedtuple("Usage", "kib descriptors mappings")
