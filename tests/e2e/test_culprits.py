@@ -67,8 +67,9 @@ def test_the_runqueue_pane_and_a_cpus_details(pinned, sized):
         pytest.skip("with one CPU no task is pinned")
     victim, hog = pinned("victim"), pinned("hog")
     screen = sized("-P", "runqueue", "-d", 0.3)
+    hog_pid = f"~?{hog.pid} +" if sized.keywords["size"][0] > 80 else ""
     screen.expect(lambda text: re.search(
-        rf"^ *{victim.pid} .* {CPU} +hog +(~?{hog.pid} +)?~?(9\d|100)\.\d +victim", text, re.M))
+        rf"^ *{victim.pid} .* {CPU} +hog +{hog_pid}~?(9\d|100)\.\d +victim", text, re.M))
     screen.press("w", "End", "Enter")
     screen.expect(lambda text: f"cpu {CPU}" in text and {
         (row["PINNED"], row.get("COMMAND")) for row in table(text, "PID")[:2]} == {

@@ -260,7 +260,8 @@ def test_the_examples_of_expressions_run(example):
 def test_the_examples_of_commands_run(example, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for line in example.splitlines():
-        assert run(*shlex.split(line)[1:]).stdout or "--filter" in line
+        # A healthy machine has no row for these filters.
+        assert run(*shlex.split(line)[1:]).stdout or re.search("(throttled|wait)_pct > 10", line)
 
 
 def test_the_manual_has_every_flag():

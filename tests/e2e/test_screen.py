@@ -158,6 +158,7 @@ def test_threads_command_lines_idle_tasks_pause_and_help(sized, workload):
     screen.expect("PAUSED")
     screen.press("Z", "h")
     screen.expect("next table in the pane")
+    screen.expect(lambda text: "reverse the order" in text or screen.press("Down"))
     screen.expect(lambda text: "= rate(change(memory_resident))" in text or screen.press("Down"))
     screen.press("q")
     screen.expect(lambda text: "[overview]" in text and "PAUSED" not in text)
