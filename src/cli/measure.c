@@ -118,8 +118,7 @@ static void follow_command(struct run *run, int signals)
 			signals_wait(signals, MIN(run->tick_at, run->sample_at));
 		bool is_tick = now_ns() >= run->tick_at;
 
-		/* From the terminal it comes to all processes at once, and this one may be first.
-		 */
+		/* The terminal signals all processes at once, and this one may be first. */
 		if (arrival.from_terminal && arrival.signal != SIGCHLD && run->summary->repeats)
 			run->summary->repeats->ended_by = arrival.signal;
 		if (command_has_ended(run->command))

@@ -11,8 +11,7 @@
 
 #define KILLED_BY 128
 
-/* Passes signals on, as a run does to its command. Returns the run's status, as a shell gives it.
- */
+/* Passes signals on, as a run does to its command. Returns its status, as a shell would. */
 static int wait_for_run(struct repeats *repeats, pid_t run, const sigset_t *watched, bool has_file)
 {
 	int status = 0;

@@ -1,8 +1,8 @@
 /*
  * The layout of perf stat -x: a line for each event, with no header and no quoting.
  *
- *	[time,] [row,] value, unit, event, [noise,] ns running, percent running, metric, its unit
- *[,label]
+ *	[time,] [row,] value, unit, event, [noise,] ns running, percent running,
+ *	metric, its unit [,label]
  */
 #include "base/clock.h"
 #include "output/format.h"

@@ -23,8 +23,7 @@ struct pane {
 	const struct panes *defined_in; /* where the names of its parts and groups are looked up */
 	enum row_kind rows; /* ROWS_NONE to let the columns decide */
 	column_specs columns;
-	strings drop; /* columns that give way where they do not fit or are unknown, first to last
-		       */
+	strings drop; /* columns that give way if unknown or too wide, first to last */
 	strings optional; /* patterns of columns that are left out where they can have no value */
 	strings screen_only; /* patterns of columns that a log does not have */
 	strings log_only; /* and of those that the screen does not have */
