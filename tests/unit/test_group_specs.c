@@ -14,9 +14,10 @@ static bool fits_three_counters(const void *context, const struct group_spec *gr
 static struct counter *counter_for(char letter)
 {
 	struct counter *counter = counter_new((char[]){ letter, '\0' });
-	struct encoding *encoding = counter_add_encoding(counter, 0, letter);
+	struct encoding *encoding = counter_add_encoding(
+		counter, strchr("xyz", letter) ? PERF_TYPE_SOFTWARE : 0, letter);
 
-	encoding->domain = letter == 's' ? 0 : isupper(letter) ? 10 : 4;
+	encoding->domain = strchr("sxyz", letter) ? 0 : isupper(letter) ? 10 : 4;
 	encoding->needs_slots = letter == 't';
 	return counter;
 }
@@ -45,7 +46,8 @@ static void assert_groups(const char *letters, const char *formulas, const char 
 	}
 
 	group_specs_form(&formed, &counters,
-			 &(struct grouping){ &plan.group_hints, ON_CPU, fits_three_counters });
+			 &(struct grouping){ &plan.group_hints, ON_CPU, fits_three_counters,
+					     .joins_software = true });
 	vec_for_each(group_spec, &formed) {
 		buffer_puts(&found, found.len ? " " : "");
 		vec_for_each(member, &(*group_spec)->members)
@@ -83,6 +85,11 @@ TEST(a_group_keeps_to_one_pmu)
 	assert_groups("aAbBs", "aAbBs", "ab AB s");
 }
 
+TEST(software_events_share_a_group_that_no_other_joins)
+{
+	assert_groups("xaysz", "xa", "a xyz s");
+}
+
 TEST(topdown_events_get_slots_as_their_leader)
 {
 	assert_groups("ta", "ta", "+ta");
@@ -100,6 +107,7 @@ int main(void)
 		cmocka_unit_test(what_does_not_fit_is_split),
 		cmocka_unit_test(braces_come_before_formulas),
 		cmocka_unit_test(a_group_keeps_to_one_pmu),
+		cmocka_unit_test(software_events_share_a_group_that_no_other_joins),
 		cmocka_unit_test(topdown_events_get_slots_as_their_leader),
 		cmocka_unit_test(a_group_has_each_topdown_event_once),
 	};

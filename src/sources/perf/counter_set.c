@@ -1,6 +1,7 @@
 #include "sources/perf/counter_set.h"
 
 #include <errno.h>
+#include <sys/sysinfo.h>
 
 bool row_counters_has(const struct row_counters *row_counters, const struct group_spec *group_spec)
 {
@@ -82,10 +83,14 @@ static bool has_room(const void *access, const struct group_spec *spec)
 void counter_set_replan(struct counter_set *counters, counter_list list, const group_hints *hints,
 			unsigned int kinds)
 {
+	/* A group opens whole or not at all, so the descriptors must suffice for all. */
+	bool joins_software =
+		counters->kind == ROWS_CPU && list.len * get_nprocs_conf() <= counters->budget;
 	group_specs wanted = { 0 };
 
-	group_specs_form(&wanted, &list,
-			 &(struct grouping){ hints, kinds, has_room, counters->access });
+	group_specs_form(
+		&wanted, &list,
+		&(struct grouping){ hints, kinds, has_room, counters->access, joins_software });
 	if (counters->kind != ROWS_CPU)
 		group_specs_add_references(&wanted, &list, counters->access->cycles);
 	vec_for_each(old, &counters->group_specs) {

@@ -104,25 +104,34 @@ static void replan_sets(struct counting *counting, const struct snapshot *snapsh
 	counting->is_new_plan = true;
 }
 
-void counting_replan(struct counting *counting, struct snapshot *snapshot, const group_hints *hints)
+static size_t whole_budget(void)
 {
-	replan_switches(counting, snapshot);
-	replan_sets(counting, snapshot, hints);
+	struct rlimit limit = { 0 };
+	size_t most, kept_back;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	most = MIN(limit.rlim_cur, most_open_events());
+	kept_back = MIN(SPARE_DESCRIPTORS, MAX(most / 2, FEWEST_SPARE_DESCRIPTORS)) +
+		    host_kept_descriptors();
+	return most - MIN(kept_back, most);
 }
 
 static size_t budget_for(const struct counting *counting, const struct counter_set *counters)
 {
-	struct rlimit limit = { 0 };
-	size_t taken;
+	size_t taken = counting->cpus.descriptors;
 
-	getrlimit(RLIMIT_NOFILE, &limit);
-	limit.rlim_cur = MIN(limit.rlim_cur, most_open_events());
-	taken = MIN(SPARE_DESCRIPTORS, MAX(limit.rlim_cur / 2, FEWEST_SPARE_DESCRIPTORS)) +
-		host_kept_descriptors() + counting->cpus.descriptors;
 	array_for_each(other, counting->tasks)
 		taken += other->descriptors;
 	taken -= counters->descriptors;
-	return limit.rlim_cur > taken ? limit.rlim_cur - taken : 0;
+	return counting->budget - MIN(taken, counting->budget);
+}
+
+void counting_replan(struct counting *counting, struct snapshot *snapshot, const group_hints *hints)
+{
+	counting->budget = whole_budget();
+	counting->cpus.budget = budget_for(counting, &counting->cpus);
+	replan_switches(counting, snapshot);
+	replan_sets(counting, snapshot, hints);
 }
 
 static void count_set(struct counting *counting, struct counter_set *counters,

@@ -9,6 +9,7 @@ struct counting {
 	struct counter_set tasks[3]; /* a measured command, processes, and threads */
 	struct switches *switches; /* NULL unless the CPUs' counters serve for tasks too */
 	struct turns *turns; /* NULL until they are needed */
+	size_t budget; /* of descriptors, for all sets together */
 	bool is_new_plan;
 };
 

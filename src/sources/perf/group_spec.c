@@ -216,6 +216,29 @@ static void form_hinted_group(struct former *former, const struct group_hint *hi
 	}
 }
 
+/* These never wait for a counter, so sharing a group changes none of their counts. */
+static bool is_plain_software(const struct encoding *encoding)
+{
+	return encoding->attr.type == PERF_TYPE_SOFTWARE && !encoding->attr.pinned &&
+	       !encoding->attr.exclusive;
+}
+
+static void place_the_rest(struct former *former)
+{
+	struct group_spec *software = NULL;
+
+	vec_for_each(member, &former->unplaced) {
+		bool joins = former->how->joins_software && is_plain_software(member->encoding);
+		struct group_spec *spec =
+			joins && software && software->members.len < MAX_GROUP_SIZE ?
+				software :
+				add_group(former->out);
+
+		vec_push(&spec->members, *member);
+		software = joins ? spec : software;
+	}
+}
+
 void group_specs_form(group_specs *out, const counter_list *counters, const struct grouping *how)
 {
 	struct former former = { .out = out, .how = how };
@@ -231,11 +254,7 @@ void group_specs_form(group_specs *out, const counter_list *counters, const stru
 				form_hinted_group(&former, hint);
 		}
 	}
-	vec_for_each(member, &former.unplaced) {
-		struct group_spec *spec = add_group(out);
-
-		vec_push(&spec->members, *member);
-	}
+	place_the_rest(&former);
 	vec_free(&former.unplaced);
 }
 

@@ -30,6 +30,7 @@ struct grouping {
 	/* Whether the PMU has room for a group. */
 	bool (*fits)(const void *context, const struct group_spec *spec);
 	const void *context;
+	bool joins_software; /* since each read of another CPU's group interrupts that CPU */
 };
 
 void group_specs_form(group_specs *out, const counter_list *counters, const struct grouping *how);
