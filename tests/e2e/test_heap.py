@@ -219,5 +219,7 @@ def test_other_refusals(program, public, tmp_path):
     output_of("gcc", "-D_GNU_SOURCE", "-static", "-s", "-o", tmp_path / "bare",
               TOP / "tests/workloads/leaky.c")
     assert "it has no malloc to probe" in refusal("-p", program(tmp_path / "bare", "tight").pid)
+    assert "it has no malloc to probe" in run(
+        "-P", "heap", "--", "bash", "-c", f"exec {tmp_path}/bare tight < <(sleep 1)").stderr
     own = program(*AS_NOBODY, shutil.copy(LEAKY, public), "tight")
     assert "takes BPF, and so root" in refusal("-p", own.pid, prefix=AS_NOBODY, program=public / "evtop")

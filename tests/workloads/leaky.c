@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -227,8 +228,11 @@ static void churn_and_compute(void)
 	churn_times(5000, 100000);
 }
 
+/* While the kernel frees these pages, the new program has no libraries yet. */
 static void exec_again(void)
 {
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+	USE(mmap(NULL, 1 << 30, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
 	leak_a_hundred();
 	execl("/proc/self/exe", "leaky", "stacks", NULL);
 }

@@ -1,5 +1,4 @@
-/* Collects the live heap of one process, and stops by itself where going on would harm or mislead.
- */
+/* Collects one process's live heap, and stops by itself where going on would harm or mislead. */
 #include "base/clock.h"
 #include "base/thread.h"
 #include "sources/bpf/calls.h"
@@ -119,6 +118,13 @@ static bool take_records(struct heap_collector *self, struct error *error)
 	       fail(error, "%d blocks are live, which is the limit", MAX_BLOCKS);
 }
 
+/* An exec or an exit also leaves none mapped. Only a check after the mappings were read tells. */
+static bool lacks_allocator(const struct heap_collector *self)
+{
+	return !self->process.has_allocator && self->process.present_stack_start &&
+	       !is_starting(self);
+}
+
 /* Returns false once there is nothing more to track. That is no error if the process has ended. */
 static bool keep_up(struct heap_collector *self, struct error *error)
 {
@@ -129,6 +135,8 @@ static bool keep_up(struct heap_collector *self, struct error *error)
 
 	self->execed_ns = change == PROCESS_EXECED ? now_ns() : self->execed_ns;
 	self->is_waiting_for_exec &= change == PROCESS_FORKED;
+	if (lacks_allocator(self))
+		return fail(error, NO_ALLOCATOR_NOTE);
 	if ((lives && !(probed_process_is_untraced(&self->process, error) &&
 			follow_mappings(self, error))) ||
 	    !take_records(self, error) || !lives)
@@ -137,8 +145,6 @@ static bool keep_up(struct heap_collector *self, struct error *error)
 	/* While a process exits, its main thread can go a moment before the others. */
 	if (change == PROCESS_LOST_LEADER && ends_window)
 		return fail(error, "its main thread has ended, and probes go with that");
-	if (!self->process.has_allocator && !is_starting(self))
-		return fail(error, NO_ALLOCATOR_NOTE);
 	return !ends_window || check_slowdown(self, error);
 }
 
