@@ -96,15 +96,12 @@ static struct value choose(struct value if_true, struct value condition, struct 
 	return condition.state == KNOWN ? chosen : condition;
 }
 
-static bool is_plain(const struct value *value)
-{
-	return value->state == KNOWN && !value->marks && !value->missed;
-}
-
 /* Most operands have no caveats to merge, and merging them costs more than the arithmetic. */
 static void apply(struct value *result, enum op op, const struct value *a, const struct value *b)
 {
-	double number = is_plain(a) && is_plain(b) ? op_arithmetic(op, a->number, b->number) : NAN;
+	double number = value_is_plain(a) && value_is_plain(b) ?
+				op_arithmetic(op, a->number, b->number) :
+				NAN;
 
 	if (isfinite(number))
 		*result = value_of(number);
@@ -190,25 +187,46 @@ static enum idle_value idle_result(const struct instruction *instruction,
 	return IDLE_CONSTANT;
 }
 
-bool program_is_constant_when_idle(const struct program *program,
-				   enum idle_value (*of_input)(const void *context, uint32_t input),
-				   const void *context)
+/* Returns one for each instruction. The caller frees them. */
+static enum idle_value *idle_results(const struct program *program, idle_input *of_input,
+				     const void *context)
 {
-	AUTO_FREE enum idle_value *idle = xcalloc(program->code.len, sizeof(*idle));
-	enum idle_value result = IDLE_CONSTANT;
+	enum idle_value *idle = xcalloc(program->code.len, sizeof(*idle));
 
 	for (size_t i = 0; i < program->code.len; i++) {
 		const struct instruction *instruction = &program->code.at[i];
 
 		if (instruction->op == OP_NAME)
-			result = of_input(context, instruction->input);
+			idle[i] = of_input(context, instruction->input);
 		else if (op_operand_count(instruction->op))
-			result = idle_result(instruction, idle);
+			idle[i] = idle_result(instruction, idle);
 		else
-			result = IDLE_CONSTANT;
-		idle[i] = result;
+			idle[i] = IDLE_CONSTANT;
 	}
+	return idle;
+}
+
+bool program_is_constant_when_idle(const struct program *program, idle_input *of_input,
+				   const void *context)
+{
+	AUTO_FREE enum idle_value *idle = idle_results(program, of_input, context);
+	enum idle_value result = idle[program->code.len - 1];
+
 	return result == IDLE_ZERO || result == IDLE_CONSTANT;
+}
+
+bool program_remembers_same_when_idle(const struct program *program, idle_input *of_input,
+				      const void *context)
+{
+	AUTO_FREE enum idle_value *idle = idle_results(program, of_input, context);
+
+	vec_for_each(instruction, &program->code) {
+		if (op_has_history(instruction->op) &&
+		    (instruction->op != OP_CHANGE ||
+		     idle[instruction->operands[0]] != IDLE_CONSTANT))
+			return false;
+	}
+	return true;
 }
 
 bool program_looks_far_back(const struct program *program)

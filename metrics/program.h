@@ -52,10 +52,14 @@ enum idle_value {
 	IDLE_VARIES,
 };
 
+typedef enum idle_value idle_input(const void *context, uint32_t input);
+
 /* Whether its result is sure to stay the same for an idle row. */
-bool program_is_constant_when_idle(const struct program *program,
-				   enum idle_value (*of_input)(const void *context, uint32_t input),
+bool program_is_constant_when_idle(const struct program *program, idle_input *of_input,
 				   const void *context);
+/* Whether program_remember would store for an idle row what it stored the last time. */
+bool program_remembers_same_when_idle(const struct program *program, idle_input *of_input,
+				      const void *context);
 
 /* Whether it uses more of the past than the last interval. */
 bool program_looks_far_back(const struct program *program);

@@ -1,6 +1,8 @@
 /* A value is a number or a text, or else it is unknown and says why. */
 #pragma once
 
+#include "base/alloc.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -59,7 +61,12 @@ struct value {
 	uint8_t marks;
 	/* How much of the interval a multiplexed counter missed, out of WHOLE_SHARE. */
 	uint16_t missed;
-};
+} PACKED;
+
+static inline bool value_is_plain(const struct value *value)
+{
+	return value->state == KNOWN && !value->marks && !value->missed;
+}
 
 enum unit {
 	UNIT_NONE,

@@ -1,7 +1,6 @@
 /* Which of a table's columns and rows are in view, and where. */
 #include "ui/grid.h"
 
-#include "view/cell.h"
 #include "view/notes.h"
 
 /* A text in the last column takes what is left, and the others make at least this much room. */
@@ -67,6 +66,7 @@ void grid_free(struct grid *grid)
 {
 	heat_map_free(&grid->heat_map);
 	free(grid->columns);
+	vec_free(&grid->cells);
 }
 
 /* Each column has a gap after it, where the mark of an old value goes. */
@@ -228,30 +228,66 @@ static void follow_cursor(struct grid *grid)
 	grid->first = MIN(grid->first, rows > page ? rows - page : 0);
 }
 
+static bool is_text(const struct column *column, struct value value)
+{
+	return column->unit == UNIT_TEXT && value.state == KNOWN;
+}
+
+static void evaluate_cells(struct grid *grid)
+{
+	const struct table *table = grid->table;
+
+	vec_grow(&grid->cells, (table->shown_to - table->shown_from) * grid_column_count(grid));
+	for (size_t i = 0; i < grid_column_count(grid); i++) {
+		const struct column *column = grid_column(grid, i);
+
+		for (size_t position = table->shown_from; position < table->shown_to; position++) {
+			struct grid_cell *cell = grid_cell(grid, i, position);
+
+			cell->value = table_cell(table, column, position);
+			if (grid->columns[i].visible && !is_text(column, cell->value))
+				cell->formatted = cell_format(cell->value, column->unit);
+		}
+	}
+}
+
+const char *grid_cell_text(const struct grid *grid, size_t index, size_t position,
+			   struct buffer *storage)
+{
+	const struct column *column = grid_column(grid, index);
+	const struct grid_cell *cell = grid_cell(grid, index, position);
+
+	if (!is_text(column, cell->value))
+		return cell->formatted.text;
+	return table_cell_to_show(grid->table, column, position, terminal_has_unicode(), storage)
+		.text;
+}
+
 /* Returns whether the column now asks for more room. */
 static bool fit_cell(struct grid *grid, size_t index, size_t position)
 {
 	const struct column *column = grid_column(grid, index);
 	struct grid_column *room = &grid->columns[index], before = *room;
 	AUTO_BUFFER struct buffer name = { 0 };
-	struct value value = table_cell_to_show(grid->table, column, position, false, &name);
 	int most_of_key =
 		row_kind_is_made_of(grid->table->kind, ROWS_PROCESS) ? COLS / 3 : COLS / 2;
-	bool is_text = column->unit == UNIT_TEXT && value.state == KNOWN;
-	int full = (int)text_width(is_text ? value.text : cell_format(value, column->unit).text);
-	int least = is_text ? MIN(full, column->is_key ? most_of_key : MAX_TEXT_WIDTH) : full;
+	int full = (int)text_width(grid_cell_text(grid, index, position, &name));
+	int least = is_text(column, grid_cell(grid, index, position)->value) ?
+			    MIN(full, column->is_key ? most_of_key : MAX_TEXT_WIDTH) :
+			    full;
 
 	room->full_width = MAX(room->full_width, full);
 	room->least_width = MAX(room->least_width, least);
 	return room->full_width > before.full_width || room->least_width > before.least_width;
 }
 
-static bool lacks_values(const struct table *table, const struct column *column)
+static bool lacks_values(const struct grid *grid, size_t index)
 {
+	const struct table *table = grid->table;
 	size_t lacking = 0, known = 0;
 
 	for (size_t position = table->shown_from; position < table->shown_to; position++) {
-		enum value_state state = table_cell(table, column, position).state;
+		enum value_state state = grid_cell(grid, index, position)->value.state;
 
 		lacking += value_state_is_lasting_failure(state);
 		known += state == KNOWN || state == UNKNOWN_YET;
@@ -271,7 +307,7 @@ static bool mark_unknown_columns(struct grid *grid)
 
 		if (!column->drop_rank || column->is_key)
 			continue;
-		marks->is_lacking = marks->is_lacking || lacks_values(table, column);
+		marks->is_lacking = marks->is_lacking || lacks_values(grid, i);
 		marks->is_empty = marks->is_lacking &&
 				  query_has_failed(&column->query, table->frame) &&
 				  !table_has_failed(table);
@@ -292,6 +328,7 @@ bool grid_place(struct grid *grid, int y, int height)
 	table->shown_from = grid->first;
 	table->shown_to = MIN(grid->first + grid_page_size(grid), table->order.len);
 
+	evaluate_cells(grid);
 	changed |= mark_unknown_columns(grid);
 	for (size_t i = 0; i < grid_column_count(grid); i++) {
 		if (!grid->columns[i].visible || grid_takes_the_rest(grid, i) ||

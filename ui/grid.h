@@ -4,6 +4,7 @@
 #include "ui/graph.h"
 #include "ui/heat_map.h"
 #include "ui/tags.h"
+#include "view/cell.h"
 #include "view/panes.h"
 
 #define BLOCK_GAP 4
@@ -19,6 +20,12 @@ struct grid_column {
 	bool is_empty; /* no row can have one, so it gives way even where there is room */
 };
 
+/* Of a row in view. Fitting and drawing share it, so that it is evaluated only once. */
+struct grid_cell {
+	struct value value;
+	struct cell formatted; /* unless the value is a text, or the column is not visible */
+};
+
 /* Where a grid was, for another of the same rows. */
 struct grid_position {
 	size_t first, cursor;
@@ -28,6 +35,7 @@ struct grid_position {
 struct grid {
 	struct table *table;
 	struct grid_column *columns;
+	VEC(struct grid_cell) cells; /* row by row, as of the last grid_place */
 	size_t skipped_columns; /* by scrolling sideways */
 	bool has_more_columns; /* than are visible */
 
@@ -62,6 +70,17 @@ static inline size_t grid_column_count(const struct grid *grid)
 {
 	return grid->table->columns.len;
 }
+
+static inline struct grid_cell *grid_cell(const struct grid *grid, size_t index, size_t position)
+{
+	size_t line = position - grid->table->shown_from;
+
+	return &grid->cells.at[line * grid_column_count(grid) + index];
+}
+
+/* What a cell says. That may live in `storage`. */
+const char *grid_cell_text(const struct grid *grid, size_t index, size_t position,
+			   struct buffer *storage);
 
 /* Whether a column is a text that ends the line, and so may be as long as it likes. */
 bool grid_takes_the_rest(const struct grid *grid, size_t index);

@@ -2,7 +2,6 @@
 #include "ui/grid.h"
 #include "ui/stacked_bar.h"
 #include "ui/strip.h"
-#include "view/cell.h"
 #include "view/notes.h"
 
 /* Texts are aligned left and may be cut. Numbers are aligned right, and are whole or absent. */
@@ -98,8 +97,8 @@ static void draw_row(struct pen pen, const struct grid *grid, size_t position, e
 	for (size_t i = 0; i < grid_column_count(grid); i++) {
 		const struct column *column = grid_column(grid, i);
 		AUTO_BUFFER struct buffer name = { 0 };
-		struct value value;
-		struct cell cell;
+		struct value value = grid_cell(grid, i, position)->value;
+		int next;
 
 		if (!grid->columns[i].visible)
 			continue;
@@ -113,17 +112,12 @@ static void draw_row(struct pen pen, const struct grid *grid, size_t position, e
 			pen_pad(&pen, padding, pen.x + grid->gap);
 			continue;
 		}
-		value = table_cell_to_show(grid->table, column, position, terminal_has_unicode(),
-					   &name);
-		if (column->unit != UNIT_TEXT || value.state != KNOWN)
-			cell = cell_format(value, column->unit);
-		draw_field(&pen, grid, i,
-			   column->unit == UNIT_TEXT && value.state == KNOWN ? value.text :
-									       cell.text,
+		draw_field(&pen, grid, i, grid_cell_text(grid, i, position, &name),
 			   is_marked ? padding : style_of(grid, column, position, value), padding);
-		pen_text(&pen, is_marked ? padding : STYLE_QUIET,
-			 value.state == KNOWN && (value.marks & MARK_OLD) ? "*" : " ");
-		pen_pad(&pen, padding, pen.x + grid->gap - 1);
+		next = pen.x + grid->gap;
+		if (value.state == KNOWN && (value.marks & MARK_OLD))
+			pen_text(&pen, is_marked ? padding : STYLE_QUIET, "*");
+		pen_pad(&pen, padding, next);
 	}
 	if (grid->picture_width)
 		draw_picture(&pen, grid, position);

@@ -414,6 +414,12 @@ static struct profile_view *open_dialog(struct state *state)
 	return dialog_open(state, sizeof(struct profile_view), &ops);
 }
 
+static void give_up(struct state *state, const struct error *error)
+{
+	state_set_message(state, "%s", error->message);
+	dialog_close(state);
+}
+
 void profile_view_open_for_process(struct state *state, const struct pane *pane, pid_t pid,
 				   const char *name)
 {
@@ -425,10 +431,8 @@ void profile_view_open_for_process(struct state *state, const struct pane *pane,
 		profile->subject.subject.kind = ROWS_COMM;
 		label_set(&profile->subject.subject.name, name);
 	}
-	if (!sample(profile, state, pane, NULL, &error)) {
-		state_set_message(state, "%s", error.message);
-		dialog_close(state);
-	}
+	if (!sample(profile, state, pane, NULL, &error))
+		give_up(state, &error);
 }
 
 void profile_view_open(struct state *state, const struct pane *pane, const struct table *table,
@@ -450,10 +454,8 @@ void profile_view_open(struct state *state, const struct pane *pane, const struc
 	     !profile_subject_of_row(&profile->subject, table, position, &error)) ||
 	    !sample(profile, state, pane,
 		    pane == profile_view_pane_for(state->panes, table) ? event_of(table) : NULL,
-		    &error)) {
-		state_set_message(state, "%s", error.message);
-		dialog_close(state);
-	}
+		    &error))
+		give_up(state, &error);
 }
 
 const struct pane *profile_view_pane_for(const struct panes *panes, const struct table *table)

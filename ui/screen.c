@@ -21,8 +21,9 @@
 
 #define NEVER UINT64_MAX
 
-/* After a baseline, the first rates come this soon. */
-#define FIRST_INTERVAL_NS (200 * NS_PER_MS)
+/* The first rates come this soon after a baseline began, but are not of too short a time. */
+#define FIRST_RATES_NS (200 * NS_PER_MS)
+#define SHORTEST_FIRST_INTERVAL_NS (100 * NS_PER_MS)
 /* Drawing waits this long for rows that have come into view to be read. */
 #define VISIBLE_WAIT_NS (10 * NS_PER_MS)
 #define SLOW_READ_NS NS_PER_SECOND
@@ -34,12 +35,13 @@ struct loop {
 	struct state state;
 	struct engine *engine;
 	struct worker *reader;
+	struct pollfd terminal;
 	int signals;
 	sigset_t while_waiting;
 	size_t intervals_left; /* 0 for no end */
 
 	uint64_t sample_at, draw_at;
-	uint64_t read_began;
+	uint64_t read_began, baselines_began;
 	int baselines_left;
 	bool has_hangup; /* that has yet to be handled */
 	struct error recording_error; /* the first */
@@ -64,11 +66,13 @@ static void schedule_next_sample(struct loop *loop)
 	if (loop->baselines_left) {
 		bool poor = now_ns() - sampled > SLOW_BASELINE_NS ||
 			    loop->engine->frame.is_poor_baseline;
+		uint64_t first_at = MAX(loop->baselines_began + FIRST_RATES_NS,
+					sampled + SHORTEST_FIRST_INTERVAL_NS);
 
 		loop->baselines_left = poor ? loop->baselines_left - 1 : 0;
-		loop->sample_at = sampled + (loop->baselines_left ? 0 :
-								    MIN(FIRST_INTERVAL_NS,
-									loop->state.interval_ns));
+		loop->sample_at = loop->baselines_left ?
+					  sampled :
+					  MIN(first_at, sampled + loop->state.interval_ns);
 		return;
 	}
 	loop->sample_at = next_tick(loop->sample_at, loop->state.interval_ns, sampled);
@@ -162,8 +166,10 @@ static uint64_t act(struct loop *loop)
 		draw(loop);
 	if (!worker_is_busy(loop->reader) && !state->paused && !state->quitting &&
 	    (state->needs_baseline || now_ns() >= loop->sample_at)) {
-		if (state->needs_baseline)
+		if (state->needs_baseline) {
 			loop->baselines_left = 2;
+			loop->baselines_began = now_ns();
+		}
 		state->needs_baseline = false;
 		start_reading(loop, loop->baselines_left ? REFRESH_BASELINE : REFRESH_SAMPLE);
 	}
@@ -209,9 +215,8 @@ static bool terminal_is_gone(const struct pollfd *terminal)
 
 static void wait_for_events(struct loop *loop, uint64_t until)
 {
-	bool has_keyboard = isatty(STDIN_FILENO);
 	struct pollfd watched[] = {
-		{ has_keyboard ? STDIN_FILENO : STDOUT_FILENO, has_keyboard ? POLLIN : 0 },
+		loop->terminal,
 		{ loop->signals, POLLIN },
 		{ worker_fd(loop->reader), POLLIN },
 	};
@@ -264,6 +269,8 @@ bool screen_run(struct engine *engine, const struct screen_settings *settings, s
 		signals_open((int[]){ SIGNAL_TO_END, engine->recorder ? SIGHUP : 0, 0 }, error);
 	struct loop loop = {
 		.engine = engine,
+		.terminal = isatty(STDIN_FILENO) ? (struct pollfd){ STDIN_FILENO, POLLIN } :
+						   (struct pollfd){ STDOUT_FILENO },
 		.signals = signals,
 		.intervals_left = settings->count,
 	};

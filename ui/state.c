@@ -221,6 +221,12 @@ static bool first_task(const struct state *state, struct chosen_task *task)
 	return false;
 }
 
+static void set_subject(struct tab *tab, pid_t pid, const char *name)
+{
+	tab->choice.options.subject.pid = pid;
+	tab->subject = xasprintf("%s (%d)", name, pid);
+}
+
 /*
  * A row of another kind, such as a listener, can name its process. With none chosen, it is those of
  * -p or else the first: the pane only looks, and its bar says at which.
@@ -240,8 +246,7 @@ static bool choose_subject(struct state *state, struct tab *tab)
 	     state->engine->timeline) &&
 	    !first_task(state, &task) && !state_chosen_task(state, &task))
 		return false;
-	tab->choice.options.subject.pid = task.process.id;
-	tab->subject = xasprintf("%s (%d)", task.name, task.process.id);
+	set_subject(tab, task.process.id, task.name);
 	return true;
 }
 
@@ -283,8 +288,7 @@ void state_open_pane_for_process(struct state *state, const struct pane *pane, p
 {
 	struct tab tab = tab_opened_from_here(state, pane);
 
-	tab.choice.options.subject.pid = pid;
-	tab.subject = xasprintf("%s (%d)", name, pid);
+	set_subject(&tab, pid, name);
 	open_tab(state, tab);
 }
 

@@ -1,14 +1,20 @@
 #include "base/alloc.h"
 
+#include <malloc.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 void *allocated(void *pointer)
 {
-	if (!pointer) {
-		fputs("evtop: out of memory\n", stderr);
-		exit(EXIT_FAILURE);
-	}
-	return pointer;
+	static atomic_bool is_exiting;
+
+	if (pointer)
+		return pointer;
+	/* A second thread's exit would cut short the handlers that the first is running. */
+	while (atomic_exchange(&is_exiting, true))
+		pause();
+	fputs("evtop: out of memory\n", stderr);
+	exit(EXIT_FAILURE);
 }
 
 void *xcalloc(size_t count, size_t size)
@@ -55,4 +61,11 @@ void string_replace(char **slot, const char *text)
 
 	free(*slot);
 	*slot = copy;
+}
+
+void heap_trim(void)
+{
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
 }

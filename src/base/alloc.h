@@ -19,6 +19,8 @@
 #define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 #define BIT(n) (1U << (n))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+/* For structs that are kept by the ten thousand, whose padding would be much of evtop's memory. */
+#define PACKED __attribute__((packed))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared. */
@@ -54,5 +56,8 @@ char *xstrdup(const char *text);
 
 /* Frees *slot and stores a copy of text there. */
 void string_replace(char **slot, const char *text);
+
+/* Returns free pages to the kernel. By itself, glibc does so only for those at the heap's end. */
+void heap_trim(void);
 
 #define NEW(type) ((type *)xcalloc(1, sizeof(type)))

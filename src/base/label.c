@@ -40,3 +40,15 @@ void label_set(const char **slot, const char *text)
 	label = xcalloc(1, sizeof(*label) + size);
 	label_share(slot, memcpy(label->text, text, size));
 }
+
+const char *label_replace_text(const char *old, const char *text)
+{
+	label_set(&old, text);
+	return old;
+}
+
+const char *label_replace(const char *old, const char *label)
+{
+	label_share(&old, label);
+	return old;
+}

@@ -167,7 +167,9 @@ static bool keep(struct query *query, enum row_kind kind, struct program *progra
 {
 	query->kind = kind;
 	query->program = program;
-	if (!program)
+	if (program)
+		query_study_idle_rows(query);
+	else
 		query_free(query);
 	return program;
 }

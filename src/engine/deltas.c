@@ -20,51 +20,69 @@ static double subtract_real(uint64_t later, uint64_t earlier)
 	return growth == trunc(growth) || steps < 1 ? growth : round(growth * steps) / steps;
 }
 
-static struct value take(struct baseline *baseline, const struct row *row, struct reading reading,
-			 subtract_fn *subtract)
+void baselines_free(struct baselines *baselines)
 {
-	struct baseline before = *baseline;
+	vec_free(&baselines->last);
+	vec_free(&baselines->before_falls);
+}
+
+static void set_before_fall(struct baselines *baselines, uint32_t slot, uint64_t raw)
+{
+	vec_grow(&baselines->before_falls, slot + 1);
+	baselines->before_falls.at[slot] = raw;
+}
+
+static inline struct value take(struct baselines *baselines, uint32_t slot, const struct row *row,
+				struct reading reading, subtract_fn *subtract)
+{
+	uint64_t before_fall =
+		slot < baselines->before_falls.len ? baselines->before_falls.at[slot] : 0;
+	struct baseline before;
 	struct value growth;
 
-	if (reading.state != KNOWN) {
-		baseline->serial = 0;
-		return value_unknown(reading.state);
-	}
+	vec_grow(&baselines->last, slot + 1);
+	before = baselines->last.at[slot];
+	baselines->last.at[slot] =
+		(struct baseline){ reading.raw, reading.state == KNOWN ? row->serial : 0 };
+	if (before_fall)
+		set_before_fall(baselines, slot, 0);
 
-	*baseline = (struct baseline){ .raw = reading.raw, .serial = row->serial };
+	if (reading.state != KNOWN)
+		return value_unknown(reading.state);
 	if (reading.marks & MARK_RESTARTED)
 		return value_unknown(UNKNOWN_YET);
 	if (reading.marks & MARK_NOT_COUNTED)
 		return value_unknown(UNKNOWN_NOT_COUNTED);
 	if (row->newborn)
-		before = (struct baseline){ 0 };
+		before.raw = before_fall = 0;
 	else if (before.serial != row->serial)
 		return value_unknown(UNKNOWN_YET);
 
 	growth = value_of(subtract(reading.raw, before.raw));
 	if (growth.number < 0) {
-		baseline->before_fall = MAX(before.raw, before.before_fall);
+		set_before_fall(baselines, slot, MAX(before.raw, before_fall));
 		return value_unknown(UNKNOWN_RESET);
 	}
 	/* 5000, 0, 5100 is more likely a glitch than growth of 5100. */
-	if (before.before_fall && subtract(reading.raw, before.before_fall) >= 0)
+	if (before_fall && subtract(reading.raw, before_fall) >= 0)
 		return value_unknown(UNKNOWN_RESET);
-	if (reading.raw == before.raw)
-		baseline->before_fall = before.before_fall;
+	if (before_fall && reading.raw == before.raw)
+		set_before_fall(baselines, slot, before_fall);
 
 	growth.marks = reading.marks;
 	return growth;
 }
 
-struct value delta_take(struct baseline *baseline, const struct row *row, struct reading reading)
+struct value delta_take(struct baselines *baselines, uint32_t slot, const struct row *row,
+			struct reading reading)
 {
-	return take(baseline, row, reading, subtract_whole);
+	return take(baselines, slot, row, reading, subtract_whole);
 }
 
-struct value delta_take_real(struct baseline *baseline, const struct row *row,
+struct value delta_take_real(struct baselines *baselines, uint32_t slot, const struct row *row,
 			     struct reading reading)
 {
-	return take(baseline, row, reading, subtract_real);
+	return take(baselines, slot, row, reading, subtract_real);
 }
 
 struct timing delta_times(struct timing *before, struct timing now, struct value growth)

@@ -6,17 +6,25 @@
 
 #include "model/raw_column.h"
 
-/* What is remembered of one counter of one row. A zeroed one has nothing. */
 struct baseline {
 	uint64_t raw;
-	uint64_t before_fall; /* nonzero while a fall may yet prove to be a glitch */
 	uint32_t serial; /* of the row; 0 if raw is no baseline */
+} PACKED;
+
+/* What is remembered of one counter, by slot. A zeroed one has nothing. */
+struct baselines {
+	VEC(struct baseline) last;
+	/* Nonzero while a fall may yet prove to be a glitch. Few counters ever need this. */
+	VEC(uint64_t) before_falls;
 };
 
-/* Returns the growth since the baseline, and moves the baseline to the reading. */
-struct value delta_take(struct baseline *baseline, const struct row *row, struct reading reading);
+void baselines_free(struct baselines *baselines);
+
+/* Returns the growth since the row's baseline, and moves the baseline to the reading. */
+struct value delta_take(struct baselines *baselines, uint32_t slot, const struct row *row,
+			struct reading reading);
 /* The same for EVENT_REAL. */
-struct value delta_take_real(struct baseline *baseline, const struct row *row,
+struct value delta_take_real(struct baselines *baselines, uint32_t slot, const struct row *row,
 			     struct reading reading);
 
 /* Returns how far a perf counter's times moved while it grew, and moves `before` on. */

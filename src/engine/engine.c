@@ -195,7 +195,6 @@ static void take_sample(struct engine *engine)
 {
 	vec_for_each(source, &engine->events.sources)
 		call(engine->plan_changed ? (*source)->ops->replan : NULL, *source, engine);
-	engine->plan_changed = false;
 
 	snapshot_begin(&engine->snapshot, &engine->request);
 	for (enum phase phase = 0; phase < PHASES; phase++) {
@@ -250,12 +249,22 @@ void engine_remember(struct engine *engine, const struct frame *frame)
 		remember_baseline(engine);
 }
 
+/* The sample just taken has freed what only the old plan needed, such as a profile's tables. */
+static void drop_old_plan(struct engine *engine)
+{
+	frame_drop_unplanned(&engine->frame, &engine->plan);
+	engine->plan_changed = false;
+	heap_trim();
+}
+
 static void advance(struct engine *engine)
 {
 	enum refresh refresh = engine->refresh;
 
 	if (refresh == REFRESH_SAMPLE || (refresh == REFRESH_BASELINE && engine->has_intervals))
 		engine_remember(engine, &engine->frame);
+	if (engine->plan_changed)
+		drop_old_plan(engine);
 	frame_advance(&engine->frame, &engine->links, &engine->snapshot, &engine->plan);
 	engine->frame_is_interval = refresh != REFRESH_BASELINE;
 	engine->has_intervals |= engine->frame_is_interval;
@@ -267,7 +276,7 @@ void engine_absorb(struct engine *engine)
 {
 	if (engine->refresh == REFRESH_VISIBLE)
 		frame_refresh_levels(&engine->frame, &engine->links, &engine->snapshot,
-				     &engine->plan);
+				     &engine->plan, &engine->request);
 	else
 		advance(engine);
 	if (engine->analyser && engine->refresh != REFRESH_VISIBLE)

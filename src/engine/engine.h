@@ -57,7 +57,7 @@ struct engine {
 	struct request request;
 	struct snapshot snapshot;
 	enum refresh refresh;
-	bool plan_changed;
+	bool plan_changed; /* since the frame last took a sample */
 	struct error recorder_error; /* of the latest sample */
 };
 

@@ -49,9 +49,9 @@ struct series *frame_series(struct frame *frame, struct need need)
 static void series_free(struct series *series)
 {
 	for (size_t slot = 0; series->owns_labels && slot < series->values.len; slot++)
-		label_share(&series->values.at[slot].text, NULL);
+		label_replace(series->values.at[slot].text, NULL);
 	vec_free(&series->values);
-	vec_free(&series->baselines);
+	baselines_free(&series->baselines);
 	vec_free(&series->timings);
 	vec_free(&series->times);
 	label_share(&series->note, NULL);

@@ -12,7 +12,7 @@
 struct series {
 	values values;
 	struct need need;
-	VEC(struct baseline) baselines;
+	struct baselines baselines;
 	VEC(struct timing) timings; /* the baselines of a perf counter's times */
 	VEC(struct timing) times; /* and their growth in this interval */
 	/* Why no row at all has a reading; KNOWN if some do, or may yet. */
@@ -26,6 +26,7 @@ struct frame {
 	struct rows rows[ROW_KINDS];
 	VEC(struct series *) series;
 	inputs inputs; /* the values of those, by need_id() */
+	uint64_t number; /* counts the samples that it has taken in */
 	uint64_t time_ns, wall_time_ns;
 	uint64_t interval_ns; /* 0 until there have been two samples */
 	bool is_poor_baseline;

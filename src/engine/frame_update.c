@@ -77,7 +77,6 @@ static void fill_counter(struct series *series, const struct rows *rows,
 {
 	bool of_task = BIT(series->need.kind) & (ON_TASKS | ON_SYSTEM | ON_STACK);
 
-	vec_grow(&series->baselines, rows->slots.len);
 	vec_grow(&series->timings, column->timings.len);
 	vec_grow(&series->times, column->timings.len);
 	vec_for_each(each, &rows->changed) {
@@ -85,7 +84,7 @@ static void fill_counter(struct series *series, const struct rows *rows,
 		const struct row *row = &rows->slots.at[slot];
 		struct value growth =
 			(column->spec->flags & EVENT_REAL ? delta_take_real : delta_take)(
-				&series->baselines.at[slot], row, column->readings.at[slot]);
+				&series->baselines, slot, row, column->readings.at[slot]);
 
 		if (column->timings.len) {
 			if (row->newborn)
@@ -108,7 +107,7 @@ static void fill_level(struct series *series, const struct rows *rows,
 		struct value *value = &series->values.at[*slot];
 
 		if (series->owns_labels)
-			label_share(&value->text, reading->text);
+			value->text = label_replace(value->text, reading->text);
 		else if (column->spec->flags & EVENT_REAL)
 			value->number = reading->real * (column->spec->scale ?: 1);
 		else
@@ -137,30 +136,24 @@ static void fill_measured(struct series *series, const struct rows *rows,
 static void take_steps(struct frame *frame, struct links *links, const struct snapshot *snapshot,
 		       const struct plan *plan, bool is_new_interval)
 {
-	links_begin(links, frame, snapshot, is_new_interval);
-	row_kinds_for_each(kind) {
-		if (!links_make_rows(links, kind) && !row_kind_is(kind, KIND_DERIVED))
-			copy_rows(&frame->rows[kind], &snapshot->sets[kind].rows,
-				  snapshot->interval_ns);
-	}
-	if (snapshot->target->cpus)
-		select_by_cpu(frame, snapshot);
 	links_update_by_parent(links);
 
 	vec_for_each(step, &plan->steps) {
 		struct series *series =
 			frame_series(frame, (struct need){ step->event, step->kind });
 		const struct rows *rows = &frame->rows[step->kind];
+		bool stands = !is_new_interval && step->event->spec->type == EVENT_COUNTER &&
+			      !event_is_duration(step->event);
 
 		if (row_kind_is(step->kind, KIND_DERIVED))
 			continue;
 		if (step->by)
 			links_update_by_event(links, step);
 		vec_grow(&series->values, rows->slots.len);
-		if (step->origin != step->kind)
+		/* Within an interval counts stand, though a part can move to another group. */
+		if (step->origin != step->kind && (step->by || !stands))
 			totals_fill(links, step, series);
-		else if (is_new_interval || step->event->spec->type != EVENT_COUNTER ||
-			 event_is_duration(step->event))
+		else if (!stands)
 			fill_measured(series, rows, snapshot);
 	}
 }
@@ -168,16 +161,52 @@ static void take_steps(struct frame *frame, struct links *links, const struct sn
 void frame_advance(struct frame *frame, struct links *links, const struct snapshot *snapshot,
 		   const struct plan *plan)
 {
-	frame_drop_unplanned(frame, plan);
+	frame->number++;
 	frame->time_ns = snapshot->time_ns;
 	frame->wall_time_ns = snapshot->wall_time_ns;
 	frame->interval_ns = snapshot->interval_ns;
 	frame->is_poor_baseline = snapshot->is_poor_baseline;
+	links_begin(links, frame, snapshot, true);
+	row_kinds_for_each(kind) {
+		if (!links_make_rows(links, kind) && !row_kind_is(kind, KIND_DERIVED))
+			copy_rows(&frame->rows[kind], &snapshot->sets[kind].rows,
+				  snapshot->interval_ns);
+	}
+	if (snapshot->target->cpus)
+		select_by_cpu(frame, snapshot);
 	take_steps(frame, links, snapshot, plan, true);
 }
 
-void frame_refresh_levels(struct frame *frame, struct links *links, const struct snapshot *snapshot,
-			  const struct plan *plan)
+/* Lists the visible rows as changed, and no others. Returns the list that it replaces. */
+static slot_list narrow_changes(struct rows *rows, enum row_kind kind,
+				const struct request *request)
 {
+	slot_list all = rows->changed;
+
+	rows->changed = (slot_list){ 0 };
+	vec_for_each(slot, &all)
+		rows->slots.at[*slot].changed = 0;
+	for (size_t slot = 0; slot < MIN(request->visible[kind].len, rows->slots.len); slot++) {
+		if (request_shows(request, kind, slot))
+			rows_mark_changed(rows, slot);
+	}
+	return all;
+}
+
+void frame_refresh_levels(struct frame *frame, struct links *links, const struct snapshot *snapshot,
+			  const struct plan *plan, const struct request *request)
+{
+	slot_list of_sample[ROW_KINDS] = { 0 };
+
+	links_begin(links, frame, snapshot, false);
+	row_kinds_for_each(kind) {
+		if (row_kind_is_task(kind))
+			of_sample[kind] = narrow_changes(&frame->rows[kind], kind, request);
+	}
 	take_steps(frame, links, snapshot, plan, false);
+	row_kinds_for_each(kind) {
+		vec_for_each(slot, &of_sample[kind])
+			rows_mark_changed(&frame->rows[kind], *slot);
+		vec_free(&of_sample[kind]);
+	}
 }

@@ -6,6 +6,6 @@
 /* Moves on to the interval that the snapshot ends. */
 void frame_advance(struct frame *frame, struct links *links, const struct snapshot *snapshot,
 		   const struct plan *plan);
-/* Takes in levels that were read again within the same interval. */
+/* Takes in the levels of the visible tasks, which were read again within the same interval. */
 void frame_refresh_levels(struct frame *frame, struct links *links, const struct snapshot *snapshot,
-			  const struct plan *plan);
+			  const struct plan *plan, const struct request *request);

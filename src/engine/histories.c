@@ -9,6 +9,7 @@ struct past {
 	double scale; /* of its sparklines; 0 if it has none */
 	VEC(struct sparkline) sparklines;
 	struct idmap sparkline_by_row;
+	uint64_t remembered; /* the number of the frame that it last took; 0 if none */
 	unsigned int idle_intervals; /* in which it was of no use */
 };
 
@@ -84,6 +85,30 @@ static bool goes_on(const struct past *past, const struct frame *frame)
 	return true;
 }
 
+static void remember_rows(struct past *past, const struct frame *frame, const inputs *in)
+{
+	const struct rows *rows = &frame->rows[past->query.kind];
+	struct program *program = past->query.program;
+
+	if (past->remembered && past->remembered + 1 == frame->number &&
+	    past->query.remembers_same_when_idle) {
+		vec_for_each(slot, &rows->changed)
+			program_remember(program, in,
+					 (struct row_id){ *slot, rows->slots.at[*slot].serial });
+	} else {
+		rows_for_each(row, rows)
+			program_remember(program, in,
+					 (struct row_id){ row_slot(rows, row), row->serial });
+	}
+	past->remembered = frame->number;
+}
+
+static void forget_values(struct past *past)
+{
+	program_forget(past->query.program);
+	past->remembered = 0;
+}
+
 void histories_remember(struct histories *histories, const struct frame *frame, const inputs *in)
 {
 	vec_for_each(past, &histories->all) {
@@ -94,12 +119,10 @@ void histories_remember(struct histories *histories, const struct frame *frame, 
 		if (!program->has_history || rows->rest)
 			continue;
 		if (!goes_on(*past, frame)) {
-			program_forget(program);
+			forget_values(*past);
 			continue;
 		}
-		rows_for_each(row, rows)
-			program_remember(program, in,
-					 (struct row_id){ row_slot(rows, row), row->serial });
+		remember_rows(*past, frame, in);
 		program_remember_machine(program, in);
 	}
 }
@@ -190,7 +213,7 @@ size_t histories_reach(const struct histories *histories)
 void histories_forget(struct histories *histories)
 {
 	vec_for_each(past, &histories->all) {
-		program_forget((*past)->query.program);
+		forget_values(*past);
 		forget_graph(*past);
 	}
 }

@@ -34,6 +34,7 @@ void links_begin(struct links *links, struct frame *frame, const struct snapshot
 		}
 		link->makes_rows = makes_rows;
 		link->is_current = false;
+		link->lacks_ended &= !is_new_interval;
 		if (makes_rows && is_new_interval)
 			rows_begin_sample(&frame->rows[kind]);
 	}
@@ -114,7 +115,6 @@ static void link_parts(struct links *links, enum row_kind kind, const struct eve
 
 	while (link->whole_of.len < parts->slots.len)
 		vec_push(&link->whole_of, NO_INDEX);
-	link->lacks_ended = false;
 	vec_for_each(slot, &parts->changed) {
 		const struct row *part = &parts->slots.at[*slot];
 

@@ -4,8 +4,10 @@
 
 struct query query_share(const struct query *query)
 {
-	struct query copy = { program_share(query->program), query->kind };
+	struct query copy = *query;
 
+	program_share(copy.program);
+	copy.needs = (needs){ 0 };
 	vec_for_each(need, &query->needs)
 		vec_push(&copy.needs, *need);
 	return copy;
@@ -64,9 +66,20 @@ static enum idle_value idle_value_of(const void *context, uint32_t input)
 	return IDLE_VARIES;
 }
 
-bool query_is_constant_when_idle(const struct query *query)
+/* A baseline is remembered without its counts, so those do not stay the same. */
+static enum idle_value idle_level_of(const void *query, uint32_t input)
 {
-	return program_is_constant_when_idle(query->program, idle_value_of, query);
+	return idle_value_of(query, input) == IDLE_CONSTANT ? IDLE_CONSTANT : IDLE_VARIES;
+}
+
+void query_study_idle_rows(struct query *query)
+{
+	query->is_constant_when_idle =
+		program_is_constant_when_idle(query->program, idle_value_of, query);
+	query->remembers_same_when_idle =
+		program_remembers_same_when_idle(query->program, idle_level_of, query);
+	vec_for_each(need, &query->needs)
+		query->remembers_same_when_idle &= need->event->spec->type != EVENT_STATISTIC;
 }
 
 uint8_t query_possible_marks(const struct query *query, const struct target *target)

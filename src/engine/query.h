@@ -7,6 +7,8 @@ struct query {
 	struct program *program; /* NULL if there is none */
 	enum row_kind kind;
 	needs needs;
+	/* For a row that has not changed: its value stays, and its history needs no entry. */
+	bool is_constant_when_idle, remembers_same_when_idle;
 };
 
 /* The copy shares the program, and so its history. */
@@ -30,8 +32,8 @@ bool query_exists_here(const struct query *query);
 bool query_is_never_known(const struct query *query);
 /* Whether it needs a level that can change while a task sleeps. */
 bool query_drifts(const struct query *query);
-/* Whether its value stays the same for a row that is not listed as changed. */
-bool query_is_constant_when_idle(const struct query *query);
+/* Sets the two members about idle rows, once it has been compiled. */
+void query_study_idle_rows(struct query *query);
 uint8_t query_possible_marks(const struct query *query, const struct target *target);
 /* Whether it needs an event with one of these flags. */
 bool query_needs_flag(const struct query *query, unsigned int flags);

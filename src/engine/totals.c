@@ -90,26 +90,54 @@ static struct value count_of_part(const struct links *links, const struct step *
 	return count;
 }
 
-/* `known` counts each whole's known parts, unless it is NULL. */
-static void add_part(const struct links *links, const struct step *step, struct series *sums,
-		     uint32_t whole, const struct series *parts, uint32_t part, uint32_t *known)
-{
-	const struct rows *rows = links->frame->rows;
-	struct value value = parts->values.at[part];
+struct adding {
+	const struct links *links;
+	const struct step *step;
+	struct series *sums;
+	const struct series *parts;
+	uint32_t *known; /* counts each whole's known parts; may be NULL */
+	bool is_simple_sum, is_counter;
+};
 
-	if (step->event->spec->type == EVENT_COUNTER)
-		value = count_of_part(links, step, value, &rows[step->origin].slots.at[part],
+static void add_in_full(const struct adding *adding, uint32_t whole, uint32_t part)
+{
+	const struct step *step = adding->step;
+	const struct rows *rows = adding->links->frame->rows;
+	struct value value = adding->parts->values.at[part], *sum = &adding->sums->values.at[whole];
+
+	if (adding->is_counter)
+		value = count_of_part(adding->links, step, value,
+				      &rows[step->origin].slots.at[part],
 				      &rows[step->kind].slots.at[whole]);
 	if (step->event->spec->type == EVENT_PROPERTY)
-		sums->values.at[whole] = value;
+		*sum = value;
 	else if (step->event->spec->flags & EVENT_LARGEST)
-		keep_largest(&sums->values.at[whole], value);
+		keep_largest(sum, value);
 	else
-		totals_accumulate(&sums->values.at[whole], value);
-	if (parts->times.len)
-		timing_add(&sums->times.at[whole], parts->times.at[part]);
-	if (known)
-		known[whole] += value.state == KNOWN;
+		totals_accumulate(sum, value);
+	if (adding->parts->times.len)
+		timing_add(&adding->sums->times.at[whole], adding->parts->times.at[part]);
+	if (adding->known)
+		adding->known[whole] += value.state == KNOWN;
+}
+
+/* Most parts are idle, and bring no mark that the first part has not brought. */
+static inline void add_part(const struct adding *adding, uint32_t whole, uint32_t part,
+			    bool has_lost_children)
+{
+	const struct value *value = &adding->parts->values.at[part];
+	struct value *sum = &adding->sums->values.at[whole];
+
+	if (adding->is_simple_sum && value->state == sum->state) {
+		if (value->state == UNKNOWN_DENIED)
+			return;
+		if (value_is_plain(value) &&
+		    (!adding->is_counter || (value->number == 0 && !has_lost_children))) {
+			sum->number += value->number;
+			return;
+		}
+	}
+	add_in_full(adding, whole, part);
 }
 
 static void add_parts(const struct links *links, const struct step *step, struct series *sums,
@@ -118,20 +146,40 @@ static void add_parts(const struct links *links, const struct step *step, struct
 	const struct rows *rows = &links->frame->rows[step->origin],
 			  *wholes = &links->frame->rows[step->kind];
 	const struct link *link = &links->by_kind[step->kind];
+	const struct event_spec *spec = step->event->spec;
+	const struct adding adding = {
+		links,
+		step,
+		sums,
+		parts,
+		known,
+		.is_simple_sum = spec->type != EVENT_PROPERTY && !(spec->flags & EVENT_LARGEST) &&
+				 !parts->times.len && !known,
+		.is_counter = spec->type == EVENT_COUNTER,
+	};
 
 	if (row_kind_is(step->kind, KIND_SINGLE)) {
-		rows_for_each(part, rows) {
-			if (!part->not_in_totals && (part->selected || !is_of_target(links, step)))
-				add_part(links, step, sums, 0, parts, row_slot(rows, part), known);
+		bool takes_all = !is_of_target(links, step);
+
+		for (uint32_t slot = 0; slot < rows->slots.len; slot++) {
+			const struct row *part = &rows->slots.at[slot];
+
+			if (part->serial && !part->not_in_totals && (part->selected || takes_all))
+				add_part(&adding, 0, slot, part->lost_children);
 		}
 		return;
 	}
 	vec_for_each(part, &link->parts) {
-		const struct row *whole = &wholes->slots.at[link->whole_of.at[*part]];
+		uint32_t whole = link->whole_of.at[*part];
+		bool has_lost_children =
+			step->origin == ROWS_PROCESS && rows->slots.at[*part].lost_children;
 
-		do
-			add_part(links, step, sums, row_slot(wholes, whole), parts, *part, known);
-		while (row_kind_is(step->kind, KIND_NESTED) && (whole = row_above(wholes, whole)));
+		add_part(&adding, whole, *part, has_lost_children);
+		if (!row_kind_is(step->kind, KIND_NESTED))
+			continue;
+		for (const struct row *row = &wholes->slots.at[whole];
+		     (row = row_above(wholes, row));)
+			add_part(&adding, row_slot(wholes, row), *part, has_lost_children);
 	}
 }
 

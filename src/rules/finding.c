@@ -173,7 +173,7 @@ static void fill_series(struct series *series, const findings *list, const struc
 					     finding_value(list->at[i], spec->part, &storage);
 
 		if (series->owns_labels) {
-			label_set(&cell->text, value.text);
+			cell->text = label_replace_text(cell->text, value.text);
 			value.text = cell->text;
 		}
 		*cell = value;

@@ -178,7 +178,7 @@ static bool try_rows(struct tracker *tracker)
 	bool must_wait = false;
 
 	if (sample > 1 && tracker->tried_sample == sample - 1 &&
-	    query_is_constant_when_idle(&tracker->compiled.when)) {
+	    tracker->compiled.when.is_constant_when_idle) {
 		for (size_t i = 0; i < tracker->findings.len; i++)
 			try_row(tracker, tracker->findings.at[i]->slot);
 		vec_for_each(slot, &rows->changed)

@@ -12,6 +12,17 @@ static int decimals_for_three_digits(double number)
 	return (fabs(number) < 9.995) + (fabs(number) < 99.95);
 }
 
+/* Most cells are whole, and printf takes several times as long over a double. */
+static void print_fixed(char *out, double number, int decimals, const char *suffix)
+{
+	static const char *const zeros[] = { "", ".0", ".00" };
+
+	if (number == trunc(number))
+		snprintf(out, NUMBER_SIZE, "%lld%s%s", (long long)number, zeros[decimals], suffix);
+	else
+		snprintf(out, NUMBER_SIZE, "%.*f%s", decimals, number, suffix);
+}
+
 /* The first suffix is for the number as it is, which is then whole. */
 static void abbreviate(char *out, double number, double step, const char *const *suffixes)
 {
@@ -23,8 +34,8 @@ static void abbreviate(char *out, double number, double step, const char *const 
 	if (fabs(scaled) >= 999.5)
 		snprintf(out, NUMBER_SIZE, "%.2e", number);
 	else
-		snprintf(out, NUMBER_SIZE, "%.*f%s", level ? decimals_for_three_digits(scaled) : 0,
-			 level ? scaled : round(scaled) + 0.0, suffixes[level]);
+		print_fixed(out, level ? scaled : round(scaled),
+			    level ? decimals_for_three_digits(scaled) : 0, suffixes[level]);
 }
 
 static void format_plain(char *out, double number, enum unit unit)
@@ -35,7 +46,7 @@ static void format_plain(char *out, double number, enum unit unit)
 	if (size >= 99999.5)
 		abbreviate(out, number, 1000, suffixes);
 	else if (number == trunc(number) && unit != UNIT_NONE)
-		snprintf(out, NUMBER_SIZE, "%.0f", number);
+		print_fixed(out, number, 0, "");
 	else if (unit != UNIT_NONE)
 		snprintf(out, NUMBER_SIZE, "%.*f", size < 9.95, number);
 	else if (size < 0.01)
@@ -64,11 +75,11 @@ static void format_number(char *out, double number, enum unit unit)
 	static const char *const binary[] = { "B", "K", "M", "G", "T", "P", "E", NULL };
 
 	if (unit == UNIT_PERCENT && fabs(number) < 1e6)
-		snprintf(out, NUMBER_SIZE, "%.*f", fabs(number) < 999.95, number + 0.0);
+		print_fixed(out, number, fabs(number) < 999.95, "");
 	else if (number == 0)
 		stpcpy(out, "0");
 	else if (unit == UNIT_ID && fabs(number) < 1e15)
-		snprintf(out, NUMBER_SIZE, "%.0f", number);
+		print_fixed(out, number, 0, "");
 	else if (unit == UNIT_BYTES || unit == UNIT_BYTES_PER_SECOND)
 		abbreviate(out, number, 1024, binary);
 	else if (unit == UNIT_SECONDS || unit == UNIT_NANOSECONDS)
@@ -79,17 +90,17 @@ static void format_number(char *out, double number, enum unit unit)
 
 struct cell cell_format(struct value value, enum unit unit)
 {
-	char number[NUMBER_SIZE], share[8] = "";
 	struct cell cell = { "-" };
+	char *end = cell.text;
 
 	if (value.state != KNOWN)
 		return cell;
-	format_number(number, value.number, unit);
+	end = stpcpy(end, value.marks & MARK_ESTIMATE ? "~" : "");
+	format_number(end, value.number, unit);
+	end = stpcpy(end + strlen(end), value.marks & MARK_PARTIAL ? "+" : "");
 	if (value.missed)
-		snprintf(share, sizeof(share), "(%d%%)",
+		snprintf(end, cell.text + sizeof(cell.text) - end, "(%d%%)",
 			 100 * (WHOLE_SHARE - value.missed) / WHOLE_SHARE);
-	snprintf(cell.text, sizeof(cell.text), "%s%s%s%s", value.marks & MARK_ESTIMATE ? "~" : "",
-		 number, value.marks & MARK_PARTIAL ? "+" : "", share);
 	return cell;
 }
 

@@ -176,6 +176,11 @@ static bool uses_hidden_levels(const struct table *table)
 	return table->search_text || table->tree || table->within.name;
 }
 
+static bool is_folded(const struct table *table, size_t position)
+{
+	return table->tree && tree_branch(table->tree, position)->folded;
+}
+
 /* A table of one row needs no others, so it has no say in what is folded. */
 static void request_folds(const struct table *table, struct request *request)
 {
@@ -183,7 +188,7 @@ static void request_folds(const struct table *table, struct request *request)
 		return;
 	request->tree_watchers++;
 	for (size_t i = 0; i < table->order.len; i++) {
-		if (table->order.at[i].folded)
+		if (is_folded(table, i))
 			request_fold(request, table_row(table, i)->id);
 	}
 }
@@ -201,6 +206,16 @@ static void table_request(const struct watcher *watcher, struct request *request
 		if (parent)
 			request_show(request, parent, table_row(table, i)->parent);
 	}
+}
+
+static void table_take_frame(struct watcher *watcher)
+{
+	struct table *table = container_of(watcher, struct table, watcher);
+
+	/* Reading the tasks in view again changes only levels, which the order may not use. */
+	if (table->engine->refresh != REFRESH_VISIBLE || !row_kind_is_task(table->kind) ||
+	    uses_hidden_levels(table))
+		table_follow(table);
 }
 
 static void share_history(const struct table *table, struct query *query, void *context)
@@ -224,7 +239,7 @@ struct table *table_new(struct engine *engine, const char *name, enum row_kind k
 {
 	struct table *table = NEW(struct table);
 
-	table->watcher = (struct watcher){ table_plan, table_request, table_follow };
+	table->watcher = (struct watcher){ table_plan, table_request, table_take_frame };
 	table->engine = engine;
 	table->frame = &engine->frame;
 	table->name = name;
@@ -264,16 +279,14 @@ const struct row *table_row(const struct table *table, size_t position)
 /* A nested row has its descendants' values already. */
 static bool needs_total(const struct table *table, size_t position)
 {
-	return table->order.at[position].folded && !row_kind_is(table->kind, KIND_NESTED);
+	return is_folded(table, position) && !row_kind_is(table->kind, KIND_NESTED);
 }
 
 struct value table_cell(const struct table *table, const struct column *column, size_t position)
 {
-	const struct ranked_row *row = &table->order.at[position];
-
 	return needs_total(table, position) && !column->is_property ?
-		       tree_total(table->tree, column, row, table->frame) :
-		       table_evaluate(table, column, row->slot);
+		       tree_total(tree_branch(table->tree, position), column, table->frame) :
+		       table_evaluate(table, column, table_slot(table, position));
 }
 
 struct value table_cell_to_show(const struct table *table, const struct column *column,
@@ -287,7 +300,7 @@ struct value table_cell_to_show(const struct table *table, const struct column *
 	     strcmp(column->name, "command") != 0))
 		return value;
 	if (table->tree)
-		tree_draw_branch(storage, table->tree, &table->order.at[position], unicode);
+		tree_draw_branch(storage, table->tree, tree_branch(table->tree, position), unicode);
 	buffer_puts(storage, value.text);
 	if (row->exits > 1)
 		buffer_printf(storage, " <%u ended>", row->exits);

@@ -56,7 +56,7 @@ void table_watch(struct table *table);
 /* Filters and sorts the frame's rows. It must be called after a change to any of the settings. */
 void table_update(struct table *table);
 /* The same for each sample: where it can, it ranks only the rows that have changed. */
-void table_follow(struct watcher *watcher);
+void table_follow(struct table *table);
 /*
  * If the usual sort is by a size that most rows lack, as PSS is without privilege, sorts by the
  * next size that they have. Returns whether it did.

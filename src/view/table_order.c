@@ -143,11 +143,11 @@ static const struct column *first_key(const struct table *table)
 	return columns_find_event(&table->columns, row_kinds[table->kind].keys[0] ?: "");
 }
 
-static void sort(struct table *table)
+static void sort(struct table *table, size_t known_sorted)
 {
 	/* Slots mostly follow ids, and most rows tie. */
-	sort_mostly_sorted(table->order.at, table->order.len, sizeof(*table->order.at),
-			   compare_rows, table);
+	sort_mostly_sorted(table->order.at, table->order.len, known_sorted,
+			   sizeof(*table->order.at), compare_rows, table);
 	table->ranked = table->order.len;
 	if (table->top)
 		table->order.len = MIN(table->order.len, table->top);
@@ -163,7 +163,7 @@ void table_update(struct table *table)
 	table->filter_gave_up = false;
 	rows_for_each(row, table_rows(table))
 		rank(table, row, key);
-	sort(table);
+	sort(table, 0);
 }
 
 /* Whether a row that has not changed is sure to pass the filters and to sort as it did before. */
@@ -172,11 +172,11 @@ static bool idle_rows_keep_their_rank(const struct table *table)
 	size_t sorted = table->sort_column;
 
 	vec_for_each(filter, &table->filters) {
-		if (!query_is_constant_when_idle(filter))
+		if (!filter->is_constant_when_idle)
 			return false;
 	}
 	vec_for_each(exclusion, &table->exclusions) {
-		if (!query_is_constant_when_idle(exclusion))
+		if (!exclusion->is_constant_when_idle)
 			return false;
 	}
 	for (size_t i = sorted; i < table->columns.len; i++) {
@@ -184,30 +184,30 @@ static bool idle_rows_keep_their_rank(const struct table *table)
 		bool can_be_key = i == sorted || (column->unit == UNIT_BYTES &&
 						  table->columns.at[sorted].unit == UNIT_BYTES);
 
-		if (can_be_key && !query_is_constant_when_idle(&column->query))
+		if (can_be_key && !column->query.is_constant_when_idle)
 			return false;
 	}
 	return !table->tree && !table->search_text && !table->filter_gave_up;
 }
 
-void table_follow(struct watcher *watcher)
+void table_follow(struct table *table)
 {
-	struct table *table = container_of(watcher, struct table, watcher);
 	const struct rows *rows = table_rows(table);
 	const struct column *key = first_key(table);
+	size_t kept = 0;
 
 	if (rows->changed.len == rows->slots.len || !idle_rows_keep_their_rank(table)) {
 		table_update(table);
 		return;
 	}
-	table->order.len = 0;
 	for (size_t i = 0; i < table->ranked; i++) {
 		if (!rows->slots.at[table->order.at[i].slot].changed)
-			table->order.at[table->order.len++] = table->order.at[i];
+			table->order.at[kept++] = table->order.at[i];
 	}
+	table->order.len = kept;
 	vec_for_each(slot, &rows->changed)
 		rank(table, &rows->slots.at[*slot], key);
-	sort(table);
+	sort(table, kept);
 }
 
 /* NO_INDEX unless more rows lack their key for good than have it. */

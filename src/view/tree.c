@@ -17,6 +17,7 @@ void tree_free(struct tree *tree)
 	query_free(&tree->parent);
 	idmap_free(&tree->folded);
 	vec_free(&tree->whole);
+	vec_free(&tree->shown);
 	free(tree);
 }
 
@@ -82,18 +83,18 @@ static void list_whole(struct tree *tree, const ranked_rows *order, const struct
 
 	tree->whole.len = 0;
 	while (at != NO_INDEX) {
-		struct ranked_row row = order->at[at];
+		struct branch branch = { order->at[at] };
 
 		if (family[at].parent != NO_INDEX) {
-			const struct ranked_row *parent =
-				&tree->whole.at[listed_at[family[at].parent]];
+			const struct branch *parent = &tree->whole.at[listed_at[family[at].parent]];
 
-			row.depth = MIN(parent->depth + 1, MAX_DRAWN_DEPTH);
-			row.open_levels = parent->open_levels & ~BIT(row.depth);
-			row.open_levels |= family[at].next_sibling != NO_INDEX ? BIT(row.depth) : 0;
+			branch.depth = MIN(parent->depth + 1, MAX_DRAWN_DEPTH);
+			branch.open_levels = parent->open_levels & ~BIT(branch.depth);
+			if (family[at].next_sibling != NO_INDEX)
+				branch.open_levels |= BIT(branch.depth);
 		}
-		row.in_whole = listed_at[at] = tree->whole.len;
-		vec_push(&tree->whole, row);
+		listed_at[at] = tree->whole.len;
+		vec_push(&tree->whole, branch);
 		if (family[at].first_child != NO_INDEX) {
 			at = family[at].first_child;
 			continue;
@@ -120,15 +121,16 @@ void tree_arrange(struct tree *tree, ranked_rows *order, const struct frame *fra
 	const struct rows *rows = &frame->rows[tree->kind];
 
 	list_whole(tree, order, family, find_relatives(tree, order, frame, family));
-	order->len = 0;
+	order->len = tree->shown.len = 0;
 	for (size_t i = 0; i < tree->whole.len; i++) {
-		struct ranked_row row = tree->whole.at[i];
-		const struct row *own = &rows->slots.at[row.slot];
+		struct branch *branch = &tree->whole.at[i];
+		const struct row *own = &rows->slots.at[branch->row.slot];
 
-		row.folded = (row.descendants || own->is_folded) &&
-			     idmap_get(&tree->folded, fold_key(tree, own)) != NO_INDEX;
-		order->at[order->len++] = row;
-		i += row.folded ? row.descendants : 0;
+		branch->folded = (branch->descendants || own->is_folded) &&
+				 idmap_get(&tree->folded, fold_key(tree, own)) != NO_INDEX;
+		order->at[order->len++] = branch->row;
+		vec_push(&tree->shown, i);
+		i += branch->folded ? branch->descendants : 0;
 	}
 }
 
@@ -143,8 +145,8 @@ void tree_toggle_fold(struct tree *tree, const struct row *row)
 }
 
 /* The formula is applied to a frame of one row that has the sums, so that ratios stay right. */
-static struct value evaluate_on_sums(const struct column *column, const struct ranked_row *branch,
-				     size_t count, const struct frame *frame)
+static struct value evaluate_on_sums(const struct column *column, const struct branch *branch,
+				     const struct frame *frame)
 {
 	enum row_kind kind = column->query.kind;
 	struct frame sums = { 0 };
@@ -154,11 +156,12 @@ static struct value evaluate_on_sums(const struct column *column, const struct r
 	vec_for_each(need, &column->query.needs) {
 		bool adds_up = need->kind == kind && event_adds_up(need->event) &&
 			       !event_is_duration(need->event);
-		struct value sum = frame_value(frame, *need, need->kind == kind ? branch->slot : 0);
+		struct value sum =
+			frame_value(frame, *need, need->kind == kind ? branch->row.slot : 0);
 		struct series *series = frame_series(&sums, *need);
 
-		for (size_t i = 1; adds_up && i < count; i++)
-			totals_accumulate(&sum, frame_value(frame, *need, branch[i].slot));
+		for (size_t i = 1; adds_up && i <= branch->descendants; i++)
+			totals_accumulate(&sum, frame_value(frame, *need, branch[i].row.slot));
 		vec_push(&series->values, sum);
 	}
 	total = column_evaluate(column, &sums, 0);
@@ -166,10 +169,9 @@ static struct value evaluate_on_sums(const struct column *column, const struct r
 	return total;
 }
 
-struct value tree_total(const struct tree *tree, const struct column *column,
-			const struct ranked_row *row, const struct frame *frame)
+struct value tree_total(const struct branch *branch, const struct column *column,
+			const struct frame *frame)
 {
-	const struct ranked_row *branch = &tree->whole.at[row->in_whole];
 	struct value total = value_unknown(UNKNOWN_GONE);
 
 	vec_for_each(need, &column->query.needs) {
@@ -181,24 +183,26 @@ struct value tree_total(const struct tree *tree, const struct column *column,
 			return value_unknown(UNKNOWN_INAPPLICABLE);
 	}
 	if (!column->query.program->has_history)
-		return evaluate_on_sums(column, branch, row->descendants + 1, frame);
+		return evaluate_on_sums(column, branch, frame);
 	/* A branch has no past of its own, but changes and trends add up. */
-	for (size_t i = 0; i <= row->descendants; i++)
-		totals_accumulate(&total, column_evaluate(column, frame, branch[i].slot));
+	for (size_t i = 0; i <= branch->descendants; i++)
+		totals_accumulate(&total, column_evaluate(column, frame, branch[i].row.slot));
 	return total;
 }
 
-void tree_draw_branch(struct buffer *out, const struct tree *tree, const struct ranked_row *row,
+void tree_draw_branch(struct buffer *out, const struct tree *tree, const struct branch *branch,
 		      bool unicode)
 {
-	for (int level = 1; level < row->depth; level++)
-		buffer_puts(out, !(row->open_levels & BIT(level)) ? "  " : unicode ? "│ " : "| ");
-	if (row->depth && (row->open_levels & BIT(row->depth)))
+	for (int level = 1; level < branch->depth; level++)
+		buffer_puts(out, !(branch->open_levels & BIT(level)) ? "  " :
+				 unicode			     ? "│ " :
+								       "| ");
+	if (branch->depth && (branch->open_levels & BIT(branch->depth)))
 		buffer_puts(out, unicode ? "├ " : "|-");
-	else if (row->depth)
+	else if (branch->depth)
 		buffer_puts(out, unicode ? "└ " : "`-");
-	if (row->folded && row_kind_is(tree->kind, KIND_NESTED))
+	if (branch->folded && row_kind_is(tree->kind, KIND_NESTED))
 		buffer_puts(out, "[+] ");
-	else if (row->folded)
-		buffer_printf(out, "[+%u] ", row->descendants);
+	else if (branch->folded)
+		buffer_printf(out, "[+%u] ", branch->descendants);
 }

@@ -51,12 +51,17 @@ static void fake_read(struct source *source, struct snapshot *snapshot,
 
 		if (row && faked->newborn)
 			row_set_remove(set, row);
-		row = snapshot_visit(snapshot, faked->kind, faked->id);
+		/* As in a real scan, a task is listed as changed only if a reading differs. */
+		if (row && !faked->newborn && row_kind_is_task(faked->kind))
+			snapshot_set_time(snapshot, row, snapshot->time_ns);
+		else
+			row = snapshot_visit(snapshot, faked->kind, faked->id);
 		row->newborn = faked->newborn;
 		if (faked->kind == ROWS_THREAD)
 			row->parent = row_slot(processes, rows_find(processes, faked->process));
 		raw_columns_for_each(column, set, source)
 			fill(column, row_slot(&set->rows, row), faked);
+		row->ran = row->changed == 2;
 	}
 	row_kinds_for_each(kind)
 		snapshot_remove_unvisited(snapshot, kind);

@@ -42,13 +42,15 @@ TEST(sorting_agrees_with_qsort_however_much_is_in_order)
 
 	for (int round = 0; round < 2000; round++) {
 		size_t count = random_below(&seed, ARRAY_SIZE(ours) + 1);
+		size_t known_sorted = round % 2 ? random_below(&seed, count + 1) : 0;
 		uint64_t disorder = random_below(&seed, 101);
 
 		for (size_t i = 0; i < count; i++)
 			ours[i] = random_below(&seed, 100) < disorder ? random_below(&seed, count) :
 									i;
+		qsort_r(ours, known_sorted, sizeof(*ours), compare_numbers, NULL);
 		memcpy(theirs, ours, count * sizeof(*ours));
-		sort_mostly_sorted(ours, count, sizeof(*ours), compare_numbers, NULL);
+		sort_mostly_sorted(ours, count, known_sorted, sizeof(*ours), compare_numbers, NULL);
 		qsort_r(theirs, count, sizeof(*theirs), compare_numbers, NULL);
 		assert_memory_equal(ours, theirs, count * sizeof(*ours));
 	}

@@ -21,7 +21,7 @@ struct thread {
 struct process {
 	struct thread threads[THREADS]; /* it lives as long as the first does */
 	size_t name;
-	uint64_t size;
+	uint64_t size, previous_size;
 };
 
 struct machine {
@@ -53,6 +53,7 @@ static void change(struct machine *machine)
 	array_for_each(process, machine->processes) {
 		struct thread *leader = process->threads;
 
+		process->previous_size = process->size;
 		change_thread(machine, leader, false);
 		for (int i = 1; i < THREADS; i++) {
 			change_thread(machine, &process->threads[i], leader->newborn);
@@ -180,6 +181,11 @@ static void follow(enum row_kind kind, const char *order, uint64_t seed)
 		change(&machine);
 		sample(fake, &machine, seconds);
 		check(fake, &machine, seconds);
+
+		fake->view->main->shown_from = random_below(&machine.seed, PROCESSES);
+		fake->view->main->shown_to = fake->view->main->shown_from + 2;
+		engine_refresh(&fake->engine, REFRESH_VISIBLE);
+		check(fake, &machine, seconds);
 	}
 	fake_free(fake);
 }
@@ -195,10 +201,42 @@ TEST(every_table_is_as_if_all_rows_had_changed)
 	}
 }
 
+static void check_growth(const struct fake_source *fake, const struct machine *machine)
+{
+	for (size_t position = 0; position < fake->view->main->order.len; position++) {
+		uint64_t tid = table_row(fake->view->main, position)->id;
+		const struct process *process = &machine->processes[tid / 10 - 1];
+
+		if (!process->threads[tid % 10].newborn)
+			assert_known(fake_cell(fake, position, "grown"),
+				     (double)process->size - (double)process->previous_size);
+	}
+}
+
+/* Scrolling makes the frame again within an interval. */
+TEST(a_change_is_of_one_interval_though_idle_rows_are_not_remembered_again)
+{
+	struct fake_source *fake = fake_new("[metric grown]\nexpr = change(size)");
+	struct machine machine = { 1 };
+
+	assert_true(fake_show(fake, ROWS_THREAD, "grown"));
+	sample(fake, &machine, 0);
+	for (int step = 0; step < 300; step++) {
+		change(&machine);
+		sample(fake, &machine, 1);
+		if (step % 2)
+			engine_refresh(&fake->engine, REFRESH_VISIBLE);
+		check_growth(fake, &machine);
+	}
+	fake_free(fake);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_table_is_as_if_all_rows_had_changed),
+		cmocka_unit_test(
+			a_change_is_of_one_interval_though_idle_rows_are_not_remembered_again),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

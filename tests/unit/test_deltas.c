@@ -3,26 +3,28 @@
 #include "engine/deltas.h"
 
 #define UNKNOWN (-1)
+#define SLOT 3
 
 static const struct row row = { .serial = 1 };
 
-static struct value take(struct baseline *baseline, uint64_t raw)
+static struct value take(struct baselines *baselines, uint64_t raw)
 {
-	return delta_take(baseline, &row, (struct reading){ .raw = raw, .state = KNOWN });
+	return delta_take(baselines, SLOT, &row, (struct reading){ .raw = raw, .state = KNOWN });
 }
 
 static void expect(const int64_t (*steps)[2], size_t count)
 {
-	struct baseline baseline = { 0 };
+	struct baselines baselines = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
-		struct value growth = take(&baseline, steps[i][0]);
+		struct value growth = take(&baselines, steps[i][0]);
 
 		if (steps[i][1] == UNKNOWN)
 			assert_int_not_equal(growth.state, KNOWN);
 		else
 			assert_known(growth, steps[i][1]);
 	}
+	baselines_free(&baselines);
 }
 
 #define EXPECT(...)                                 \
@@ -53,27 +55,45 @@ TEST(small_growth_of_a_huge_counter_is_exact)
 
 TEST(a_gap_or_a_restart_takes_a_new_baseline)
 {
-	struct baseline baseline = { 0 };
+	struct baselines baselines = { 0 };
 
-	take(&baseline, 10);
-	assert_unknown(delta_take(&baseline, &row, (struct reading){ .state = UNKNOWN_DENIED }),
-		       UNKNOWN_DENIED);
-	assert_unknown(take(&baseline, 1000), UNKNOWN_YET);
+	take(&baselines, 10);
 	assert_unknown(
-		delta_take(&baseline, &row, (struct reading){ { 2000 }, KNOWN, MARK_RESTARTED }),
-		UNKNOWN_YET);
-	assert_known(take(&baseline, 2007), 7);
+		delta_take(&baselines, SLOT, &row, (struct reading){ .state = UNKNOWN_DENIED }),
+		UNKNOWN_DENIED);
+	assert_unknown(take(&baselines, 1000), UNKNOWN_YET);
+	assert_unknown(delta_take(&baselines, SLOT, &row,
+				  (struct reading){ { 2000 }, KNOWN, MARK_RESTARTED }),
+		       UNKNOWN_YET);
+	assert_known(take(&baselines, 2007), 7);
+	baselines_free(&baselines);
 }
 
 TEST(a_new_row_does_not_inherit_its_slots_baseline)
 {
 	struct reading reading = { .raw = 70, .state = KNOWN };
-	struct baseline baseline = { 0 };
+	struct baselines baselines = { 0 };
 
-	take(&baseline, 10);
-	assert_unknown(delta_take(&baseline, &(struct row){ .serial = 2 }, reading), UNKNOWN_YET);
-	assert_known(delta_take(&baseline, &(struct row){ .serial = 3, .newborn = true }, reading),
+	take(&baselines, 10);
+	assert_unknown(delta_take(&baselines, SLOT, &(struct row){ .serial = 2 }, reading),
+		       UNKNOWN_YET);
+	assert_known(delta_take(&baselines, SLOT, &(struct row){ .serial = 3, .newborn = true },
+				reading),
 		     70);
+	baselines_free(&baselines);
+}
+
+TEST(a_new_row_does_not_inherit_its_slots_fall)
+{
+	const struct row next = { .serial = 2 };
+	struct baselines baselines = { 0 };
+
+	take(&baselines, 5000);
+	take(&baselines, 0);
+	delta_take(&baselines, SLOT, &next, (struct reading){ { 10 }, KNOWN });
+	assert_known(delta_take(&baselines, SLOT, &next, (struct reading){ { 6000 }, KNOWN }),
+		     5990);
+	baselines_free(&baselines);
 }
 
 static struct value scale(struct timing *before, uint64_t enabled, uint64_t running)
@@ -113,6 +133,7 @@ int main(void)
 		cmocka_unit_test(small_growth_of_a_huge_counter_is_exact),
 		cmocka_unit_test(a_gap_or_a_restart_takes_a_new_baseline),
 		cmocka_unit_test(a_new_row_does_not_inherit_its_slots_baseline),
+		cmocka_unit_test(a_new_row_does_not_inherit_its_slots_fall),
 		cmocka_unit_test(each_interval_is_scaled_by_its_own_times),
 		cmocka_unit_test(
 			a_counter_that_never_ran_is_unknown_but_a_sleeping_task_counts_zero),
