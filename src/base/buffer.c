@@ -124,7 +124,8 @@ int buffer_read(struct buffer *buffer, int fd, size_t limit, enum read_style sty
 	while (!error) {
 		char *end = make_room(buffer, READ_CHUNK);
 		size_t room = buffer->cap - buffer->len - 1;
-		ssize_t got = read(fd, end, room);
+		ssize_t got = style == READ_AGAIN ? pread(fd, end, room, (off_t)buffer->len) :
+						    read(fd, end, room);
 
 		if (got < 0) {
 			error = errno == EINTR ? 0 : errno;

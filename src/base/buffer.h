@@ -29,6 +29,7 @@ enum read_style {
 	READ_TO_END,
 	/* The kernel generates the whole file at once, so a short read means end of file. */
 	READ_ONE_RECORD,
+	READ_AGAIN, /* from the start to the end, whatever was read before */
 };
 
 /*

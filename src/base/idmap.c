@@ -7,7 +7,7 @@ struct idmap_entry {
 	uint64_t id;
 	uint32_t index;
 	bool used;
-};
+} PACKED;
 
 static size_t first_slot(const struct idmap *map, uint64_t id)
 {

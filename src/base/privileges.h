@@ -1,6 +1,6 @@
 /*
  * evtop keeps only the capabilities that it can use, and none is in effect
- * except around the calls that need it. Capabilities belong to each thread.
+ * except around the calls, or the scan, that needs it. Capabilities belong to each thread.
  */
 #pragma once
 

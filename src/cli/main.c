@@ -221,6 +221,8 @@ int main(int argc, char **argv)
 #ifdef M_ARENA_MAX
 	/* The threads take turns, so arenas of their own would only cost memory. */
 	mallopt(M_ARENA_MAX, 1);
+	/* With a mapping of its own, an array of rows leaves no hole in the heap when it grows. */
+	mallopt(M_MMAP_THRESHOLD, 32 << 10);
 #endif
 	json_set_alloc_funcs(allocate_for_json, free);
 	reserve_standard_streams();

@@ -16,7 +16,7 @@ struct summary {
 	const struct table *of; /* NULL if it has only the exit status */
 	struct level_record *levels; /* by column of `of` */
 	struct repeats *repeats; /* with -r, each figure has its deviation after it; or NULL */
-	bool counts_as_run;
+	bool counts_as_run; /* decided once, since a signal can come at any time */
 	struct accumulator run; /* has peaks of levels, for formulas that mix them with counters */
 };
 

@@ -78,8 +78,7 @@ int host_read_again(const struct host *host, struct buffer *contents, const char
 	if (*kept < 0 && !host->root[0] && host->is_procfs &&
 	    host_kept_descriptors() >= FEWEST_KEPT_DESCRIPTORS)
 		*kept = open(path, O_RDONLY | O_CLOEXEC);
-	if (*kept >= 0 && lseek(*kept, 0, SEEK_SET) == 0 &&
-	    buffer_read(contents, *kept, MAX_FILE_SIZE, READ_TO_END) == 0)
+	if (*kept >= 0 && buffer_read(contents, *kept, MAX_FILE_SIZE, READ_AGAIN) == 0)
 		return 0;
 	close_indirect(kept);
 	*kept = -1;

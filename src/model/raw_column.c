@@ -30,6 +30,7 @@ void raw_column_free(struct raw_column *column)
 {
 	raw_column_clear(column, UNKNOWN_YET);
 	raw_column_set_note(column, NULL);
+	label_share(&column->last_text, NULL);
 	free((void *)column->readings.at);
 	free((void *)column->timings.at);
 	free(column);
@@ -43,7 +44,7 @@ void raw_column_store(struct raw_column *column, uint32_t slot, struct reading r
 	    stored->marks == reading.marks)
 		return;
 	if (column->spec->unit == UNIT_TEXT)
-		label_share(&stored->text, reading.text);
+		reading.text = label_replace(stored->text, reading.text);
 	*stored = reading;
 	rows_mark_changed(column->rows, slot);
 }
@@ -53,10 +54,12 @@ void raw_column_set_text(struct raw_column *column, uint32_t slot, const char *t
 	struct reading reading = { .raw = 0, .state = KNOWN };
 
 	/* An equal text keeps its label, so that the row does not count as changed. */
-	label_share(&reading.text, column->readings.at[slot].text);
-	label_set(&reading.text, text);
+	reading.text = column->readings.at[slot].text;
+	if (!reading.text || !text || strcmp(reading.text, text) != 0) {
+		label_set(&column->last_text, text);
+		reading.text = column->last_text;
+	}
 	raw_column_store(column, slot, reading);
-	label_share(&reading.text, NULL);
 }
 
 void raw_column_set_timing(struct raw_column *column, uint32_t slot, struct timing timing)
@@ -135,9 +138,10 @@ void raw_column_drop_outdated_note(struct raw_column *column)
 {
 	if (!column->note_is_of_gaps)
 		return;
-	vec_for_each(reading, &column->readings) {
-		if (value_state_is_failure(reading->state))
+	for (size_t tried = 0; tried < column->readings.len; tried++) {
+		if (value_state_is_failure(column->readings.at[column->last_gap].state))
 			return;
+		column->last_gap = (column->last_gap + 1) % column->readings.len;
 	}
 	raw_column_set_note(column, NULL);
 }
@@ -147,6 +151,12 @@ enum value_state raw_column_failure(const struct raw_column *column)
 	enum value_state failure = KNOWN;
 	bool has_rows = false;
 
+	/* Without privilege, evtop's own row can be the only one with a reading. */
+	vec_for_each(slot, &column->rows->changed) {
+		if (column->readings.at[*slot].state == KNOWN &&
+		    raw_column_wants(column, &column->rows->slots.at[*slot]))
+			return KNOWN;
+	}
 	rows_for_each(row, column->rows) {
 		enum value_state state = column->readings.at[row_slot(column->rows, row)].state;
 

@@ -21,7 +21,7 @@ struct reading {
 	};
 	uint8_t state;
 	uint8_t marks;
-};
+} PACKED;
 
 /* How long a perf counter was wanted, and how long it had the hardware. */
 struct timing {
@@ -47,6 +47,8 @@ struct raw_column {
 	enum value_state blank; /* what a new row begins with */
 	const char *note; /* a label: why readings are missing or limited, and the cure */
 	bool note_is_of_gaps;
+	size_t last_gap; /* the slot where one was last found */
+	const char *last_text; /* a label that the next row can share, as many have one user */
 	uint64_t read_ns; /* for snapshot_check_skew */
 };
 

@@ -30,6 +30,8 @@ struct row {
 	bool lost_threads : 1, lost_children : 1;
 	bool shares_memory : 1; /* a process in its parent's address space, as after vfork */
 	bool is_kernel_thread : 1; /* as its stat said; recordings do not keep it */
+	bool is_followed : 1; /* a process of which a hook will tell when any thread runs */
+	bool is_old : 1; /* a task whose drifting levels are all marked as old */
 	bool not_in_totals : 1; /* its counts repeat those of other rows, or are of another sort */
 	bool has_tasks : 1; /* it is nested, and its source knows that it is not empty */
 	bool is_folded : 1; /* it is nested, and the rows below it were not read */

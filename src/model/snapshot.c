@@ -133,14 +133,6 @@ uint32_t snapshot_process_slot(const struct snapshot *snapshot, uint64_t pid)
 	return row ? row_slot(processes, row) : idmap_get(&snapshot->exited_group_by_pid, pid);
 }
 
-void snapshot_set_time(const struct snapshot *snapshot, struct row *row, uint64_t time_ns)
-{
-	if (row->time_ns >= snapshot->time_ns)
-		return;
-	row->interval_ns = row->time_ns ? time_ns - row->time_ns : snapshot->interval_ns;
-	row->time_ns = time_ns;
-}
-
 struct row *snapshot_visit(struct snapshot *snapshot, enum row_kind kind, uint64_t id)
 {
 	struct row_set *set = &snapshot->sets[kind];

@@ -71,8 +71,16 @@ void snapshot_list_groups(struct snapshot *snapshot, enum row_kind kind);
 /* Any other source does those steps itself. */
 struct row *row_set_add(struct row_set *set, uint64_t id);
 void row_set_remove(struct row_set *set, struct row *row);
+
 /* Says when the row was looked at in this sample, which gives it an interval of its own. */
-void snapshot_set_time(const struct snapshot *snapshot, struct row *row, uint64_t time_ns);
+static inline void snapshot_set_time(const struct snapshot *snapshot, struct row *row,
+				     uint64_t time_ns)
+{
+	if (row->time_ns >= snapshot->time_ns)
+		return;
+	row->interval_ns = row->time_ns ? time_ns - row->time_ns : snapshot->interval_ns;
+	row->time_ns = time_ns;
+}
 
 static inline bool snapshot_has_visited(const struct snapshot *snapshot, const struct row *row)
 {

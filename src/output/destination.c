@@ -99,7 +99,7 @@ static enum opening open_path(struct destination *destination, struct error *err
 		cannot_write(destination, errno, error);
 		opening = OPEN_FAILED;
 	} else {
-		destination->is_file = S_ISREG(status.st_mode);
+		destination->is_file = destination->is_regular = S_ISREG(status.st_mode);
 		destination->replaces &= destination->is_file && place.open_flags;
 	}
 	if (opening == OPENED && destination->is_file && !destination->replaces) {
@@ -122,8 +122,8 @@ static enum opening adopt_descriptor(struct destination *destination, struct err
 	struct stat status;
 
 	destination->replaces = false;
-	if (!destination->header.len || destination->contents ||
-	    fstat(destination->fd, &status) != 0 || !S_ISREG(status.st_mode))
+	destination->is_regular = fstat(destination->fd, &status) == 0 && S_ISREG(status.st_mode);
+	if (!destination->header.len || destination->contents || !destination->is_regular)
 		return OPENED;
 	destination->contents = open(link, O_RDONLY | O_CLOEXEC);
 	destination->is_file = !status.st_size || is_log(destination);
@@ -157,8 +157,8 @@ bool destination_is_empty(const struct destination *destination)
 {
 	struct stat status;
 
-	return !destination->replaces && fstat(destination->fd, &status) == 0 &&
-	       S_ISREG(status.st_mode) && !status.st_size;
+	return destination->is_regular && !destination->replaces &&
+	       fstat(destination->fd, &status) == 0 && !status.st_size;
 }
 
 static bool replace(struct destination *destination, const struct buffer *text, struct error *error)

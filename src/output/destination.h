@@ -13,7 +13,8 @@ struct destination {
 	bool replaces; /* each write takes the file's place at once */
 	struct buffer header; /* what a file must begin with; may be empty */
 
-	bool is_file; /* a regular one */
+	bool is_regular;
+	bool is_file; /* a regular one that is treated as a log, and not as a stream */
 	int contents; /* reads a file that grows; 0 or less if there is none */
 	bool has_header; /* from this run */
 	bool lost_owner; /* evtop could not give the new file the old one's owner or group */

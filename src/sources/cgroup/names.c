@@ -57,7 +57,7 @@ static void store_names(struct name_cache *cache, const struct row_set *set,
 static struct reading read_inner_pid(struct file_source *file, uint64_t pid)
 {
 	int error = host_read(file->host, &file->contents, "/proc/%" PRIu64 "/status", pid);
-	struct reading inner = { .state = UNKNOWN_INAPPLICABLE };
+	uint64_t inner;
 	AUTO_STRINGS strings pids = { 0 };
 	char *line = error ? NULL : strstr(file->contents.data, "\nNSpid:");
 
@@ -67,9 +67,9 @@ static struct reading read_inner_pid(struct file_source *file, uint64_t pid)
 										     ENOENT) };
 	line += strlen("\nNSpid:");
 	strings_split(&pids, strsep(&line, "\n"), " \t");
-	if (pids.len > 1 && text_to_unsigned(*vec_last(&pids), 10, INT_MAX, &inner.raw))
-		inner.state = KNOWN;
-	return inner;
+	if (pids.len > 1 && text_to_unsigned(*vec_last(&pids), 10, INT_MAX, &inner))
+		return (struct reading){ { inner }, KNOWN };
+	return (struct reading){ .state = UNKNOWN_INAPPLICABLE };
 }
 
 /* A process keeps its pid for life. */

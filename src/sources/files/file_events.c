@@ -15,6 +15,7 @@ struct file {
 	/* The reader's. */
 	VEC(struct raw_column *) columns;
 	uint64_t id_of_paths; /* that its wildcards last matched */
+	struct kept_texts kept;
 	struct timed_reads reads; /* if it is one for each row, which could take all of a pool */
 };
 
@@ -182,13 +183,33 @@ static struct read_result read_at_once(const struct sample *sample, read_fn *rea
 	return result;
 }
 
+static bool stays_open(const struct sample *sample)
+{
+	const struct event_definition *definition = sample->file->first;
+
+	return definition->is_builtin && definition->rows == ROWS_MACHINE &&
+	       text_after(definition->path, "/proc/") && !sample->source->host->root[0];
+}
+
+static struct read_result read_kept(const struct sample *sample)
+{
+	AUTO_FREE char *path = path_for(sample);
+	struct read_result result = { 0 };
+
+	result.error =
+		texts_read_kept(&sample->file->kept, sample->source->host, path, &result.contents);
+	return result;
+}
+
 /* evtop's own files are known not to block. */
 static void begin_reading(const struct sample *sample)
 {
 	const struct event_definition *definition = sample->file->first;
 	AUTO_FREE char *path = definition->is_builtin ? NULL : path_for(sample);
 
-	if (definition->is_builtin)
+	if (stays_open(sample))
+		store(sample, read_kept(sample));
+	else if (definition->is_builtin)
 		store(sample, read_at_once(sample, reader_for(definition)));
 	else
 		timed_reads_request(reads_of(sample), id_of_read(sample), reader_for(definition),
@@ -251,8 +272,10 @@ static void file_events_replan(struct source *base, struct snapshot *snapshot,
 {
 	struct file_events *source = (struct file_events *)base;
 
-	vec_for_each(file, &source->wanted)
+	vec_for_each(file, &source->wanted) {
 		(*file)->columns.len = 0;
+		kept_texts_free(&(*file)->kept);
+	}
 	source->wanted.len = 0;
 	array_for_each(set, snapshot->sets) {
 		raw_columns_for_each(column, set, base) {
@@ -301,6 +324,7 @@ static void file_events_free(struct source *base)
 	vec_free(&source->events);
 	vec_for_each(file, &source->files) {
 		timed_reads_free(&(*file)->reads);
+		kept_texts_free(&(*file)->kept);
 		vec_free(&(*file)->columns);
 		free(*file);
 	}

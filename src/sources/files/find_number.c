@@ -96,7 +96,9 @@ static const char *find_line(const char *text, const char *key, const char *key_
 			     compare_fn *compare)
 {
 	for (const char *line = text; line; line = next_line(line)) {
-		const char *rest = after_words(line, key, key_end, compare);
+		bool may_match = isblank((unsigned char)*line) ||
+				 tolower((unsigned char)*line) == tolower((unsigned char)*key);
+		const char *rest = may_match ? after_words(line, key, key_end, compare) : NULL;
 
 		if (rest)
 			return rest;

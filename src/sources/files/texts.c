@@ -1,5 +1,6 @@
 #include "sources/files/texts.h"
 
+#include "base/clock.h"
 #include "base/proxy.h"
 #include "sources/files/definition.h"
 
@@ -9,6 +10,7 @@
 #include <sys/stat.h>
 
 #define MAX_SIZE (PROXY_MAX_ANSWER - 1)
+#define MATCH_EVERY_NS (10 * NS_PER_SECOND)
 
 enum {
 	NOT_REGULAR = TEXTS_LACK_SOME + 1,
@@ -77,6 +79,53 @@ int texts_read_matches(const char *path, struct buffer *out)
 	globfree(&matches);
 	if (out->len > MAX_SIZE)
 		return EFBIG;
+	return error && out->len ? TEXTS_LACK_SOME : error;
+}
+
+struct kept_text {
+	char *path;
+	int fd;
+};
+
+void kept_texts_free(struct kept_texts *kept)
+{
+	vec_for_each(file, &kept->files) {
+		free(file->path);
+		close_indirect(&file->fd);
+	}
+	vec_free(&kept->files);
+}
+
+static void match_again(struct kept_texts *kept, const char *path)
+{
+	glob_t matches = { 0 };
+
+	kept_texts_free(kept);
+	kept->matched_ns = now_ns();
+	glob(path, 0, NULL, &matches);
+	for (size_t i = 0; i < matches.gl_pathc; i++)
+		vec_push(&kept->files, (struct kept_text){ xstrdup(matches.gl_pathv[i]), -1 });
+	globfree(&matches);
+}
+
+int texts_read_kept(struct kept_texts *kept, const struct host *host, const char *path,
+		    struct buffer *out)
+{
+	AUTO_BUFFER struct buffer contents = { 0 };
+	int error;
+
+	if (!kept->files.len || now_ns() - kept->matched_ns > MATCH_EVERY_NS)
+		match_again(kept, path);
+	error = kept->files.len ? 0 : ENOENT;
+	vec_for_each(file, &kept->files) {
+		int failure = host_read_again(host, &contents, file->path, &file->fd);
+
+		if (!failure)
+			failure = add_text(out, file->path, &contents);
+		error = failure ?: error;
+	}
+	if (error)
+		kept_texts_free(kept);
 	return error && out->len ? TEXTS_LACK_SOME : error;
 }
 

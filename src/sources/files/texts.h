@@ -14,6 +14,17 @@ char *texts_resolve_path(const struct host *host, const char *path, bool has_wil
 read_fn texts_read_one, texts_read_matches;
 read_fn texts_read_in_helper; /* for a file that may be on FUSE */
 
+/* Files of /proc that stay open, since finding and opening them costs as much as reading them. */
+struct kept_texts {
+	VEC(struct kept_text) files;
+	uint64_t matched_ns;
+};
+
+/* As texts_read_matches. A file that is new is noticed within ten seconds. */
+int texts_read_kept(struct kept_texts *kept, const struct host *host, const char *path,
+		    struct buffer *out);
+void kept_texts_free(struct kept_texts *kept);
+
 /* Returns the text after `text`, or the first if that is NULL. NULL at the end. */
 const char *texts_next(const struct buffer *texts, const char *text);
 /* Equal where the same files were read. */

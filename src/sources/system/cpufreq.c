@@ -21,14 +21,14 @@ static const struct event_spec spec = {
 };
 
 /* A driver that cannot tell writes 0, or <unknown>. */
-static enum value_state read_kilohertz(const struct host *host, uint64_t cpu, uint64_t *kilohertz)
+static struct reading read_kilohertz(const struct host *host, uint64_t cpu)
 {
 	AUTO_FREE char *text = host_read_line(host, FREQUENCY_PATH, cpu);
+	uint64_t kilohertz;
 
-	if (!text)
-		return UNKNOWN_UNSUPPORTED;
-	return text_to_unsigned(text, 10, UINT32_MAX, kilohertz) && *kilohertz ? KNOWN :
-										 UNKNOWN_UNREADABLE;
+	if (text && text_to_unsigned(text, 10, UINT32_MAX, &kilohertz) && kilohertz)
+		return (struct reading){ { kilohertz }, KNOWN };
+	return (struct reading){ .state = text ? UNKNOWN_UNREADABLE : UNKNOWN_UNSUPPORTED };
 }
 
 static void cpufreq_read(struct source *source, struct snapshot *snapshot,
@@ -36,12 +36,11 @@ static void cpufreq_read(struct source *source, struct snapshot *snapshot,
 {
 	raw_columns_for_each(column, &snapshot->sets[ROWS_CPU], source) {
 		rows_for_each(row, column->rows) {
-			struct reading reading = { 0 };
+			struct reading reading;
 
 			if (!raw_column_wants(column, row))
 				continue;
-			reading.state =
-				read_kilohertz(file_source_of(source)->host, row->id, &reading.raw);
+			reading = read_kilohertz(file_source_of(source)->host, row->id);
 			raw_column_store(column, row_slot(column->rows, row), reading);
 			if (reading.state == UNKNOWN_UNSUPPORTED)
 				raw_column_explain_gaps(column, NO_DRIVER_NOTE);

@@ -69,6 +69,8 @@ struct cpustat {
 	struct file_source file;
 	bool is_overmounted;
 	VEC(struct steal) steals; /* by slot */
+	int online_fd;
+	uint64_t online_id; /* of sysfs's list of CPUs when they were last listed; 0 if unknown */
 };
 
 /* Returns false if it fell or leapt, as it does under some versions of Xen. */
@@ -173,6 +175,21 @@ static void list_cpus_of_schedstat(struct file_source *file, struct snapshot *sn
 	}
 }
 
+/* Where only the rows are wanted, as for perf events, a shorter file says that they still stand. */
+static bool has_same_cpus(struct cpustat *cpustat, const struct snapshot *snapshot)
+{
+	struct file_source *file = &cpustat->file;
+	uint64_t before = cpustat->online_id;
+
+	cpustat->online_id = 0;
+	if (file->host->is_live && !cpustat->is_overmounted &&
+	    !snapshot_has_columns(snapshot, &file->source) &&
+	    host_read_again(file->host, &file->contents, "/sys/devices/system/cpu/online",
+			    &cpustat->online_fd) == 0)
+		cpustat->online_id = id_of_text(file->contents.data);
+	return before && before == cpustat->online_id && !snapshot->sets[ROWS_CPU].expanded;
+}
+
 static void cpustat_read(struct source *source, struct snapshot *snapshot,
 			 const struct request *request)
 {
@@ -184,7 +201,14 @@ static void cpustat_read(struct source *source, struct snapshot *snapshot,
 
 	if (!cpus->wanted && !row_set_has_columns(machine, source))
 		return;
+	if (has_same_cpus((struct cpustat *)source, snapshot)) {
+		rows_for_each(row, &cpus->rows)
+			snapshot_visit(snapshot, ROWS_CPU, row->id);
+		return;
+	}
 	readable = file_source_read(file, cpus, 0, PATH, NULL);
+	if (!readable)
+		((struct cpustat *)source)->online_id = 0;
 	record.text = buffer_text(&file->contents);
 	record_parse(&record, text_after(record.text, "cpu ") ?: "", 0, true);
 	record.state = readable ? KNOWN : UNKNOWN_UNREADABLE;
@@ -208,6 +232,7 @@ static void cpustat_diagnose(struct source *source, struct diagnosis *diagnosis)
 static void cpustat_free(struct source *source)
 {
 	vec_free(&((struct cpustat *)source)->steals);
+	close_indirect(&((struct cpustat *)source)->online_fd);
 	file_source_free(source);
 }
 
@@ -231,6 +256,7 @@ void cpustat_register(struct events *events, const struct host *host)
 	};
 	struct source *source = file_source_register(events, host, sizeof(struct cpustat), &ops);
 
+	((struct cpustat *)source)->online_fd = -1;
 	((struct cpustat *)source)->is_overmounted = host_is_overmounted(host, PATH);
 	events_declare(events, source, specs, ARRAY_SIZE(specs));
 }

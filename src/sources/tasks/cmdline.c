@@ -25,7 +25,7 @@ static void cmdline_parse(struct reading *reading, struct buffer *contents,
 	for (size_t i = 0; i < length; i++)
 		contents->data[i] = contents->data[i] ?: ' ';
 	snprintf(bracketed, sizeof(bracketed), stat->comm[0] == '[' ? "%s" : "[%s]", stat->comm);
-	label_set(&reading->text, length ? contents->data : bracketed);
+	reading->text = label_replace_text(reading->text, length ? contents->data : bracketed);
 	reading->state = KNOWN;
 }
 

@@ -40,10 +40,12 @@ static void rollup_parse(struct reading *readings, struct buffer *contents,
 			 const struct task_stat *stat)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(specs); i++) {
+		uint64_t bytes;
+
 		if (!contents || !contents->len)
 			readings[i].state = UNKNOWN_INAPPLICABLE;
-		else if (record_find_key(contents->data, specs[i].key, &readings[i].raw))
-			readings[i].state = KNOWN;
+		else if (record_find_key(contents->data, specs[i].key, &bytes))
+			readings[i] = (struct reading){ { bytes }, KNOWN };
 		else
 			readings[i].state = UNKNOWN_UNSUPPORTED;
 	}

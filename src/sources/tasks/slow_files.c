@@ -115,7 +115,7 @@ static void read_free(struct job *job)
 
 	for (size_t i = 0; i < read->file->spec_count; i++) {
 		if (read->file->specs[i].unit == UNIT_TEXT)
-			label_share(&read->readings[i].text, NULL);
+			read->readings[i].text = label_replace(read->readings[i].text, NULL);
 	}
 	label_share(&read->root, NULL);
 	free(read->readings);
