@@ -156,6 +156,7 @@ libevtop_a_SOURCES = \
 	src/sources/descriptors/connections.c \
 	src/sources/descriptors/descriptors.h \
 	src/sources/descriptors/fd_counts.c \
+	src/sources/descriptors/fd_pass.c src/sources/descriptors/fd_pass.h \
 	src/sources/descriptors/open_files.c \
 	src/sources/files/definition.c src/sources/files/definition.h \
 	src/sources/files/file_events.c src/sources/files/file_events.h \
@@ -253,13 +254,17 @@ libevtop_a_SOURCES = \
 	src/sources/tasks/levels.c src/sources/tasks/levels.h \
 	src/sources/tasks/processes.c src/sources/tasks/processes.h \
 	src/sources/tasks/rollup.c \
+	src/sources/tasks/scan_costs.c src/sources/tasks/scan_costs.h \
 	src/sources/tasks/selection.c src/sources/tasks/selection.h \
 	src/sources/tasks/shared_memory.c src/sources/tasks/shared_memory.h \
 	src/sources/tasks/slow_files.c src/sources/tasks/slow_files.h \
 	src/sources/tasks/task_events.c src/sources/tasks/task_events.h \
+	src/sources/tasks/task_pass.c src/sources/tasks/task_pass.h \
 	src/sources/tasks/task_rows.c src/sources/tasks/task_rows.h \
+	src/sources/tasks/task_runs.c src/sources/tasks/task_runs.h \
 	src/sources/tasks/task_sample.c src/sources/tasks/task_sample.h \
 	src/sources/tasks/tasks.c src/sources/tasks/tasks.h \
+	src/sources/tasks/thread_sums.c src/sources/tasks/thread_sums.h \
 	src/sources/tasks/threads.c src/sources/tasks/threads.h \
 	src/sources/tasks/unaccounted.c src/sources/tasks/unaccounted.h \
 	src/sources/tasks/waits.c src/sources/tasks/waits.h \
@@ -365,7 +370,8 @@ SKELETONS = $(PROGRAMS_DIR)/task_iter.skel.inc $(PROGRAMS_DIR)/counters.skel.inc
 	$(PROGRAMS_DIR)/exits.skel.inc $(PROGRAMS_DIR)/inet.skel.inc \
 	$(PROGRAMS_DIR)/latency.skel.inc $(PROGRAMS_DIR)/sockets.skel.inc \
 	$(PROGRAMS_DIR)/plain_counters.skel.inc $(PROGRAMS_DIR)/exit_cgroups.skel.inc \
-	$(PROGRAMS_DIR)/culprits.skel.inc $(PROGRAMS_DIR)/sleeper.skel.inc
+	$(PROGRAMS_DIR)/culprits.skel.inc $(PROGRAMS_DIR)/sleeper.skel.inc \
+	$(PROGRAMS_DIR)/task_runs.skel.inc $(PROGRAMS_DIR)/fd_counts.skel.inc
 # libbpf loads this one, since how it is attached depends on the kernel.
 HEAP_OBJECT = $(PROGRAMS_DIR)/heap.object.inc
 # Debian keeps asm/types.h, which linux/bpf.h needs, in a directory for each processor.

@@ -28,6 +28,7 @@ MIB = 1 << 20
 CPUS = sorted(os.sched_getaffinity(0))
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+UNPREEMPTED = ["chrt", "--fifo", "1"]
 PATIENCE = 30
 
 
@@ -42,6 +43,7 @@ BUILT_WITH_LIBDW = built_with("libdw", "-P", "allocations", "--", "true")
 BUILT_WITH_LIBZSTD = built_with("libzstd", "-b", "--replay", "/dev/null")
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+needs_preload = pytest.mark.skipif("sanitize" in EVTOP, reason="ASan must be the first library loaded")
 needs_libdw = pytest.mark.skipif(
     not BUILT_WITH_LIBDW or (os.geteuid() != 0 and PARANOID > 2),
     reason="needs a build with libdw, and the right to sample")
@@ -149,6 +151,14 @@ def attached_programs(pid):
             for number in re.findall(r"link_id:.*prog_id:\t(\d+)", info.read_text(), re.S):
                 found[json.loads(describe_program(number).stdout)["name"]] = number
     return found
+
+
+def preload(directory, source):
+    """Compiles a library, and gives the word with which env has it loaded."""
+    library = directory / "preloaded.so"
+    subprocess.run(["gcc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source, text=True,
+                   check=True)
+    return f"LD_PRELOAD={library}"
 
 
 def write_tree(root, files):

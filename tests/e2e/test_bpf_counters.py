@@ -10,7 +10,7 @@ import pytest
 from harness import (AS_NOBODY, CPUS, MIB, WORKLOAD, TOP, attached_programs, needs_bpf, one_row, parse,
                      program_exists, rows, run, total, wait_until)
 
-pytestmark = needs_bpf
+pytestmark = [needs_bpf, pytest.mark.slow]
 
 EXAMPLES = TOP / "bpf/examples"
 SYSCALLS = EXAMPLES / "syscalls.bpf.c"

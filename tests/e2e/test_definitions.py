@@ -250,7 +250,9 @@ def test_the_examples_of_configuration_run(config, example):
 
 
 @pytest.mark.parametrize("example", examples("evtop-metrics.7")[0].splitlines())
-def test_the_examples_of_expressions_run(example):
+def test_the_examples_of_expressions_run(example, workload):
+    # One divides by page faults, of which an idle machine can have none.
+    workload("churning-threads 1")
     name = example.partition("=")[0]
     assert any(row[name] is not None for row in rows("-E", example))
 

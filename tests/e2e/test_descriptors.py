@@ -1,8 +1,9 @@
 import os
 import re
 import resource
+from pathlib import Path
 
-from harness import AS_NOBODY, needs_root, one_row, output_of, rows, run
+from harness import AS_NOBODY, attached_programs, needs_bpf, needs_root, one_row, output_of, rows, run
 from terminal import table
 
 OPENER = """
@@ -35,6 +36,36 @@ def test_count_limit_and_growth(script, log, tmp_path, each_scan):
     assert row["task_fds"] == len(listed(process.pid)) == 2 * row["fd_pct"] and row["fd_growth"] > 0
     lowered = running.during(lambda: resource.prlimit(process.pid, resource.RLIMIT_NOFILE, (100, 300)))
     assert lowered[-1]["task_fd_limit"] == 100
+
+
+# Each child has a limit of its own, and a count up to beyond what the BPF program takes.
+MANY_OPENERS = """
+import os, resource, sys
+alive, keeps_alive = os.pipe()
+ready, is_ready = os.pipe()
+for child in range(int(sys.argv[1])):
+    if not os.fork():
+        os.close(keeps_alive)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (2000 + child, 2000 + child))
+        for fd in range(10, 10 + child * 7 % 1500, 1 + child % 3):
+            os.dup2(0, fd)
+        os.write(is_ready, b".")
+        os._exit(len(os.read(alive, 1)))
+    os.read(ready, 1)
+input("ready\\n")
+"""
+
+
+@needs_bpf
+def test_bpf_counts_many_processes_as_proc_does(script, log):
+    threads = int(Path("/proc/loadavg").read_text().split()[3].split("/")[1])
+    children = max(300, threads // 2)
+    parent = script(MANY_OPENERS, children)
+    running = log("-e", "task_fds,task_fd_limit", "--filter", f"ppid == {parent.pid}")
+    found = {row["pid"]: (row["task_fds"], row["task_fd_limit"]) for row in running.next()}
+    assert "evtop_fd_counts" in attached_programs(running.process.pid) and len(found) == children
+    assert found == {pid: (len(os.listdir(f"/proc/{pid}/fd")),
+                           resource.prlimit(pid, resource.RLIMIT_NOFILE)[0]) for pid in found}
 
 
 def test_the_threads_of_a_leader_that_has_exited_still_have_descriptors(script):

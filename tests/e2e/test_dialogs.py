@@ -17,6 +17,8 @@ import pytest
 from harness import AS_NOBODY, EVTOP, needs_root, state_of, wait_until
 from test_screen import has_rates, pids_on
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def trio(workload):
@@ -250,7 +252,6 @@ KEYS = [*(bytes([letter]) for letter in b"\t\r\x1b\x7f\x15 wWtgG<>RIPMTN/\\oue=f
 
 
 @needs_root
-@pytest.mark.slow
 def test_twenty_thousand_random_keys_and_resizes_are_clean(tmp_path, public):
     chance = random.Random(6)
     ours, theirs = pty.openpty()

@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness import CPUS, EVTOP, TOP, needs_root, parse, parse_time, rows, run, started, total
+from harness import (CPUS, EVTOP, TOP, UNPREEMPTED, needs_preload, needs_root, parse, parse_time, preload,
+                     rows, run, started, total)
 from terminal import table
 
 pytestmark = pytest.mark.usefixtures("each_scan")
 needs_two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
-needs_preload = pytest.mark.skipif("sanitize" in EVTOP, reason="ASan must be the first library loaded")
 
 # The name of a user takes 0.4 s to look up, as from a distant server: the first, or SLOW_UID's.
 SLOW_NAMES = """
@@ -38,9 +38,7 @@ COUNTS = ["task_runtime", "task_faults_minor", "task_wait"]
 
 @pytest.fixture
 def slow_names(tmp_path):
-    subprocess.run(["gcc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "slow.so"], input=SLOW_NAMES,
-                   text=True, check=True)
-    return f"LD_PRELOAD={tmp_path / 'slow.so'}"
+    return preload(tmp_path, SLOW_NAMES)
 
 
 class ProcStat:
@@ -88,9 +86,12 @@ def test_totals_are_sums_of_rows_and_agree_with_proc_stat_from_the_first_interva
     for cpu in CPUS:
         workload(f"pin {cpu}", "spinning-threads 1")
     workload().start("short-children 100000 5")
-    command = ["env", slow_names, EVTOP, *harness.COMMON_FLAGS, "-j", "-n", "3", "--output", tmp_path / "log",
-               "--config", tmp_path / "conf", "-P", ",".join(f"by_{kind}" for kind in ["process", *TOTALS])]
-    with started([TOP / "build/tests/workloads/storm", "14", "5000"], stdin=subprocess.PIPE), \
+    # Preempted, evtop would read the tasks later than the clock, and so over another interval.
+    command = [*UNPREEMPTED, "env", slow_names, EVTOP, *harness.COMMON_FLAGS, "-j", "-n", "3",
+               "--output", tmp_path / "log", "--config", tmp_path / "conf",
+               "-P", ",".join(f"by_{kind}" for kind in ["process", *TOTALS])]
+    # The last counts of a process are lost if its pid is taken at once, and the sums are then partial.
+    with started([TOP / "build/tests/workloads/storm", "14", "5000", "new-pids"], stdin=subprocess.PIPE), \
             started(command) as evtop:
         proc_stat = ProcStat(evtop)
     found = parse((tmp_path / "log").read_text())
@@ -237,3 +238,31 @@ def test_tasks_that_take_turns_have_the_kernels_own_wait(workload, log):
     other.start("burn 100000")
     found = running.during(lambda: one.do("burn 400"))
     assert total(found, "task_wait") == kernels_wait(one.pid) - before > 0
+
+
+# A task's schedstat is read 0.1 s after its state.
+SLOW_SCHEDSTAT = """
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+ssize_t pread(int fd, void *bytes, size_t size, off_t offset)
+{
+    char link[64], path[256] = "";
+
+    sprintf(link, "/proc/self/fd/%d", fd);
+    if (readlink(link, path, sizeof(path) - 1) > 0 && strstr(path, "/schedstat"))
+        usleep(100000);
+    return syscall(SYS_pread64, fd, bytes, size, offset);
+}
+"""
+
+
+@needs_preload
+def test_a_task_that_falls_asleep_while_it_is_read_does_not_seem_to_wait(workload, log, tmp_path):
+    process = workload()
+    running = log("-p", process.pid, "-e", "task_wait", interval=0.05,
+                  prefix=["env", preload(tmp_path, SLOW_SCHEDSTAT)])
+    running.during(lambda: process.do("burn 500"))
+    asleep = running.during(lambda: time.sleep(0.5))
+    assert {(row["task_wait"], "estimated" in row) for row in asleep[1:]} == {(0, False)}

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (CPUS, TOP, attached_programs, needs_bpf, needs_root, one_row, parse, run, total,
-                     wait_until)
+from harness import (CPUS, TOP, attached_programs, needs_bpf, needs_root, one_row, parse, preload, run,
+                     total, wait_until)
 
 # None of these can allocate with kmalloc, sleep or wake a task, in Linux 6.1 or later.
 SAFE_MAPS = {"array", "percpu_array", "hash", "perf_event_array"}
@@ -54,9 +54,7 @@ HASH, TASK_STORAGE = 1, 29
 @pytest.fixture
 def old_kernel(tmp_path):
     """The prefix that runs evtop as if on one."""
-    subprocess.run(["gcc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "old.so"], input=OLD_KERNEL,
-                   text=True, check=True)
-    return ["env", f"LD_PRELOAD={tmp_path}/old.so", "ASAN_OPTIONS=verify_asan_link_order=0"]
+    return ["env", preload(tmp_path, OLD_KERNEL), "ASAN_OPTIONS=verify_asan_link_order=0"]
 
 
 @pytest.fixture

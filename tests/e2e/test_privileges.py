@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (AS_NOBODY, BUILT_WITH_BPF, FIXTURES, PARANOID, TOP, needs_bpf, needs_root, parse,
-                     rows, run, total)
+from harness import (AS_NOBODY, BUILT_WITH_BPF, FIXTURES, PARANOID, TOP, needs_bpf, needs_preload,
+                     needs_root, parse, preload, rows, run, total)
 
 pytestmark = needs_root
 at_level_2 = pytest.mark.skipif(
@@ -135,3 +135,32 @@ def test_root_reads_a_tree_in_another_users_directory(tmp_path):
     subprocess.run(f"chown -R nobody {tree} && chmod -R go= {tree}", shell=True, check=True)
     (row,) = rows("--root", tree, "-e", "meminfo_total,memory_rss,task_wait")
     assert None not in row.values()
+
+
+TELLING_LOOKUP = r"""
+#include <linux/capability.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int getpwuid_r(uid_t uid, void *entry, char *space, size_t size, void **found)
+{
+    struct __user_cap_data_struct sets[2];
+
+    syscall(SYS_capget, &(struct __user_cap_header_struct){ _LINUX_CAPABILITY_VERSION_3 }, sets);
+    fprintf(stderr, "lookup of %u with %x\n", uid, sets[0].effective);
+    *found = NULL;
+    return 0;
+}
+"""
+
+
+@needs_preload
+def test_a_user_is_looked_up_with_no_capability_raised(public, workload):
+    """Reading the first process's io raises them. Unlike a file's, ambient ones allow LD_PRELOAD."""
+    first, second = workload(), workload("setuid 61236", program=public / "puppet")
+    names = "+sys_ptrace,+dac_read_search"
+    found = run("-j", "-n", 1, "-d", 0.05, "-p", f"{first.pid},{second.pid}", "-e", "user,io_read_bytes",
+                prefix=[*AS_NOBODY, f"--inh-caps={names}", f"--ambient-caps={names}", "env",
+                        preload(public, TELLING_LOOKUP)], program=public / "evtop")
+    assert [row["io_read_bytes"] for row in parse(found.stdout)] == [0, 0]
+    assert "lookup of 61236 with 0\n" in found.stderr

@@ -1,6 +1,7 @@
 """The BPF task scan gives what /proc gives."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,14 @@ def test_kernel_threads_have_their_whole_names():
     if not found:
         pytest.skip("no kernel threads are visible here")
     assert found == {pid: Path(f"/proc/{pid}/comm").read_text()[:-1] for pid in found}
+
+
+@pytest.mark.parametrize("kind", ["process", "thread"])
+def test_kernel_workers_are_named_with_their_workqueues(kind):
+    names = [row["comm"] for row in rows("--rows", kind, "-e", "nice") if row["comm"].startswith("kworker/")]
+    if not names:
+        pytest.skip("no kernel threads are visible here")
+    assert any(re.fullmatch(r"kworker/u?\d+:\d+H?[-+]\S+", name) for name in names)
 
 
 def test_a_process_whose_leader_has_exited(workload):

@@ -12,6 +12,8 @@ from harness import CPUS, EVTOP, WORKLOAD, needs_root, rows, run, started, state
 from test_dialogs import answer, titles
 from test_screen import has_rates, pids_on
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def family(workload):

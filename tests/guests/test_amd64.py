@@ -93,7 +93,11 @@ def counts_through_bpf(reports):
 def test_every_bpf_program_loads(reports, request):
     # Debian's 6.12.122 gives no kind of program the helper bpf_perf_event_read_value.
     assert counts_through_bpf(reports) or "6.12" in request.node.name
-    assert reports["bpf-doctor"].stdout.count("ok       BPF") == 7 + counts_through_bpf(reports)
+    doctor = reports["bpf-doctor"].stdout
+    # Finding a task by its pid takes Linux 6.2.
+    follows_tasks = "ok       BPF: scanning only the tasks that ran" in doctor
+    assert follows_tasks == ("6.12" in request.node.name)
+    assert doctor.count("ok       BPF") == 7 + counts_through_bpf(reports) + follows_tasks
 
 
 @pytest.mark.parametrize("kind, count", [("process", 2), ("thread", 4)])

@@ -8,15 +8,13 @@ import pytest
 from pytest import approx
 
 import expected
-from harness import Log, needs_bpf, parse, run
+from harness import UNPREEMPTED, Log, needs_bpf, parse, run
 from model import MODEL_CPUS
 
 RATIO_TOLERANCE = 0.01
 # For what is divided by a time that the simulator does not give: the interval, or CPU time.
 RATE_TOLERANCE = 0.1
 INTERVAL = 0.2
-# Otherwise a spinner can preempt evtop between its readings of two events of one ratio.
-UNPREEMPTED = ["chrt", "--fifo", "1"]
 
 # The three ways in which evtop counts for processes.
 each_way = pytest.mark.parametrize("way", [pytest.param("bpf", marks=needs_bpf), "no-bpf", "pids"])
@@ -38,6 +36,7 @@ class Result:
 
     def __init__(self, machine, *arguments, intervals=1, interval=INTERVAL):
         clock = ["-e", "task-clock"] if {"counters", "process"} & set(arguments) else []
+        # A spinner could preempt evtop between its readings of two events of one ratio.
         result = run("-j", "-n", intervals + 1, "-d", interval, *arguments, *clock,
                      prefix=[*UNPREEMPTED, *machine.prefix])
         _, *self.intervals = (list(rows) for _, rows in

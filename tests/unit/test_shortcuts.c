@@ -17,7 +17,8 @@
 #define SHOWN_ROWS 4
 #define COLUMNS                                                                                \
 	"comm,state,user,ppid,nice,threads,last_cpu,memory_resident,memory_size,task_runtime," \
-	"task_wait,task_timeslices,task_faults_minor,task_switches_voluntary"
+	"task_wait,task_timeslices,task_faults_minor,task_switches_voluntary,"                 \
+	"task_total_time,io_write_bytes"
 
 struct observer {
 	struct host host;
@@ -33,12 +34,11 @@ enum mode {
 };
 
 struct tally {
-	size_t steps, iterations, fresh_readings, old_readings, outdated_readings,
-		deferred_readings;
+	size_t steps, by_method, fresh_readings, old_readings, outdated_readings, deferred_readings;
 };
 
 /* It sees only the workload if one is given. */
-static struct observer *watch(enum row_kind kind, bool with_bpf, enum mode mode,
+static struct observer *watch(enum row_kind kind, enum scan_method method, enum mode mode,
 			      const struct workload *only)
 {
 	struct observer *observer = NEW(struct observer);
@@ -48,11 +48,12 @@ static struct observer *watch(enum row_kind kind, bool with_bpf, enum mode mode,
 	struct pane *pane;
 
 	assert_true(host_init(&observer->host, NULL, &error));
-	observer->host.no_bpf = !with_bpf;
+	observer->host.no_bpf = method == SCAN_BY_CLOCKS;
 	engine_init(engine);
 	for (size_t i = 0; only && i < WORKLOAD_PROCESSES; i++)
 		target_add_pid(&engine->target, only->actors[i]->tid);
 	observer->search = tasks_register(&engine->events, &observer->host);
+	observer->search->forced_method = method;
 	pane = panes_define(&observer->panes, "watched", list.origin);
 	pane->rows = kind;
 	assert_true(column_specs_parse(&pane->columns, COLUMN_ANY, &list, &error));
@@ -151,14 +152,14 @@ static size_t count_threads(const struct observer *observer, const struct worklo
 static struct observer *read_when_still(enum row_kind kind, const struct workload *workload)
 {
 	for (;; usleep(200)) {
-		struct observer *threads = watch(ROWS_THREAD, false, FOR_LOG, workload);
+		struct observer *threads = watch(ROWS_THREAD, SCAN_BY_CLOCKS, FOR_LOG, workload);
 		bool is_still = true;
 
 		rows_for_each(row, &threads->engine.snapshot.sets[ROWS_THREAD].rows)
 			is_still &= !row->ran;
 		unwatch(threads);
 		if (is_still)
-			return watch(kind, false, FOR_LOG, workload);
+			return watch(kind, SCAN_BY_CLOCKS, FOR_LOG, workload);
 	}
 }
 
@@ -175,19 +176,30 @@ static void scroll_to(struct observer *observer, pid_t pid)
 		engine_refresh(&observer->engine, REFRESH_VISIBLE);
 }
 
-/* Returns whether the BPF iterator ran. */
-static bool sample(struct observer *observer)
+static void check_shown_cells(const struct observer *observer)
 {
-	/* On a machine with many threads, the screen would otherwise do without it. */
-	observer->search->machine_threads = 0;
-	engine_refresh(&observer->engine, REFRESH_SAMPLE);
-	return observer->search->is_covered;
+	const struct table *table = observer->view->main;
+	const struct column *resident = columns_find(&table->columns, "memory_resident");
+
+	for (size_t i = table->shown_from; i < MIN(table->shown_to, table->order.len); i++) {
+		uint32_t slot = table->kind == ROWS_PROCESS ? table_slot(table, i) :
+							      table_row(table, i)->parent;
+		struct reading reading = reading_of(
+			observer, ROWS_PROCESS, table->frame->rows[ROWS_PROCESS].slots.at[slot].id,
+			"memory_resident");
+		struct value cell = table_cell(table, resident, i);
+
+		if (reading.state == KNOWN) {
+			assert_known(cell, (double)reading.raw);
+			assert_int_equal(cell.marks, reading.marks);
+		}
+	}
 }
 
-static struct tally churn(enum row_kind kind, bool with_bpf, enum mode mode)
+static struct tally churn(enum row_kind kind, enum scan_method method, enum mode mode)
 {
 	struct workload *workload = workload_new();
-	struct observer *lasting = watch(kind, with_bpf, mode, NULL);
+	struct observer *lasting = watch(kind, method, mode, NULL);
 	struct tally tally = { 0 };
 	uint64_t seed = kind;
 
@@ -197,9 +209,11 @@ static struct tally churn(enum row_kind kind, bool with_bpf, enum mode mode)
 		for (uint64_t acts = random_below(&seed, 6); acts > 0; acts--)
 			workload_stir(workload, &seed);
 		before = read_when_still(kind, workload);
-		tally.iterations += sample(lasting);
+		engine_refresh(&lasting->engine, REFRESH_SAMPLE);
+		tally.by_method += lasting->search->method == method;
 		scroll_to(lasting, workload->actors[random_below(&seed, WORKLOAD_PROCESSES)]->tid);
-		after = watch(kind, false, FOR_LOG, workload);
+		check_shown_cells(lasting);
+		after = watch(kind, SCAN_BY_CLOCKS, FOR_LOG, workload);
 		if (agrees(before, after, NULL)) {
 			tally.steps += agrees(before, lasting, &tally);
 			assert_int_equal(count_threads(lasting, workload),
@@ -211,23 +225,24 @@ static struct tally churn(enum row_kind kind, bool with_bpf, enum mode mode)
 	unwatch(lasting);
 	workload_free(workload);
 	assert_true(tally.steps > STEPS / 2);
-	assert_true(with_bpf ? tally.iterations > STEPS * 9 / 10 : tally.iterations == 0);
+	assert_true(tally.by_method > STEPS * 9 / 10);
 	/* The screen passed over rows that had changed, so there was something to miss. */
 	assert_true(mode == FOR_SCREEN ? tally.outdated_readings > 0 : tally.old_readings == 0);
 	assert_true(tally.fresh_readings > tally.old_readings);
 	return tally;
 }
 
-static void skip_unless_possible(bool with_bpf)
+static void skip_unless_possible(enum scan_method method)
 {
 	AUTO_ERROR struct error error = { 0 };
 	struct host host;
 	char *problem;
 
 	assert_true(host_init(&host, NULL, &error));
-	problem = !host.is_live ? xstrdup("/proc is of another pid namespace") :
-		  with_bpf	? hook_problem(&host, PROGRAM_TASK_ITER) :
-				  NULL;
+	problem = host.is_live ? NULL : xstrdup("/proc is of another pid namespace");
+	if (!problem && method != SCAN_BY_CLOCKS)
+		problem = hook_problem(&host, method == SCAN_BY_HOOK ? PROGRAM_TASK_RUNS :
+								       PROGRAM_TASK_ITER);
 	if (problem) {
 		print_message("%s\n", problem);
 		free(problem);
@@ -237,20 +252,28 @@ static void skip_unless_possible(bool with_bpf)
 
 TEST(shortcuts_in_procfs_change_nothing)
 {
-	skip_unless_possible(false);
+	skip_unless_possible(SCAN_BY_CLOCKS);
 	for (enum mode mode = FOR_LOG; mode <= FOR_SCREEN; mode++) {
-		churn(ROWS_PROCESS, false, mode);
-		churn(ROWS_THREAD, false, mode);
+		churn(ROWS_PROCESS, SCAN_BY_CLOCKS, mode);
+		churn(ROWS_THREAD, SCAN_BY_CLOCKS, mode);
 	}
 }
 
 TEST(shortcuts_in_the_task_iterator_change_nothing)
 {
-	skip_unless_possible(true);
+	skip_unless_possible(SCAN_BY_ITERATOR);
 	for (enum mode mode = FOR_LOG; mode <= FOR_SCREEN; mode++) {
-		churn(ROWS_PROCESS, true, mode);
-		churn(ROWS_THREAD, true, mode);
+		churn(ROWS_PROCESS, SCAN_BY_ITERATOR, mode);
+		churn(ROWS_THREAD, SCAN_BY_ITERATOR, mode);
 	}
+}
+
+/* A log reads the levels of every task, so it has no use for the hook. */
+TEST(visiting_only_the_tasks_that_ran_changes_nothing)
+{
+	skip_unless_possible(SCAN_BY_HOOK);
+	churn(ROWS_PROCESS, SCAN_BY_HOOK, FOR_SCREEN);
+	churn(ROWS_THREAD, SCAN_BY_HOOK, FOR_SCREEN);
 }
 
 /* With so low a limit, more processes run than have room for their files. */
@@ -258,11 +281,33 @@ TEST(deferring_the_memory_of_those_that_run_changes_nothing)
 {
 	struct rlimit usual;
 
-	skip_unless_possible(false);
+	skip_unless_possible(SCAN_BY_CLOCKS);
 	assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
 	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 31, usual.rlim_max }), 0);
-	assert_true(churn(ROWS_PROCESS, false, FOR_SCREEN).deferred_readings > 0);
+	assert_true(churn(ROWS_PROCESS, SCAN_BY_CLOCKS, FOR_SCREEN).deferred_readings > 0);
 	assert_int_equal(setrlimit(RLIMIT_NOFILE, &usual), 0);
+}
+
+TEST(the_memory_that_the_first_scan_postpones_is_read_by_the_second)
+{
+	struct workload *workload;
+	struct observer *screen, *truth;
+	struct reading size;
+	pid_t pid;
+
+	skip_unless_possible(SCAN_BY_CLOCKS);
+	workload = workload_new();
+	pid = workload->actors[0]->tid;
+	truth = read_when_still(ROWS_PROCESS, workload);
+	screen = watch(ROWS_PROCESS, SCAN_BY_CLOCKS, FOR_SCREEN, workload);
+	assert_int_equal(reading_of(screen, ROWS_PROCESS, pid, "memory_size").state, UNKNOWN_YET);
+	engine_refresh(&screen->engine, REFRESH_BASELINE);
+	size = reading_of(screen, ROWS_PROCESS, pid, "memory_size");
+	assert_true(size.state == KNOWN && !size.marks);
+	assert_int_equal(size.raw, reading_of(truth, ROWS_PROCESS, pid, "memory_size").raw);
+	unwatch(screen);
+	unwatch(truth);
+	workload_free(workload);
 }
 
 int main(void)
@@ -270,7 +315,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(shortcuts_in_procfs_change_nothing),
 		cmocka_unit_test(shortcuts_in_the_task_iterator_change_nothing),
+		cmocka_unit_test(visiting_only_the_tasks_that_ran_changes_nothing),
 		cmocka_unit_test(deferring_the_memory_of_those_that_run_changes_nothing),
+		cmocka_unit_test(the_memory_that_the_first_scan_postpones_is_read_by_the_second),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

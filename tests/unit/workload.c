@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "tests/unit/unit.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -20,6 +21,8 @@ enum act {
 	GROW,
 	TOUCH_SHARED,
 	RENAME,
+	WRITE,
+	PASSING_CHILD,
 	MOVE,
 	PASSING_THREAD,
 	START_THREAD,
@@ -41,6 +44,26 @@ static void *burn(void *unused)
 	for (uint64_t end = now_ns() + NS_PER_MS / 10; now_ns() < end;)
 		;
 	return NULL;
+}
+
+/* Dirtying it counts as I/O, unless the directory is in memory. */
+static void write_a_page(void)
+{
+	AUTO_CLOSE int file = open(".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+
+	if (write(file, "", 1) != 1)
+		abort();
+}
+
+static void reap_a_writer(void)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		write_a_page();
+		_exit(0);
+	}
+	waitpid(child, NULL, 0);
 }
 
 /* A sleeper that may use several CPUs can be moved without running, which shows in its stat. */
@@ -89,6 +112,12 @@ static void *perform(void *argument)
 		case RENAME:
 			snprintf(name, sizeof(name), "actor %u", workload->acts_so_far);
 			prctl(PR_SET_NAME, name);
+			break;
+		case WRITE:
+			write_a_page();
+			break;
+		case PASSING_CHILD:
+			reap_a_writer();
 			break;
 		case MOVE:
 			keep_to_a_cpu(workload);

@@ -1,8 +1,8 @@
 /*
  * Starts and ends processes and threads in every way that a monitor finds awkward, until its
- * input ends. Each new child takes the pid of the one that it replaces, which needs root.
+ * input ends. Most new children take the pid of the one that they replace, which needs root.
  *
- * usage: storm SEED PAUSE_US
+ * usage: storm SEED PAUSE_US [new-pids]
  */
 #include <errno.h>
 #include <linux/sched.h>
@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -217,7 +218,7 @@ static pid_t start_child(pid_t pid)
 	_exit(0);
 }
 
-static void replace_children(long pause_us)
+static void replace_children(long pause_us, bool reuses_pids)
 {
 	const struct timespec pause = { pause_us / 1000000, pause_us % 1000000 * 1000 };
 	pid_t slots[SLOTS] = { 0 };
@@ -227,7 +228,7 @@ static void replace_children(long pause_us)
 		pid_t *slot = &slots[below(1 + below(1 + below(SLOTS)))];
 
 		end_child(*slot);
-		*slot = start_child(below(8) ? *slot : 0);
+		*slot = start_child(below(8) && reuses_pids ? *slot : 0);
 	}
 	for (int i = 0; i < SLOTS; i++)
 		end_child(slots[i]);
@@ -236,10 +237,10 @@ static void replace_children(long pause_us)
 int main(int argc, char **argv)
 {
 	errno = EINVAL;
-	check(argc == 2 || argc == 3, "usage: storm SEED PAUSE_US");
+	check(argc >= 2 && argc <= 4, "usage: storm SEED PAUSE_US [new-pids]");
 	srandom(strtoul(argv[1], NULL, 10));
-	if (argc == 3)
-		replace_children(strtol(argv[2], NULL, 10));
+	if (argc > 2)
+		replace_children(strtol(argv[2], NULL, 10), argc == 3);
 	else
 		run_any_role();
 	return 0;

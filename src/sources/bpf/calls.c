@@ -55,6 +55,19 @@ static int call(enum bpf_cmd command, union bpf_attr *attributes)
 	return result < 0 ? -errno : result;
 }
 
+/*
+ * For what is done at every sample with a descriptor that evtop holds. From Linux 5.19 on that
+ * needs no capability, and raising one costs more than the call.
+ */
+static int call_on_descriptor(enum bpf_cmd command, union bpf_attr *attributes)
+{
+	int result = (int)syscall(SYS_bpf, command, attributes, sizeof(*attributes));
+
+	if (result < 0)
+		return errno == EPERM ? call(command, attributes) : -errno;
+	return result;
+}
+
 static int read_batches(enum bpf_cmd command, struct map map, map_visitor *visit, void *context)
 {
 	AUTO_FREE char *keys = xreallocarray(NULL, BATCH_SIZE, map.key_size);
@@ -202,10 +215,10 @@ int program_run_on(int fd, int cpu)
 	return -call(BPF_PROG_TEST_RUN, &attributes);
 }
 
-int iterator_link_to_thread(int program, pid_t tid)
+static int link_to_tasks(int program, pid_t tid, pid_t pid)
 {
 	/* This is bpf_iter_link_info's `task`, which headers before Linux 6.1 lack. */
-	const uint32_t task[4] = { tid };
+	const uint32_t task[4] = { tid, pid };
 	int fd;
 	ZEROED_ATTRIBUTES(attributes);
 
@@ -213,8 +226,18 @@ int iterator_link_to_thread(int program, pid_t tid)
 	attributes.link_create.attach_type = BPF_TRACE_ITER;
 	attributes.link_create.iter_info = (uintptr_t)task;
 	attributes.link_create.iter_info_len = sizeof(task);
-	fd = call(BPF_LINK_CREATE, &attributes);
+	fd = call_on_descriptor(BPF_LINK_CREATE, &attributes);
 	return MAX(fd, -1);
+}
+
+int iterator_link_to_thread(int program, pid_t tid)
+{
+	return link_to_tasks(program, tid, 0);
+}
+
+int iterator_link_to_process(int program, pid_t pid)
+{
+	return link_to_tasks(program, 0, pid);
 }
 
 int iterator_open(int link)
@@ -223,7 +246,7 @@ int iterator_open(int link)
 	ZEROED_ATTRIBUTES(attributes);
 
 	attributes.iter_create.link_fd = link;
-	fd = call(BPF_ITER_CREATE, &attributes);
+	fd = call_on_descriptor(BPF_ITER_CREATE, &attributes);
 	return MAX(fd, -1);
 }
 

@@ -50,8 +50,9 @@ int map_describe(int fd, struct bpf_map_info *info);
 /* Runs a raw tracepoint's program once, interrupting whatever that CPU is doing. */
 int program_run_on(int fd, int cpu);
 
-/* Returns a link that makes a task iterator visit one thread, or -1. */
+/* These return a link that makes a task iterator visit only that, or -1. They take Linux 6.1. */
 int iterator_link_to_thread(int program, pid_t tid);
+int iterator_link_to_process(int program, pid_t pid);
 /* Returns a descriptor from which one pass of an iterator can be read, or -1. */
 int iterator_open(int link);
 

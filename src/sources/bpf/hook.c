@@ -21,7 +21,9 @@ static bool is_real_time_kernel(void)
 static int check_allocator(enum program_kind kind)
 {
 	switch (kind) {
-	case PROGRAM_TASK_ITER: /* it has only arrays */
+	case PROGRAM_TASK_ITER: /* these three have only arrays */
+	case PROGRAM_TASK_RUNS:
+	case PROGRAM_FD_COUNTS:
 	case PROGRAM_INET: /* it runs with no lock held, and can be preempted */
 		return 0;
 	case PROGRAM_EXITS:
@@ -91,15 +93,17 @@ static void detach(struct hook *hook)
 	skeleton_unload(&hook->skeleton);
 }
 
+void *hook_share(const struct hook *hook, const char *name, size_t size)
+{
+	void *value = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, hook_map(hook, name), 0);
+
+	return value == MAP_FAILED ? NULL : value;
+}
+
 static int share_state(struct hook *hook)
 {
-	void *state = mmap(NULL, sizeof(*hook->state), PROT_READ | PROT_WRITE, MAP_SHARED,
-			   hook_map(hook, "state"), 0);
-
-	if (state == MAP_FAILED)
-		return errno;
-	hook->state = state;
-	return 0;
+	hook->state = hook_share(hook, "state", sizeof(*hook->state));
+	return hook->state ? 0 : errno;
 }
 
 static void attach(struct hook *hook)

@@ -46,6 +46,8 @@ bool hook_diagnose(struct diagnosis *diagnosis, const struct host *host, enum pr
 
 /* The descriptor of a map. */
 int hook_map(const struct hook *hook, const char *name);
+/* Maps a VARIABLE into memory, until munmap. NULL on failure, with errno set. */
+void *hook_share(const struct hook *hook, const char *name, size_t size);
 /* Whether a map has been full since the last call. */
 bool hook_overflowed(struct hook *hook);
 

@@ -8,12 +8,14 @@
 #include "src/sources/bpf/programs/culprits.skel.inc"
 #include "src/sources/bpf/programs/exit_cgroups.skel.inc"
 #include "src/sources/bpf/programs/exits.skel.inc"
+#include "src/sources/bpf/programs/fd_counts.skel.inc"
 #include "src/sources/bpf/programs/inet.skel.inc"
 #include "src/sources/bpf/programs/latency.skel.inc"
 #include "src/sources/bpf/programs/plain_counters.skel.inc"
 #include "src/sources/bpf/programs/sleeper.skel.inc"
 #include "src/sources/bpf/programs/sockets.skel.inc"
 #include "src/sources/bpf/programs/task_iter.skel.inc"
+#include "src/sources/bpf/programs/task_runs.skel.inc"
 
 /* Each generated struct has a member for each of its maps, programs and links. */
 static void save_descriptors(struct skeleton *skeleton, const struct bpf_map_desc *maps,
@@ -44,6 +46,8 @@ static void save_descriptors(struct skeleton *skeleton, const struct bpf_map_des
 	}
 
 LOADER(task_iter)
+LOADER(task_runs)
+LOADER(fd_counts)
 LOADER(exits)
 LOADER(exit_cgroups)
 LOADER(sockets)
@@ -58,6 +62,8 @@ int skeleton_load(struct skeleton *skeleton, enum program_kind kind, bool attach
 {
 	static int (*const loaders[])(struct skeleton *, bool) = {
 		[PROGRAM_TASK_ITER] = load_task_iter,
+		[PROGRAM_TASK_RUNS] = load_task_runs,
+		[PROGRAM_FD_COUNTS] = load_fd_counts,
 		[PROGRAM_EXITS] = load_exits,
 		[PROGRAM_EXIT_CGROUPS] = load_exit_cgroups,
 		[PROGRAM_SOCKETS] = load_sockets,

@@ -1,5 +1,6 @@
 /* How many descriptors each process has, and may have. */
 #include "sources/descriptors/descriptors.h"
+#include "sources/descriptors/fd_pass.h"
 #include "sources/files/find_number.h"
 #include "sources/procfs/fd_table.h"
 #include "sources/procfs/file_source.h"
@@ -24,6 +25,7 @@ static const struct event_spec specs[] = {
 
 struct fd_counts {
 	struct file_source file;
+	struct fd_pass pass;
 	VEC(uint64_t) counts; /* by slot: the count when the limit was last read */
 };
 
@@ -84,8 +86,7 @@ static struct reading read_limit(const struct sample *sample, pid_t pid)
 	return (struct reading){ { (uint64_t)limit.number }, limit.state };
 }
 
-/* Only a process itself opens and closes files, but prlimit changes the limit of one that sleeps.
- */
+/* Only a process itself opens and closes files, but prlimit can change a sleeper's limit. */
 static bool is_due(const struct raw_column *column, const struct row *row,
 		   const struct request *request)
 {
@@ -115,24 +116,41 @@ static bool limit_can_wait(struct fd_counts *self, const struct raw_column *coun
 	       !request_needs(request, ROWS_PROCESS, slot);
 }
 
-static void read_column(const struct sample *sample, struct raw_column *column,
-			const struct request *request)
+static bool needs_reading(const struct raw_column *column, const struct row *row,
+			  const struct request *request)
+{
+	return raw_column_wants(column, row) && (row->ended || is_due(column, row, request));
+}
+
+static struct reading read_process(struct fd_counts *self, const struct sample *sample,
+				   const struct raw_column *column, const struct row *row,
+				   const struct request *request)
+{
+	uint32_t slot = row_slot(column->rows, row);
+	const struct fd_record *record = fd_pass_find(&self->pass, slot);
+	struct reading last = column->readings.at[slot];
+
+	if (row->ended)
+		return (struct reading){ .state = UNKNOWN_INAPPLICABLE };
+	if (column->spec->part == PART_COUNT && (record || row->is_kernel_thread))
+		return (struct reading){ { record ? record->count : 0 }, KNOWN };
+	if (column->spec->part == PART_COUNT)
+		return read_count(sample, (pid_t)row->id);
+	if (limit_can_wait(self, sample->counts, column, slot, request) && !record)
+		return (struct reading){ { last.raw }, last.state, last.marks | MARK_OLD };
+	return record ? (struct reading){ { record->limit }, KNOWN } :
+			read_limit(sample, (pid_t)row->id);
+}
+
+static void read_column(struct fd_counts *self, const struct sample *sample,
+			struct raw_column *column, const struct request *request)
 {
 	rows_for_each(row, column->rows) {
-		struct reading reading = { .state = UNKNOWN_INAPPLICABLE };
+		struct reading reading;
 
-		if (!raw_column_wants(column, row) ||
-		    (!row->ended && !is_due(column, row, request)))
+		if (!needs_reading(column, row, request))
 			continue;
-		if (column->spec->part == PART_LIMIT && !row->ended &&
-		    limit_can_wait((struct fd_counts *)sample->file, sample->counts, column,
-				   row_slot(column->rows, row), request)) {
-			raw_column_mark(column, row_slot(column->rows, row), MARK_OLD);
-			continue;
-		}
-		if (!row->ended)
-			reading = (column->spec->part == PART_COUNT ? read_count : read_limit)(
-				sample, (pid_t)row->id);
+		reading = read_process(self, sample, column, row, request);
 		raw_column_store(column, row_slot(column->rows, row), reading);
 		if (reading.state == UNKNOWN_DENIED && !column->note)
 			raw_column_explain_gaps(column, task_explain_denial());
@@ -148,36 +166,58 @@ static void mark_old(struct raw_column *column)
 	}
 }
 
-static void read_all(struct file_source *file, struct raw_column *column,
+static void read_all(struct fd_counts *self, struct raw_column *column,
 		     const struct raw_column *counts, const struct request *request)
 {
+	const struct host *host = self->file.host;
 	capability_set raised = privilege_raise(PRIVILEGE_INSPECT);
-	AUTO_CLOSE int proc = host_open_directory(file->host, "/proc");
+	AUTO_CLOSE int proc = host_open_directory(host, "/proc");
+	struct sample sample = { &self->file, proc, counts,
+				 host->is_procfs && size_of_table(proc, "self") };
 
-	read_column(&(struct sample){ file, proc, counts,
-				      file->host->is_procfs && size_of_table(proc, "self") },
-		    column, request);
+	read_column(self, &sample, column, request);
 	privilege_lower(raised);
+}
+
+static size_t count_due(const struct raw_column *column, const struct request *request)
+{
+	size_t due = 0;
+
+	rows_for_each(row, column->rows)
+		due += needs_reading(column, row, request);
+	return due;
 }
 
 static void fd_counts_read(struct source *source, struct snapshot *snapshot,
 			   const struct request *request)
 {
+	struct fd_counts *self = (struct fd_counts *)source;
+	struct row_set *processes = &snapshot->sets[ROWS_PROCESS];
 	struct raw_column *by_part[ARRAY_SIZE(specs)] = { 0 };
+	size_t due = 0;
 
-	raw_columns_for_each(column, &snapshot->sets[ROWS_PROCESS], source)
+	raw_columns_for_each(column, processes, source) {
 		by_part[column->spec->part] = column;
+		due += column->rests ? 0 : count_due(column, request);
+	}
+	if (!row_set_has_columns(processes, source))
+		hook_keep(&self->pass.hook, false);
+	fd_pass_run(&self->pass, &processes->rows, due);
 	array_for_each(column, by_part) {
 		if (*column && (*column)->rests)
 			mark_old(*column);
 		else if (*column)
-			read_all(file_source_of(source), *column, by_part[PART_COUNT], request);
+			read_all(self, *column, by_part[PART_COUNT], request);
 	}
+	fd_pass_end(&self->pass);
 }
 
 static void fd_counts_free(struct source *source)
 {
-	vec_free(&((struct fd_counts *)source)->counts);
+	struct fd_counts *self = (struct fd_counts *)source;
+
+	hook_free(&self->pass.hook);
+	vec_free(&self->counts);
 	file_source_free(source);
 }
 
@@ -187,8 +227,8 @@ void fd_counts_register(struct events *events, const struct host *host)
 		.free = fd_counts_free,
 		.read[PHASE_SLOW] = fd_counts_read,
 	};
+	struct source *source = file_source_register(events, host, sizeof(struct fd_counts), &ops);
 
-	events_declare_yielding(events,
-				file_source_register(events, host, sizeof(struct fd_counts), &ops),
-				specs, ARRAY_SIZE(specs));
+	((struct fd_counts *)source)->pass.hook = (struct hook){ host, PROGRAM_FD_COUNTS };
+	events_declare_yielding(events, source, specs, ARRAY_SIZE(specs));
 }

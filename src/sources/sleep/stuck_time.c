@@ -67,8 +67,10 @@ static void stuck_time_read(struct source *source, struct snapshot *snapshot,
 	raw_columns_for_each(column, set, source) {
 		const struct raw_column *states = row_set_find_property(set, spec.made_from);
 
-		rows_for_each(row, &set->rows) {
-			uint32_t slot = row_slot(&set->rows, row);
+		/* A thread that is stuck changes in every sample, by this very reading. */
+		vec_for_each(each, &set->rows.changed) {
+			uint32_t slot = *each;
+			const struct row *row = &set->rows.slots.at[slot];
 			const struct reading *state = &states->readings.at[slot];
 
 			if (state->state != KNOWN)

@@ -9,18 +9,21 @@ struct active_list *active_threads_of(struct active_threads *active, const struc
 	struct active_list *list;
 
 	vec_grow(&active->lists, slot + 1);
-	list = &active->lists.at[slot];
+	list = active->lists.at[slot] = active->lists.at[slot] ?: NEW(struct active_list);
 	if (list->serial != process->serial) {
-		vec_free(&list->tids);
-		*list = (struct active_list){ .serial = process->serial };
+		list->tids.len = 0;
+		*list = (struct active_list){ process->serial, list->tids };
 	}
 	return list;
 }
 
 void active_threads_free(struct active_threads *active)
 {
-	vec_for_each(list, &active->lists)
-		vec_free(&list->tids);
+	vec_for_each(list, &active->lists) {
+		if (*list)
+			vec_free(&(*list)->tids);
+		free(*list);
+	}
 	vec_free(&active->lists);
 	vec_free(&active->tids);
 }
@@ -66,10 +69,10 @@ size_t active_threads_end(struct active_threads *active, const struct task *proc
 {
 	uint64_t threads = task_stat_field(process, STAT_THREADS);
 	uint64_t clock_ns = process->sample.runtime_ns;
+	uint32_t slot = task_slot(active->rows, ROWS_PROCESS, process->row);
 	struct active_list *list;
 
-	if (threads <= 1 &&
-	    task_slot(active->rows, ROWS_PROCESS, process->row) >= active->lists.len)
+	if (threads <= 1 && (slot >= active->lists.len || !active->lists.at[slot]))
 		return 0;
 	list = active_threads_of(active, process->row);
 	list->tids.len = 0;
@@ -82,7 +85,7 @@ size_t active_threads_end(struct active_threads *active, const struct task *proc
 		vec_push(&list->tids, *tid);
 	list->runtime_ns = totals->runtime_ns;
 	/* This clock was read before the threads were. */
-	if (!totals->proven_clock_ns)
+	if (process->sample.task || !totals->proven_clock_ns)
 		list->ended_threads_at_least = clock_ns - MIN(totals->runtime_ns, clock_ns);
 	return totals->inactive_ran ? threads : list->tids.len;
 }

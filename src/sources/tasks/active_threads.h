@@ -9,7 +9,7 @@
 /* What one reading of a process's threads came to. */
 struct thread_totals {
 	uint64_t threads, runtime_ns;
-	uint64_t proven_clock_ns; /* 0 unless only its active threads had to be read */
+	uint64_t proven_clock_ns; /* its clock at the same moment; 0 if that is not known */
 	bool any_ran;
 	bool inactive_ran;
 };
@@ -25,8 +25,8 @@ struct active_list {
 
 struct active_threads {
 	struct task_rows *rows;
-	VEC(struct active_list)
-	lists; /* by process slot, up to the last that has several threads */
+	VEC(struct active_list *)
+	lists; /* by process slot; NULL until it has had several threads */
 	pid_list tids; /* of the process being read */
 };
 

@@ -22,9 +22,8 @@ static void account_for_threads(const struct task_rows *rows, const struct task 
 	process->row->lost_threads =
 		process->sample.runtime_ns > totals->runtime_ns &&
 		process->sample.runtime_ns - totals->runtime_ns > account->ended_threads_at_most;
-	if (!process->sample.task && !totals->proven_clock_ns &&
-	    (totals->runtime_ns != process->sample.runtime_ns ||
-	     task_stat_field(process, STAT_THREADS) > 1))
+	if (!totals->proven_clock_ns && (totals->runtime_ns != process->sample.runtime_ns ||
+					 task_stat_field(process, STAT_THREADS) > 1))
 		task_read_cpu_clock(process->row->id, &clock_after);
 	account->ended_threads_at_most = clock_after - MIN(totals->runtime_ns, clock_after);
 }

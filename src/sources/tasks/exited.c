@@ -20,6 +20,7 @@ struct exit_pass {
 	struct raw_column *by_cgroup;
 	VEC(struct exited_group) groups;
 	struct idmap group_by_slot;
+	size_t seen;
 	VEC(struct exit_key) done;
 };
 
@@ -106,6 +107,7 @@ static void take_exit(void *context, const void *key_bytes, const void *value)
 	bool is_wanted = (selected || pass->processes->everyone) && !is_hidden;
 	bool is_listed = row && snapshot_has_visited(rows->snapshot, row);
 
+	pass->seen++;
 	if (row && row->birth == birth) {
 		/* It may have been seen only as a zombie, which version 1 shows in the root. */
 		pass->missed_some |=
@@ -133,10 +135,16 @@ static void take_exit(void *context, const void *key_bytes, const void *value)
 /* Returns whether the map held them all. */
 static bool take_exits(struct task_rows *rows, struct hook *hook, struct exit_pass *pass)
 {
-	struct map map = { hook_map(hook, "by_process"), sizeof(struct exit_key),
-			   sizeof(struct exit_record) };
-	bool is_whole = (map_for_each(map, take_exit, pass) == 0) & !hook_overflowed(hook);
+	struct map map = { -1, sizeof(struct exit_key), sizeof(struct exit_record) };
+	bool is_whole;
 
+	/* The kernel would go through every bucket, even of an empty map. */
+	if (!__atomic_exchange_n(&hook->state->has_exits, 0, __ATOMIC_SEQ_CST))
+		return !hook_overflowed(hook);
+	map.fd = hook_map(hook, "by_process");
+	is_whole = (map_for_each(map, take_exit, pass) == 0) & !hook_overflowed(hook);
+	if (!is_whole || pass->seen > pass->done.len)
+		hook->state->has_exits = 1;
 	map_delete(map, pass->done.at, pass->done.len);
 	exit_cgroups_forget(pass->cgroups, pass->done.at, pass->done.len);
 	vec_for_each(group, &pass->groups) {

@@ -7,21 +7,30 @@
 #include "sources/bpf/hook.h"
 #include "sources/tasks/task_sample.h"
 
-/* Called for each process. It may be called twice for one, and for one that has just ended. */
-typedef void task_visitor(void *context, const struct task_sample *sample);
+enum scan_method {
+	SCAN_BY_CLOCKS = 1,
+	/* These cover all processes, so only the newest can be missing. */
+	SCAN_BY_ITERATOR,
+	SCAN_BY_HOOK,
+};
 
 /* It lasts from one scan to the next. */
 struct task_search {
-	const struct task_reader *reader;
+	struct task_reader *reader;
 	const struct snapshot *snapshot; /* has the rows of the last scan */
 	task_visitor *visit;
+	/* Says that the processes that are still followed had not run by this time. */
+	void (*keep_followed)(void *context, uint64_t time_ns);
 	void *context;
 	bool reads_everything; /* the files of every process will be read, as at first */
 	bool reads_all_levels; /* those of the processes that have not run too */
-	size_t files_read; /* by the last scan, or that would have been without the iterator */
+	size_t files_read; /* by the last scan, or that would have been without BPF */
+	size_t threads_ran; /* by the last scan */
+	enum scan_method forced_method; /* for tests; 0 for the cheapest */
 
 	/* Finders set these. */
-	bool is_covered; /* one has gone through all processes, so only the newest can be missing */
+	enum scan_method method;
+	task_ids runnable; /* the threads that were, if the method was the iterator */
 	uint64_t machine_threads; /* as /proc/loadavg last said; 0 if unknown */
 	int error; /* why /proc could not be listed */
 };
@@ -31,11 +40,13 @@ struct task_finder {
 	bool (*find)(struct task_finder *finder, struct task_search *search);
 	/* Each finder is one allocation. This frees what it points to, and may be NULL. */
 	void (*release)(struct task_finder *finder);
+	/* Called in place of `find` in a sample that has no need of it. It may be NULL. */
+	void (*rest)(struct task_finder *finder);
 };
 
 /* The pids of -p, or at first a measured command's. */
 struct task_finder *named_finder_new(void);
-/* One pass of a BPF iterator over all tasks. */
+/* A BPF iterator over all tasks, or over those that have been given a CPU. */
 struct task_finder *iterator_finder_new(const struct host *host);
 /* The CPU clock of each process that has a row. */
 struct task_finder *known_finder_new(void);

@@ -13,7 +13,6 @@ struct new_pids {
 	struct task_finder finder;
 	bool has_last_pid; /* loadavg is the kernel's own, and of evtop's pid namespace */
 	pid_list pids; /* they can include known processes, threads' ids and unused ones */
-	struct buffer loadavg;
 	uint64_t last_pids[2]; /* the kernel's last pid at the two scans before, latest first */
 	uint64_t listed_ns;
 };
@@ -22,9 +21,9 @@ static uint64_t read_last_pid(struct new_pids *new, struct task_search *search)
 {
 	struct record record;
 
-	if (!new->has_last_pid || host_read(search->reader->host, &new->loadavg, "/proc/loadavg"))
+	if (!new->has_last_pid)
 		return 0;
-	record_parse(&record, new->loadavg.data, 0, true);
+	task_reader_loadavg(search->reader, &record);
 	search->machine_threads =
 		record.valid & FIELD(LOADAVG_THREADS) ? record.numbers[LOADAVG_THREADS] : 0;
 	return record.valid & FIELD(LOADAVG_LAST_PID) ? record.numbers[LOADAVG_LAST_PID] : 0;
@@ -33,8 +32,9 @@ static uint64_t read_last_pid(struct new_pids *new, struct task_search *search)
 /* A log must miss no process, even for the while that LIST_EVERY_NS allows. */
 static bool must_list(const struct task_search *search)
 {
-	return search->reads_everything || (search->reads_all_levels && !search->is_covered &&
-					    !follows_only_command(search->snapshot));
+	return search->reads_everything ||
+	       (search->reads_all_levels && search->method == SCAN_BY_CLOCKS &&
+		!follows_only_command(search->snapshot));
 }
 
 static void choose_pids(struct new_pids *new, struct task_search *search)
@@ -45,6 +45,9 @@ static void choose_pids(struct new_pids *new, struct task_search *search)
 
 	new->last_pids[1] = previous ?: to;
 	new->last_pids[0] = to;
+	/* The hook sees each process that runs, whatever its pid. */
+	if (search->method == SCAN_BY_HOOK)
+		new->listed_ns = now;
 	if (must_list(search) || !from || previous < from || to < previous ||
 	    to - from > MAX_PROBES || now - new->listed_ns > LIST_EVERY_NS) {
 		new->listed_ns = now;
@@ -78,7 +81,6 @@ static void release(struct task_finder *finder)
 	struct new_pids *new = (struct new_pids *)finder;
 
 	vec_free(&new->pids);
-	buffer_free(&new->loadavg);
 }
 
 struct task_finder *new_pids_finder_new(const struct host *host)

@@ -17,6 +17,7 @@ struct kept_file {
 static const char *const names[] = {
 	[FILE_STAT] = "stat",	  [FILE_STATM] = "statm", [FILE_SCHEDSTAT] = "schedstat",
 	[FILE_STATUS] = "status", [FILE_IO] = "io",	  [FILE_CGROUP] = "cgroup",
+	[FILE_COMM] = "comm",
 };
 
 static uint64_t key_of(struct task_path path, enum task_file file)

@@ -15,6 +15,7 @@ enum task_file {
 	FILE_STAT,
 	FILE_STATM,
 	FILE_SCHEDSTAT,
+	FILE_COMM,
 	FILE_IO, /* the kernel checks the right to it at each read */
 	/* These can be long, and are opened each time. */
 	FILE_STATUS,

@@ -2,8 +2,8 @@
 
 static const enum row_kind kinds[] = { ROWS_PROCESS, ROWS_THREAD };
 
-static void advance_cursor(struct refresh_cursor *cursor, size_t slots, uint64_t interval_ns,
-			   uint64_t max_age_ns)
+void refresh_cursor_advance(struct refresh_cursor *cursor, size_t slots, uint64_t interval_ns,
+			    uint64_t max_age_ns)
 {
 	cursor->owed_ns += interval_ns;
 	cursor->count = 0;
@@ -27,8 +27,8 @@ void levels_begin(struct levels *levels, const struct request *request)
 	array_for_each(kind, kinds) {
 		const struct row_set *set = task_set(levels->rows, *kind);
 
-		advance_cursor(&levels->cursors[*kind], set->rows.slots.len,
-			       levels->rows->snapshot->interval_ns, request->max_age_ns);
+		refresh_cursor_advance(&levels->cursors[*kind], set->rows.slots.len,
+				       levels->rows->snapshot->interval_ns, request->max_age_ns);
 		levels->drifting[*kind].len = 0;
 		raw_columns_for_each(column, set, levels->rows->events.source) {
 			if (event_drifts(column->spec))
@@ -43,14 +43,11 @@ void levels_free(struct levels *levels)
 		vec_free(drifting);
 }
 
-void levels_mark_old(const struct levels *levels, enum row_kind kind, const struct row *row)
+void levels_mark_old(const struct levels *levels, enum row_kind kind, struct row *row)
 {
-	uint32_t slot = task_slot(levels->rows, kind, row);
-
-	vec_for_each(column, &levels->drifting[kind]) {
-		if (!((*column)->readings.at[slot].marks & MARK_OLD))
-			raw_column_mark(*column, slot, MARK_OLD);
-	}
+	vec_for_each(column, &levels->drifting[kind])
+		raw_column_mark(*column, task_slot(levels->rows, kind, row), MARK_OLD);
+	row->is_old = true;
 }
 
 void levels_read(struct levels *levels, enum row_kind kind, struct row *row,
@@ -76,38 +73,16 @@ void levels_read(struct levels *levels, enum row_kind kind, struct row *row,
 		levels_mark_old(levels, kind, row);
 }
 
-void levels_keep(struct levels *levels, enum row_kind kind, struct row *row,
-		 const struct task_sample *sample)
-{
-	const struct refresh_cursor *cursor = &levels->cursors[kind];
-	uint32_t slot = task_slot(levels->rows, kind, row);
-
-	if (!levels->drifting[kind].len ||
-	    !(row->selected || task_set(levels->rows, kind)->everyone))
-		return;
-	if (slot - cursor->from < cursor->count || request_shows(levels->request, kind, slot))
-		levels_read(levels, kind, row, sample);
-	else
-		levels_mark_old(levels, kind, row);
-}
-
-static bool are_old(const struct levels *levels, enum row_kind kind, uint32_t slot)
-{
-	vec_for_each(column, &levels->drifting[kind]) {
-		if ((*column)->readings.at[slot].marks & MARK_OLD)
-			return true;
-	}
-	return false;
-}
-
 void levels_refresh_visible(struct levels *levels)
 {
 	array_for_each(kind, kinds) {
-		rows_for_each(row, &task_set(levels->rows, *kind)->rows) {
-			uint32_t slot = task_slot(levels->rows, *kind, row);
+		const struct rows *rows = &task_set(levels->rows, *kind)->rows;
 
-			if (request_shows(levels->request, *kind, slot) && !row->ended &&
-			    are_old(levels, *kind, slot))
+		for (size_t slot = 0; slot < rows->slots.len; slot++) {
+			struct row *row = &rows->slots.at[slot];
+
+			if (request_shows(levels->request, *kind, slot) && row->is_old &&
+			    !row->ended)
 				levels_read(levels, *kind, row, NULL);
 		}
 	}

@@ -7,12 +7,20 @@
 
 #include "sources/tasks/task_rows.h"
 
-/* Goes round the slots, so that each has its turn once within the request's greatest age. */
+/* Goes round the slots, so that each has its turn once within a greatest age. */
 struct refresh_cursor {
 	double next;
 	uint64_t owed_ns; /* since it last moved */
 	size_t from, count; /* the slots whose turn it is */
 };
+
+void refresh_cursor_advance(struct refresh_cursor *cursor, size_t slots, uint64_t interval_ns,
+			    uint64_t max_age_ns);
+
+static inline bool refresh_cursor_has(const struct refresh_cursor *cursor, uint32_t slot)
+{
+	return slot - cursor->from < cursor->count;
+}
 
 struct levels {
 	struct task_rows *rows;
@@ -24,11 +32,25 @@ struct levels {
 void levels_begin(struct levels *levels, const struct request *request);
 void levels_free(struct levels *levels);
 
-/* Reads the levels of a task that has not run, or else marks them as old. `sample` may be NULL. */
-void levels_keep(struct levels *levels, enum row_kind kind, struct row *row,
-		 const struct task_sample *sample);
+/* `sample` may be NULL. */
 void levels_read(struct levels *levels, enum row_kind kind, struct row *row,
 		 const struct task_sample *sample);
-void levels_mark_old(const struct levels *levels, enum row_kind kind, const struct row *row);
+void levels_mark_old(const struct levels *levels, enum row_kind kind, struct row *row);
 /* Reads those that are old in the rows that are visible. */
 void levels_refresh_visible(struct levels *levels);
+
+/* Reads the levels of a task that has not run, or else marks them as old. */
+static inline void levels_keep(struct levels *levels, enum row_kind kind, struct row *row,
+			       const struct task_sample *sample)
+{
+	uint32_t slot = task_slot(levels->rows, kind, row);
+
+	if (!levels->drifting[kind].len ||
+	    !(row->selected || task_set(levels->rows, kind)->everyone))
+		return;
+	if (refresh_cursor_has(&levels->cursors[kind], slot) ||
+	    request_shows(levels->request, kind, slot))
+		levels_read(levels, kind, row, sample);
+	else if (!row->is_old)
+		levels_mark_old(levels, kind, row);
+}

@@ -1,12 +1,15 @@
 #include "sources/tasks/processes.h"
 
+/* In case the hook has missed a switch, the clock of each followed process is read this often. */
+#define CHECK_EVERY_NS (120 * NS_PER_SECOND)
+
 void processes_init(struct processes *processes, const struct source *source,
 		    const struct host *host, struct task_finder *iterator)
 {
 	struct task_rows *rows = &processes->rows;
 
 	*processes = (struct processes){
-		.rows.events = { source, { host }, &processes->exited.hook },
+		.rows.events = { source, { host, -1 }, &processes->exited.hook },
 		.levels = { rows },
 		.threads = { rows, &processes->levels, { rows }, { &rows->events, iterator } },
 		.shared_memory = { &processes->levels, &processes->exit_accounting },
@@ -30,7 +33,8 @@ void processes_free(struct processes *processes)
 void processes_begin(struct processes *processes, const struct request *request)
 {
 	processes->ran_before = processes->ran;
-	processes->ran = processes->read = processes->threads.files_read = 0;
+	processes->ran = processes->read = 0;
+	processes->threads.ran = processes->threads.files_read = 0;
 	task_rows_begin(&processes->rows);
 	levels_begin(&processes->levels, request);
 	waits_begin(&processes->threads.waits, processes->rows.snapshot);
@@ -44,6 +48,7 @@ static void keep_unread(struct task_rows *rows, const struct task *process, enum
 	if (!row || reason == UNKNOWN_GONE || reason == UNKNOWN_DENIED)
 		return;
 	task_rows_visit(rows, ROWS_PROCESS, row, process->sample.time_ns);
+	row->is_followed = false;
 	task_history(rows, ROWS_PROCESS, row)->runtime_ns = UNKNOWN_RUNTIME;
 	task_history(rows, ROWS_PROCESS, row)->listed_in = rows->snapshot->number;
 	raw_columns_for_each(column, process->set, rows->events.source)
@@ -75,18 +80,29 @@ static void remember(struct processes *processes, struct task *process, struct t
 		task_keep_times_rising(history, stat);
 }
 
-/*
- * When more processes run than can keep their files open, statm is costly. It then waits until the
- * row is visible, unless something uses it.
- */
-static bool can_defer_memory(const struct processes *processes, const struct row *row)
+/* Whether nothing but the rows in view needs statm. */
+static bool memory_can_wait(const struct processes *processes)
 {
-	const struct request *request = processes->levels.request;
+	return task_rows_are_live(&processes->rows) &&
+	       processes->levels.request->max_age_ns == NO_LIMIT;
+}
+
+/* When more processes run than can keep their files open, statm is costly. */
+static bool defers_memory(const struct processes *processes, const struct row *row)
+{
 	const struct task_rows *rows = &processes->rows;
 
-	return processes->ran_before > rows->events.reader.kept.room && task_rows_are_live(rows) &&
-	       !rows->reads_everything && request->max_age_ns == NO_LIMIT &&
-	       !request_shows(request, ROWS_PROCESS, task_slot(rows, ROWS_PROCESS, row));
+	return processes->ran_before > rows->events.reader.kept.room && !rows->reads_everything &&
+	       memory_can_wait(processes) &&
+	       !request_shows(processes->levels.request, ROWS_PROCESS,
+			      task_slot(rows, ROWS_PROCESS, row));
+}
+
+/* The first screen cannot come until a while after the second scan, and that while is free. */
+static bool postpones_memory(const struct processes *processes, const struct task_stat *stat)
+{
+	return processes->rows.snapshot->number == 1 && processes->levels.request->is_baseline &&
+	       memory_can_wait(processes) && !task_has_lost_leader(stat);
 }
 
 /* The row is NULL for a process that has not been seen before. */
@@ -116,12 +132,14 @@ static void read_process(struct processes *processes, struct row *row,
 	else
 		task_rows_visit(rows, ROWS_PROCESS, row, sample->time_ns);
 	row->selected = selected;
+	row->is_followed = sample->is_followed;
 	process.row = row;
 	remember(processes, &process, &stat, is_new);
 
-	process.defers_memory = !is_new && can_defer_memory(processes, row);
+	process.defers_memory =
+		is_new ? postpones_memory(processes, &stat) : defers_memory(processes, row);
 	task_events_fill(&rows->events, &process, false);
-	if (process.defers_memory)
+	if (process.defers_memory && !is_new)
 		levels_mark_old(&processes->levels, ROWS_PROCESS, row);
 	processes->read++;
 	processes->ran += row->ran;
@@ -134,13 +152,13 @@ static void read_process(struct processes *processes, struct row *row,
 }
 
 /* A sleeper can be moved to another cgroup. The screen looks only for those that leave -G. */
-static bool has_crossed_cgroups(struct processes *processes, const struct row *row,
-				const struct task_sample *sample)
+static bool has_crossed_cgroups(struct processes *processes, const struct row *row)
 {
 	const struct target *target = processes->rows.snapshot->target;
 
 	return target->cgroups.len && (row->selected || !processes->levels.request->max_age_ns) &&
-	       selection_has_cgroup_of(&processes->rows, sample->path) != row->selected;
+	       selection_has_cgroup_of(&processes->rows, (struct task_path){ (pid_t)row->id }) !=
+		       row->selected;
 }
 
 void processes_visit(void *context, const struct task_sample *sample)
@@ -153,26 +171,53 @@ void processes_visit(void *context, const struct task_sample *sample)
 		return;
 	if (!row || !task_rows_are_live(rows) || rows->reads_everything ||
 	    sample->runtime_ns != task_history(rows, ROWS_PROCESS, row)->runtime_ns ||
-	    has_crossed_cgroups(processes, row, sample)) {
+	    has_crossed_cgroups(processes, row)) {
 		read_process(processes, row, sample);
 		return;
 	}
+	row->is_followed |= sample->is_followed;
 	snapshot_set_time(rows->snapshot, row, sample->time_ns);
 	levels_keep(&processes->levels, ROWS_PROCESS, row, sample);
 	threads_keep_sampled(&processes->threads, row, sample);
 }
 
-void processes_end(struct processes *processes)
+void processes_keep_followed(void *context, uint64_t time_ns)
+{
+	struct processes *processes = context;
+	const struct snapshot *snapshot = processes->rows.snapshot;
+	const struct rows *all = &snapshot->sets[ROWS_PROCESS].rows;
+
+	refresh_cursor_advance(&processes->checked, all->slots.len, snapshot->interval_ns,
+			       CHECK_EVERY_NS);
+	rows_for_each(row, all) {
+		if (!row->is_followed || snapshot_has_visited(snapshot, row) ||
+		    refresh_cursor_has(&processes->checked, row_slot(all, row)) ||
+		    has_crossed_cgroups(processes, row))
+			continue;
+		snapshot_set_time(snapshot, row, time_ns);
+		levels_keep(&processes->levels, ROWS_PROCESS, row, NULL);
+	}
+}
+
+void processes_end(struct processes *processes, const struct task_search *search)
 {
 	struct task_rows *rows = &processes->rows;
 
 	threads_keep_sleeping(&processes->threads);
 	snapshot_remove_unvisited(rows->snapshot, ROWS_THREAD);
-	waits_end(&processes->threads.waits, !rows->reads_everything);
+	waits_end(&processes->threads.waits, search);
 	shared_memory_find(&processes->shared_memory);
 
 	exit_accounting_settle(&processes->exit_accounting);
 	exited_read(&processes->exited);
 	snapshot_remove_unvisited(rows->snapshot, ROWS_PROCESS);
 	rows->finished_ns = task_sample_now();
+}
+
+void processes_read_postponed(struct processes *processes)
+{
+	struct row_set *set = task_set(&processes->rows, ROWS_PROCESS);
+
+	rows_for_each(row, &set->rows)
+		task_events_fill_unread_memory(&processes->rows.events, set, row);
 }

@@ -17,6 +17,7 @@ struct processes {
 	struct shared_memory shared_memory;
 	struct exit_accounting exit_accounting;
 	struct exited exited;
+	struct refresh_cursor checked; /* the followed processes whose clocks are read anyway */
 	size_t read, ran, ran_before; /* how many, in this scan and in the last */
 };
 
@@ -27,4 +28,7 @@ void processes_free(struct processes *processes);
 /* A scan is one call of the first, a visit for each process that is found, and the last. */
 void processes_begin(struct processes *processes, const struct request *request);
 task_visitor processes_visit;
-void processes_end(struct processes *processes);
+void processes_keep_followed(void *context, uint64_t time_ns);
+void processes_end(struct processes *processes, const struct task_search *search);
+/* After the second scan: reads what the first left out. */
+void processes_read_postponed(struct processes *processes);

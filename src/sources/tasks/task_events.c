@@ -130,9 +130,14 @@ static const char *user_name(struct task_events *events, uid_t uid)
 
 	if (index == NO_INDEX) {
 		struct passwd entry, *found = NULL;
+		bool was_raised = events->reader.is_raised;
 		char space[4096];
 
+		/* The lookup can run other people's modules. */
+		task_reader_lower(&events->reader);
 		getpwuid_r(uid, &entry, space, sizeof(space), &found);
+		if (was_raised)
+			task_reader_raise(&events->reader);
 		index = events->user_names.len;
 		idmap_put(&events->name_by_uid, uid, index);
 		vec_push(&events->user_names,
@@ -215,7 +220,7 @@ static const struct record *read_part(struct task_events *events, const struct t
 	case PART_SCHEDSTAT:
 		return task->schedstat;
 	case PART_COMM:
-		record->text = task->stat->comm;
+		record->text = task_sample_name(&events->reader, &task->sample, task->stat);
 		break;
 	case PART_STATE:
 		record->text = task->stat->state;
@@ -296,16 +301,22 @@ static bool is_due(const struct raw_column *column, const struct task *task, boo
 	       !keeps_cgroup(column, task) && (!task->row->ended || outlasts(column->spec, task));
 }
 
+/* The columns that are to be filled in from one part. */
+struct due {
+	size_t count;
+	struct raw_column *columns[ARRAY_SIZE(specs)];
+};
+
 static void fill_part(struct task_events *events, const struct task *task, enum task_part part,
-		      bool only_drifting)
+		      const struct due *due)
 {
 	uint32_t slot = row_slot(&task->set->rows, task->row);
 	struct record own;
 	const struct record *record = read_part(events, task, part, &own);
 
-	raw_columns_for_each(column, task->set, events->source) {
-		if (column->spec->part != part || !is_due(column, task, only_drifting))
-			continue;
+	for (size_t i = 0; i < due->count; i++) {
+		struct raw_column *column = due->columns[i];
+
 		if (column->spec->unit == UNIT_TEXT && record->state == KNOWN)
 			raw_column_set_text(column, slot, record->text);
 		else
@@ -319,7 +330,8 @@ static void fill_part(struct task_events *events, const struct task *task, enum 
  * Reaping a child adds its I/O to the parent's io, and its faults to the parent's stat.
  * So if those have moved by the time that io has been read, counting starts again.
  */
-static void restart_io_if_reaped(struct task_events *events, const struct task *task)
+static void restart_io_if_reaped(struct task_events *events, const struct task *task,
+				 const struct due *due)
 {
 	struct task in_proc = *task;
 	struct task_stat now;
@@ -332,49 +344,52 @@ static void restart_io_if_reaped(struct task_events *events, const struct task *
 		*task->reaped_faults = faults;
 		/* Unlike the iterator, the file waits for a reaping that is under way. */
 		in_proc.sample = (struct task_sample){ task->sample.path };
-		fill_part(events, &in_proc, PART_PROCESS_IO, false);
+		fill_part(events, &in_proc, PART_PROCESS_IO, due);
 	}
-	raw_columns_for_each(column, task->set, events->source) {
-		if (column->spec->part == PART_PROCESS_IO)
-			raw_column_mark(column, row_slot(&task->set->rows, task->row),
-					MARK_RESTARTED);
-	}
+	for (size_t i = 0; i < due->count; i++)
+		raw_column_mark(due->columns[i], row_slot(&task->set->rows, task->row),
+				MARK_RESTARTED);
 }
 
 /* It rises whenever one of them does. */
-static uint64_t sum_of_process_io(const struct task_events *events, const struct task *task)
+static uint64_t sum_of_process_io(const struct task *task, const struct due *due)
 {
 	uint64_t sum = 0;
 
-	raw_columns_for_each(column, task->set, events->source) {
+	for (size_t i = 0; i < due->count; i++) {
 		const struct reading *reading =
-			&column->readings.at[row_slot(&task->set->rows, task->row)];
+			&due->columns[i]->readings.at[row_slot(&task->set->rows, task->row)];
 
-		if (column->spec->part == PART_PROCESS_IO && reading->state == KNOWN)
-			sum += reading->raw;
+		sum += reading->state == KNOWN ? reading->raw : 0;
 	}
 	return sum;
 }
 
-static void fill_process_io(struct task_events *events, const struct task *task)
+static void fill_process_io(struct task_events *events, const struct task *task,
+			    const struct due *due)
 {
-	uint64_t before = sum_of_process_io(events, task);
+	uint64_t before = sum_of_process_io(task, due);
 
-	fill_part(events, task, PART_PROCESS_IO, false);
+	fill_part(events, task, PART_PROCESS_IO, due);
 	/* Then the children that were reaped before its stat was read have added nothing. */
-	if (!task->sample.task && sum_of_process_io(events, task) == before)
+	if (!task->sample.task && sum_of_process_io(task, due) == before)
 		*task->reaped_faults = task_stat_field(task, STAT_REAPED_MINOR_FAULTS);
 	else
-		restart_io_if_reaped(events, task);
+		restart_io_if_reaped(events, task, due);
 }
 
 void task_events_fill(struct task_events *events, const struct task *task, bool only_drifting)
 {
-	unsigned int parts = 0;
+	struct due by_part[TASK_PARTS];
 
+	array_for_each(due, by_part)
+		due->count = 0;
+	task->row->is_old = false;
 	raw_columns_for_each(column, task->set, events->source) {
+		struct due *due = &by_part[column->spec->part];
+
 		if (is_due(column, task, only_drifting))
-			parts |= BIT(column->spec->part);
+			due->columns[due->count++] = column;
 		/* A process stays in its cgroup, so that its last counts go there. */
 		else if (task->row->ended &&
 			 (column->spec->part != PART_CGROUP || row_is_exited_group(task->row)))
@@ -382,9 +397,27 @@ void task_events_fill(struct task_events *events, const struct task *task, bool 
 					       UNKNOWN_INAPPLICABLE);
 	}
 	for (enum task_part part = 0; part < TASK_PARTS; part++) {
-		if (parts & BIT(part) & ~BIT(PART_PROCESS_IO))
-			fill_part(events, task, part, only_drifting);
+		if (by_part[part].count && part != PART_PROCESS_IO)
+			fill_part(events, task, part, &by_part[part]);
 	}
-	if (parts & BIT(PART_PROCESS_IO))
-		fill_process_io(events, task);
+	if (by_part[PART_PROCESS_IO].count)
+		fill_process_io(events, task, &by_part[PART_PROCESS_IO]);
+}
+
+void task_events_fill_unread_memory(struct task_events *events, struct row_set *processes,
+				    struct row *row)
+{
+	struct task_stat unread = { 0 };
+	struct task task = { processes, row, .sample.path.pid = (pid_t)row->id, .stat = &unread };
+	struct due due = { 0 };
+
+	raw_columns_for_each(column, processes, events->source) {
+		if (column->spec->part == PART_STATM && is_due(column, &task, false) &&
+		    column->readings.at[row_slot(&processes->rows, row)].state == UNKNOWN_YET)
+			due.columns[due.count++] = column;
+	}
+	if (!due.count)
+		return;
+	fill_part(events, &task, PART_STATM, &due);
+	row->is_old = false;
 }

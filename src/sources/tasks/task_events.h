@@ -68,3 +68,6 @@ bool task_events_need_thread_directory(const struct task_events *events,
 				       const struct row_set *threads);
 /* Fills in the task's raw columns: all of them, or only those that drift. */
 void task_events_fill(struct task_events *events, const struct task *task, bool only_drifting);
+/* Fills in those of statm, if they have had no reading yet. */
+void task_events_fill_unread_memory(struct task_events *events, struct row_set *processes,
+				    struct row *row);

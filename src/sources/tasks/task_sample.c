@@ -16,6 +16,28 @@ void task_reader_free(struct task_reader *reader)
 {
 	kept_files_free(&reader->kept);
 	buffer_free(&reader->contents);
+	close_indirect(&reader->loadavg);
+}
+
+void task_reader_raise(struct task_reader *reader)
+{
+	if (!reader->is_raised)
+		reader->raised = privilege_raise(PRIVILEGE_INSPECT);
+	reader->is_raised = true;
+}
+
+void task_reader_lower(struct task_reader *reader)
+{
+	privilege_lower(reader->raised);
+	reader->raised = reader->is_raised = false;
+}
+
+void task_reader_loadavg(struct task_reader *reader, struct record *record)
+{
+	*record = (struct record){ 0 };
+	if (host_read_again(reader->host, &reader->contents, "/proc/loadavg", &reader->loadavg) ==
+	    0)
+		record_parse(record, reader->contents.data, 0, true);
 }
 
 void task_reader_read(struct task_reader *reader, struct task_path path, enum task_file file,
@@ -41,6 +63,16 @@ bool task_sample_by_clock(struct task_sample *sample, const struct host *host, p
 	return true;
 }
 
+void task_sample_add_up(struct task_sample *sample)
+{
+	sample->usage = sample->process->ended_threads;
+	sample->io = sample->process->ended_io;
+	for (size_t i = 0; i < sample->thread_count; i++) {
+		usage_add(&sample->usage, sample->threads[i].usage);
+		io_add(&sample->io, sample->threads[i].io);
+	}
+}
+
 struct task_sample task_sample_of_thread(const struct task_sample *process, size_t index)
 {
 	const struct thread_record *thread = &process->threads[index];
@@ -48,7 +80,8 @@ struct task_sample task_sample_of_thread(const struct task_sample *process, size
 	return (struct task_sample){ { process->path.pid, (pid_t)thread->tid },
 				     process->time_ns,
 				     .task = thread,
-				     .usage = thread->usage };
+				     .usage = thread->usage,
+				     .io = thread->io };
 }
 
 char task_state_letter(uint32_t state)
@@ -68,6 +101,12 @@ void usage_add(struct usage *sum, struct usage more)
 	sum->system_ns += more.system_ns;
 	sum->minor_faults += more.minor_faults;
 	sum->major_faults += more.major_faults;
+}
+
+void io_add(struct io_bytes *sum, struct io_bytes more)
+{
+	sum->read += more.read;
+	sum->written += more.written;
 }
 
 /* The runtime is shared out as the ticks were, but neither mode's time may fall. */
@@ -115,6 +154,27 @@ static void stat_from_iterator(const struct task_sample *sample, struct task_sta
 	record_set(record, STAT_REAPED_USER_TICKS, process->reaped.user_ns / NS_PER_TICK);
 	record_set(record, STAT_REAPED_SYSTEM_TICKS, process->reaped.system_ns / NS_PER_TICK);
 	record_set(record, STAT_REAPED_MINOR_FAULTS, process->reaped_minor_faults);
+}
+
+/* /proc has a kernel thread's whole name, and adds a worker's workqueue. */
+static bool has_longer_name(const struct thread_record *task)
+{
+	return (task->flags & PF_KTHREAD) &&
+	       ((task->flags & PF_WQ_WORKER) || strnlen(task->comm, COMM_SIZE) >= COMM_SIZE - 1);
+}
+
+const char *task_sample_name(struct task_reader *reader, const struct task_sample *sample,
+			     const struct task_stat *stat)
+{
+	struct record comm;
+
+	if (!sample->task || !has_longer_name(sample->task))
+		return stat->comm;
+	task_reader_read(reader, (struct task_path){ sample->path.pid }, FILE_COMM, &comm);
+	if (comm.state != KNOWN || !reader->contents.len)
+		return stat->comm;
+	buffer_truncate(&reader->contents, reader->contents.len - strlen("\n"));
+	return buffer_text(&reader->contents);
 }
 
 enum value_state task_sample_stat(struct task_reader *reader, const struct task_sample *sample,
@@ -170,35 +230,22 @@ void task_sample_switches(struct task_reader *reader, const struct task_sample *
 	read_keys(reader, sample->path, FILE_STATUS, keys, record);
 }
 
-static void io_from_iterator(const struct task_sample *sample, struct record *record)
-{
-	struct io_bytes sum = sample->process ? sample->process->ended_io : sample->task->io;
-
-	for (size_t i = 0; i < sample->thread_count; i++) {
-		sum.read += sample->threads[i].io.read;
-		sum.written += sample->threads[i].io.written;
-	}
-	record_begin(record);
-	record_set(record, 0, sum.read);
-	record_set(record, 1, sum.written);
-}
-
 void task_sample_io(struct task_reader *reader, const struct task_sample *sample, uid_t owner,
 		    struct record *record)
 {
 	static const char *const keys[] = { "read_bytes", "write_bytes" };
 
 	if (sample->task && sample->task->has_io) {
-		io_from_iterator(sample, record);
+		record_begin(record);
+		record_set(record, 0, sample->io.read);
+		record_set(record, 1, sample->io.written);
 	} else if (reader->only_owner != (uid_t)-1 && owner != (uid_t)-1 &&
 		   owner != reader->only_owner) {
 		/* Being refused by the kernel costs as much as reading another file. */
 		record->state = UNKNOWN_DENIED;
 	} else {
-		capability_set raised = privilege_raise(PRIVILEGE_INSPECT);
-
+		task_reader_raise(reader);
 		read_keys(reader, sample->path, FILE_IO, keys, record);
-		privilege_lower(raised);
 	}
 }
 

@@ -35,34 +35,35 @@ static bool proc_hides_processes(const struct task_reader *reader)
 	       faccessat(reader->kept.proc, "1/stat", R_OK, AT_EACCESS) != 0;
 }
 
-/* Returns what was raised to see all of it. */
-static capability_set open_proc(struct task_reader *reader)
+/* Returns whether some processes stay hidden, even with privilege. */
+static bool open_proc(struct task_reader *reader)
 {
 	reader->kept.proc = host_open_directory(reader->host, "/proc");
-	return host_raise(reader->host)		    ?:
-		       proc_hides_processes(reader) ? privilege_raise(PRIVILEGE_INSPECT) :
-						      0;
+	if (!reader->host->root[0] && !proc_hides_processes(reader))
+		return false;
+	task_reader_raise(reader);
+	return proc_hides_processes(reader);
 }
 
-static void close_proc(const struct task_reader *reader, capability_set raised)
+static void close_proc(struct task_reader *reader)
 {
-	privilege_lower(raised);
+	task_reader_lower(reader);
 	close_indirect(&reader->kept.proc);
 }
 
-static void prepare_scan(struct task_rows *rows)
+static void prepare_scan(struct task_rows *rows, bool hides)
 {
 	struct row_set *processes = task_set(rows, ROWS_PROCESS),
 		       *threads = task_set(rows, ROWS_THREAD);
 	struct task_reader *reader = &rows->events.reader;
-	bool hides = proc_hides_processes(reader);
 
 	/* The CPU clock of a process that has just been hidden still answers. */
 	rows->reads_everything =
 		processes->expanded || threads->expanded || (hides && !processes->rows.incomplete);
-	reader->only_owner = reader->host->is_live && !privilege_is_held(PRIVILEGE_INSPECT) ?
-				     geteuid() :
-				     (uid_t)-1;
+	if (rows->reads_everything)
+		reader->only_owner =
+			reader->host->is_live && !privilege_is_held(PRIVILEGE_INSPECT) ? geteuid() :
+											 (uid_t)-1;
 	rows->snapshot->is_poor_baseline |= rows->reads_everything;
 	processes->rows.incomplete = threads->rows.incomplete = hides ? INCOMPLETE_NOTE : NULL;
 
@@ -75,6 +76,14 @@ static void prepare_scan(struct task_rows *rows)
 					    0;
 }
 
+static void rest_finders(struct tasks *tasks, size_t first)
+{
+	for (size_t i = first; i < ARRAY_SIZE(tasks->finders); i++) {
+		if (tasks->finders[i]->rest)
+			tasks->finders[i]->rest(tasks->finders[i]);
+	}
+}
+
 static void find_processes(struct tasks *tasks, const struct request *request)
 {
 	struct task_search *search = &tasks->search;
@@ -82,13 +91,17 @@ static void find_processes(struct tasks *tasks, const struct request *request)
 
 	search->reads_everything = tasks->processes.rows.reads_everything;
 	search->reads_all_levels = !request->max_age_ns;
-	search->is_covered = false;
+	search->method = SCAN_BY_CLOCKS;
+	search->runnable.len = 0;
 	search->error = 0;
 	array_for_each(finder, tasks->finders) {
-		if ((*finder)->find(*finder, search))
+		if ((*finder)->find(*finder, search)) {
+			rest_finders(tasks, finder + 1 - tasks->finders);
 			break;
+		}
 	}
 	search->files_read = tasks->processes.read + tasks->processes.threads.files_read;
+	search->threads_ran = MAX(tasks->processes.ran, tasks->processes.threads.ran);
 	if (!search->error)
 		return;
 	note = xasprintf("cannot list %s/proc: %s", search->reader->host->root,
@@ -102,32 +115,42 @@ static void tasks_read(struct source *source, struct snapshot *snapshot,
 {
 	struct processes *processes = &tasks_of(source)->processes;
 	struct task_reader *reader = reader_of(source);
-	capability_set raised;
 
 	tasks_of(source)->search.snapshot = processes->rows.snapshot = snapshot;
 	exited_begin(&processes->exited);
 	if (!snapshot->sets[ROWS_PROCESS].wanted) {
 		processes->rows.uptime_ticks = processes->rows.finished_ns = 0;
 		kept_files_free(&reader->kept);
+		rest_finders(tasks_of(source), 0);
 		return;
 	}
 
-	raised = open_proc(reader);
-	prepare_scan(&processes->rows);
+	prepare_scan(&processes->rows, open_proc(reader));
 	processes_begin(processes, request);
 	find_processes(tasks_of(source), request);
-	processes_end(processes);
+	processes_end(processes, &tasks_of(source)->search);
 	kept_files_sweep(&reader->kept);
-	close_proc(reader, raised);
+	close_proc(reader);
+}
+
+static void tasks_read_postponed(struct source *source, struct snapshot *snapshot,
+				 const struct request *request)
+{
+	if (snapshot->number != 2 || !snapshot->sets[ROWS_PROCESS].wanted)
+		return;
+	open_proc(reader_of(source));
+	/* These files are read once, and must not crowd out those that stay open. */
+	reader_of(source)->kept.room = 0;
+	processes_read_postponed(&tasks_of(source)->processes);
+	close_proc(reader_of(source));
 }
 
 static void tasks_refresh_visible(struct source *source, struct snapshot *snapshot,
 				  const struct request *request)
 {
-	capability_set raised = open_proc(reader_of(source));
-
+	open_proc(reader_of(source));
 	levels_refresh_visible(&tasks_of(source)->processes.levels);
-	close_proc(reader_of(source), raised);
+	close_proc(reader_of(source));
 }
 
 static struct availability tasks_availability(struct source *source, const struct event_spec *spec)
@@ -149,6 +172,7 @@ static void tasks_diagnose(struct source *source, struct diagnosis *diagnosis)
 	diagnosis_add_event(diagnosis, "runqueue wait per task (task_ events)", "task_wait");
 	diagnosis_add_event(diagnosis, "I/O per task (io_ events)", "io_read_bytes");
 	hook_diagnose(diagnosis, host, PROGRAM_TASK_ITER, "BPF: the fast task scan");
+	hook_diagnose(diagnosis, host, PROGRAM_TASK_RUNS, "BPF: scanning only the tasks that ran");
 	hook_diagnose(diagnosis, host, PROGRAM_EXITS, "BPF: short-lived processes");
 	hook_diagnose(diagnosis, host, PROGRAM_EXIT_CGROUPS, "BPF: the cgroups that they end in");
 }
@@ -158,6 +182,7 @@ static void tasks_free(struct source *source)
 	struct tasks *tasks = tasks_of(source);
 
 	processes_free(&tasks->processes);
+	vec_free(&tasks->search.runnable);
 	array_for_each(finder, tasks->finders) {
 		if ((*finder)->release)
 			(*finder)->release(*finder);
@@ -171,6 +196,7 @@ struct task_search *tasks_register(struct events *events, const struct host *hos
 	static const struct source_ops ops = {
 		.free = tasks_free,
 		.read[PHASE_TASK_ROWS] = tasks_read,
+		.read[PHASE_SLOW] = tasks_read_postponed,
 		.refresh_visible = tasks_refresh_visible,
 		.availability = tasks_availability,
 		.diagnose = tasks_diagnose,
@@ -181,7 +207,8 @@ struct task_search *tasks_register(struct events *events, const struct host *hos
 	*tasks = (struct tasks){
 		{ &ops },
 		{ named_finder_new(), iterator, known_finder_new(), new_pids_finder_new(host) },
-		{ reader_of(&tasks->source), NULL, processes_visit, &tasks->processes },
+		{ reader_of(&tasks->source), NULL, processes_visit, processes_keep_followed,
+		  &tasks->processes },
 	};
 	processes_init(&tasks->processes, &tasks->source, host, iterator);
 	events_add_source(events, &tasks->source);

@@ -89,6 +89,7 @@ static struct row *read_thread(struct threads *threads, const struct task *proce
 	if (sample.path.tid && task_sample_stat(&rows->events.reader, &sample, &own_stat) != KNOWN)
 		return NULL;
 	visit_thread(rows, process, &thread, has_runtime);
+	threads->ran += thread.row->ran;
 	task_history(rows, ROWS_THREAD, thread.row)->runtime_ns = thread.sample.runtime_ns;
 	if (sample.path.tid && task_rows_are_live(rows))
 		task_keep_times_rising(task_history(rows, ROWS_THREAD, thread.row), &own_stat);
@@ -165,17 +166,33 @@ static bool process_files_serve(const struct task_rows *rows, pid_t pid)
 	return faccessat(directory, "task", F_OK, AT_EACCESS) != 0;
 }
 
+static void read_sampled(struct threads *threads, const struct task *process,
+			 struct thread_totals *totals)
+{
+	const struct task_sample *sample = &process->sample;
+
+	for (size_t i = 0; i < sample->thread_count; i++)
+		active_threads_add(&threads->active, totals,
+				   read_thread(threads, process, task_sample_of_thread(sample, i)));
+	/* These cover the threads that were left out for not having run. */
+	totals->threads = sample->task->threads;
+	totals->proven_clock_ns = sample->runtime_ns;
+	totals->runtime_ns = sample->runtime_ns - sample->process->ended_threads.runtime_ns;
+}
+
 static void read_all(struct threads *threads, const struct task *process,
 		     struct thread_totals *totals)
 {
+	uint64_t count = task_stat_field(process, STAT_THREADS);
 	pid_t pid = process->sample.path.pid;
 
-	if (process->sample.task) {
-		for (size_t i = 0; i < process->sample.thread_count; i++)
-			active_threads_add(&threads->active, totals,
-					   read_thread(threads, process,
-						       task_sample_of_thread(&process->sample, i)));
-	} else if (task_stat_field(process, STAT_THREADS) <= 1) {
+	if (task_sample_has_all_threads(&process->sample)) {
+		read_sampled(threads, process, totals);
+	} else if (process->sample.task &&
+		   active_threads_of(&threads->active, process->row)->threads == count) {
+		read_sampled(threads, process, totals);
+		task_history(threads->rows, ROWS_PROCESS, process->row)->listed_in = 0;
+	} else if (count <= 1) {
 		read_from_proc(threads, process, process_files_serve(threads->rows, pid) ? 0 : pid,
 			       totals);
 	} else if (read_active(threads, process, totals)) {
@@ -203,7 +220,7 @@ void threads_keep_sampled(struct threads *threads, const struct row *process,
 {
 	struct task_rows *rows = threads->rows;
 
-	if (!sample->task || !threads->levels->drifting[ROWS_THREAD].len ||
+	if (!task_sample_has_all_threads(sample) || !threads->levels->drifting[ROWS_THREAD].len ||
 	    !(process->selected || task_set(rows, ROWS_THREAD)->everyone))
 		return;
 	task_history(rows, ROWS_PROCESS, process)->listed_in = rows->snapshot->number;

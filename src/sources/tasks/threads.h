@@ -11,7 +11,8 @@ struct threads {
 	struct active_threads active;
 	struct waits waits;
 	pid_list listed;
-	size_t files_read; /* in this scan, or that would have been without the iterator */
+	size_t files_read; /* in this scan, or that would have been without BPF */
+	size_t ran; /* in this scan */
 };
 
 /* Reads the threads of a process that has run. */

@@ -6,6 +6,10 @@
 #define TOLERANCE_NS ((int64_t)(40 * NS_PER_MS))
 /* Searching for threads that woke and have not run takes one part of the time in this many. */
 #define SEARCH_DIVISOR 500
+/* Until a search has been timed, it is taken to cost this much for each thread. */
+#define USUAL_SEARCH_NS 10000
+/* Where a search is costly, it waits for its sign in so many samples. Chance seldom gives that. */
+#define SIGNS_IN_A_ROW 3
 
 /* A thread that is runnable, or whose reading has had to differ from the kernel's. */
 struct waiter {
@@ -132,14 +136,43 @@ void waits_take_thread(struct waits *waits, const struct task *thread, struct re
 	report(waits, waiter, before.raw + wait_ns, wait_ns != booked_ns);
 }
 
-/* A thread cannot stop being runnable without running, so it needs no reading. */
-static void pass_over(struct waits *waits, struct waiter *waiter, const struct row *thread)
+static struct task_sample sample_of(const struct waits *waits, const struct row *thread)
 {
-	struct reading before = waits_reading(waits, thread);
-	int64_t wait_ns = settle(waiter, thread, 0, 0, true);
+	const struct row *processes = waits->snapshot->sets[ROWS_PROCESS].rows.slots.at;
 
+	return (struct task_sample){ { (pid_t)processes[thread->parent].id, (pid_t)thread->id } };
+}
+
+/*
+ * Its runtime has not moved, but it may sleep all the same: it can have done so between the reads
+ * of its state and of its runtime, or after a run that the kernel booked as no time.
+ */
+static bool read_again(struct waits *waits, const struct waiter *waiter, struct row *row)
+{
+	const struct reading before = waits_reading(waits, row);
+	struct task_stat stat;
+	struct record schedstat;
+	struct task thread = { NULL, row, sample_of(waits, row), &stat, &schedstat };
+
+	task_sample_schedstat(&waits->events->reader, &thread.sample, &schedstat);
+	if (!(schedstat.valid & FIELD(1)) ||
+	    task_sample_stat(&waits->events->reader, &thread.sample, &stat) != KNOWN)
+		return false;
+	report(waits, waiter, schedstat.numbers[1], false);
+	waits_take_thread(waits, &thread, before);
+	return true;
+}
+
+static void pass_over(struct waits *waits, struct waiter *waiter, struct row *thread)
+{
+	const struct reading before = waits_reading(waits, thread);
+
+	if (before.state == KNOWN && waiter->is_runnable && read_again(waits, waiter, thread))
+		return;
+	waiter->is_runnable = false;
+	waiter->unbooked_ns = waiter->advance_ns = 0;
 	if (before.state == KNOWN)
-		report(waits, waiter, before.raw + wait_ns, wait_ns);
+		report(waits, waiter, before.raw, false);
 }
 
 /* Returns how many are runnable. */
@@ -149,7 +182,7 @@ static size_t sweep(struct waits *waits)
 
 	for (size_t index = waits->waiters.len; index-- > 0;) {
 		struct waiter *waiter = &waits->waiters.at[index];
-		const struct row *thread = &threads_of(waits)->slots.at[waiter->slot];
+		struct row *thread = &threads_of(waits)->slots.at[waiter->slot];
 		bool lives = thread->serial == waiter->serial;
 
 		if (lives && waiter->sample != waits->snapshot->number)
@@ -190,7 +223,6 @@ static void search_process(void *waits, const struct task_sample *process)
 /* A thread that woke and has not run looks like one that sleeps, until its state is read. */
 static void search(struct waits *waits)
 {
-	const struct row *processes = waits->snapshot->sets[ROWS_PROCESS].rows.slots.at;
 	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	size_t room = waits->events->reader.kept.room;
 
@@ -198,34 +230,57 @@ static void search(struct waits *waits)
 	waits->events->reader.kept.room = 0;
 	if (!iterator_finder_rerun(waits->iterator, search_process, waits)) {
 		rows_for_each(thread, threads_of(waits))
-			search_thread(waits,
-				      (struct task_sample){ { (pid_t)processes[thread->parent].id,
-							      (pid_t)thread->id } });
+			search_thread(waits, sample_of(waits, thread));
 	}
 	waits->events->reader.kept.room = room;
-	waits->next_search_ns =
-		now_ns() + (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns) * SEARCH_DIVISOR;
+	waits->searched_ns = now_ns();
+	waits->search_gap_ns = (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns) * SEARCH_DIVISOR;
+}
+
+/* A pass over all tasks has seen their states already. */
+static void look_at_runnable(struct waits *waits, const task_ids *runnable)
+{
+	vec_for_each(id, runnable) {
+		const struct row *row = rows_find(threads_of(waits), task_path_of(*id).tid);
+		const struct waiter *known = row ? find_waiter(waits, row) : NULL;
+
+		if (!known || !known->is_runnable)
+			search_thread(waits, (struct task_sample){ task_path_of(*id) });
+	}
 }
 
 static bool more_are_runnable_than(struct waits *waits, size_t known)
 {
 	struct record loadavg;
 
-	if (host_read(waits->events->reader.host, &waits->events->reader.contents,
-		      "/proc/loadavg") != 0)
-		return false;
-	record_parse(&loadavg, waits->events->reader.contents.data, 0, true);
+	task_reader_loadavg(&waits->events->reader, &loadavg);
 	/* One that is starved makes three, with evtop and whatever starves it. */
 	return (loadavg.valid & FIELD(LOADAVG_RUNNABLE)) &&
 	       loadavg.numbers[LOADAVG_RUNNABLE] > MAX(known, 2);
 }
 
-void waits_end(struct waits *waits, bool some_passed_over)
+static bool search_is_costly(const struct waits *waits)
+{
+	uint64_t usual_gap_ns =
+		(uint64_t)threads_of(waits)->slot_by_id.count * USUAL_SEARCH_NS * SEARCH_DIVISOR;
+
+	return (waits->search_gap_ns ?: usual_gap_ns) >
+	       MAX(waits->snapshot->interval_ns, NS_PER_SECOND);
+}
+
+void waits_end(struct waits *waits, const struct task_search *scan)
 {
 	size_t runnable = sweep(waits);
 
-	if (waits->column && some_passed_over && now_ns() >= waits->next_search_ns &&
-	    more_are_runnable_than(waits, runnable))
+	if (!waits->column || scan->reads_everything)
+		return;
+	if (scan->method == SCAN_BY_ITERATOR) {
+		look_at_runnable(waits, &scan->runnable);
+		return;
+	}
+	waits->signs = more_are_runnable_than(waits, runnable) ? waits->signs + 1 : 0;
+	if (waits->signs >= (search_is_costly(waits) ? SIGNS_IN_A_ROW : 1) &&
+	    now_ns() >= waits->searched_ns + waits->search_gap_ns)
 		search(waits);
 }
 

@@ -15,7 +15,8 @@ struct waits {
 	struct task_finder *iterator;
 	VEC(struct waiter) waiters;
 	struct idmap index_by_serial;
-	uint64_t next_search_ns;
+	uint64_t searched_ns, search_gap_ns;
+	size_t signs; /* samples in a row in which more were runnable than are known to be */
 
 	/* During one sample. */
 	struct snapshot *snapshot;
@@ -28,5 +29,5 @@ struct reading waits_reading(const struct waits *waits, const struct row *thread
 /* Corrects the reading that a thread has just been given. `before` is the one that it had. */
 void waits_take_thread(struct waits *waits, const struct task *thread, struct reading before);
 /* Sees to the threads that were passed over, if any were. */
-void waits_end(struct waits *waits, bool some_passed_over);
+void waits_end(struct waits *waits, const struct task_search *scan);
 void waits_free(struct waits *waits);

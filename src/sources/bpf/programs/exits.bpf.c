@@ -48,9 +48,10 @@ int evtop_exit(const __u64 *arguments)
 {
 	const struct task_struct *task = (void *)arguments[0], *leader = task->group_leader;
 	struct exit_key key = { task->tgid, leader->start_boottime };
+	struct hook_state *shared = variable(&state);
 	struct exit_record record;
 
-	if (task->signal->live.counter)
+	if (task->signal->live.counter || !shared)
 		return 0;
 	__builtin_memset(&record, 0, sizeof(record));
 	record.usage = usage_of_ended_threads(task->signal);
@@ -60,6 +61,7 @@ int evtop_exit(const __u64 *arguments)
 	record.ancestor = find_ancestor(leader);
 	bpf_probe_read_kernel(record.comm, sizeof(record.comm), leader->comm);
 	store(&by_process, &key, &record, BPF_ANY);
+	shared->has_exits = 1;
 	return 0;
 }
 

@@ -33,6 +33,10 @@ struct task_io_accounting {
 	__u64 read_bytes, write_bytes;
 };
 
+struct rlimit {
+	unsigned long rlim_cur, rlim_max;
+};
+
 struct signal_struct {
 	struct {
 		int counter;
@@ -43,6 +47,16 @@ struct signal_struct {
 	struct prev_cputime prev_cputime;
 	unsigned long min_flt, maj_flt, cmin_flt;
 	struct task_io_accounting ioac;
+	struct rlimit rlim[16];
+};
+
+struct fdtable {
+	unsigned int max_fds;
+	unsigned long *open_fds;
+};
+
+struct files_struct {
+	struct fdtable *fdt;
 };
 
 struct rq {
@@ -101,7 +115,7 @@ struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state; /* NOLINT(bugprone-reserved-identifier): the kernel's name */
 	unsigned int flags;
-	int exit_state, prio, static_prio, pid, tgid;
+	int on_cpu, exit_state, prio, static_prio, pid, tgid;
 	struct sched_entity se;
 	struct sched_info sched_info;
 	struct task_struct *real_parent, *group_leader;
@@ -113,6 +127,7 @@ struct task_struct {
 	const struct cred *real_cred;
 	char comm[COMM_SIZE];
 	struct signal_struct *signal;
+	struct files_struct *files;
 	struct css_set *cgroups;
 };
 

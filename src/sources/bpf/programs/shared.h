@@ -16,6 +16,7 @@ struct hook_state {
 	__u32 counters; /* how many perf events each CPU has */
 	__u32 timed; /* a bit for each event that can be multiplexed, and so needs its times */
 	__u32 reaper; /* evtop's pid while it is the subreaper of a command, or else 0 */
+	__u32 has_exits; /* set for each process that ends; evtop clears it */
 	__u32 skip_idle; /* the task iterator may write idle_records */
 };
 
@@ -81,7 +82,8 @@ struct thread_record {
 	/* Of its process when this thread was visited, to detect threads that come or go. */
 	__u64 ended_threads_ns;
 	__u32 threads;
-	__u32 has_io; /* the kernel accounts it to tasks */
+	__u16 has_io; /* the kernel accounts it to tasks */
+	__u16 is_on_cpu; /* still, although its state says that it is going to sleep */
 	__u64 start_ns;
 	struct usage usage;
 	struct split split;
@@ -99,6 +101,22 @@ struct process_record {
 	struct split reaped; /* of the children that it has waited for */
 	struct io_bytes ended_io; /* of those children and of the ended threads, together */
 	__u64 reaped_minor_faults; /* read after ended_io */
+};
+
+/* In this order, a process's threads come together. */
+#define TASK_ID(pid, tid) ((__u64)(pid) << 32 | (__u32)(tid))
+
+#define RUN_SLOT_BITS 13
+#define RUN_SLOTS (1 << RUN_SLOT_BITS)
+#define MAX_ASKED 120
+
+_Static_assert(MAX_ASKED *(sizeof(struct thread_record) + sizeof(struct process_record)) < 8 * 4096,
+	       "the records that are asked for must fit in the iterator's buffer");
+
+struct task_runs {
+	__u64 ran[RUN_SLOTS]; /* a hash table of the tasks that have been given a CPU; 0 is free */
+	__u32 has_overflowed;
+	__u32 asked[MAX_ASKED]; /* tids, up to the first 0 */
 };
 
 struct exit_key {
@@ -135,6 +153,11 @@ struct sleeper_record {
 	__u64 asleep_ns; /* 0 if unknown */
 	__u64 registers[PT_REGS_WORDS];
 	__u64 kernel_stack[24]; /* a BPF program's own stack has no room for more */
+};
+
+struct fd_record {
+	__u32 pid, count;
+	__u64 limit;
 };
 
 struct culprit_key {
