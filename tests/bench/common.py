@@ -56,12 +56,17 @@ def hook_seconds(pid: int) -> float:
     return sum(int(ns) for program, ns in dict(programs).items() if program not in iterators) / 1e9
 
 
-def read_for(terminal: int, seconds: float) -> int:
-    deadline, received = time.monotonic() + seconds, 0
+def drain(terminals: list[int], seconds: float) -> dict[int, int]:
+    """Returns how many bytes each has sent."""
+    deadline, received = time.monotonic() + seconds, dict.fromkeys(terminals, 0)
     while (left := deadline - time.monotonic()) > 0:
-        if select.select([terminal], [], [], left)[0]:
-            received += len(os.read(terminal, 1 << 16))
+        for terminal in select.select(terminals, [], [], left)[0]:
+            received[terminal] += len(os.read(terminal, 1 << 16))
     return received
+
+
+def read_for(terminal: int, seconds: float) -> int:
+    return drain([terminal], seconds)[terminal]
 
 
 def peak_rss_mib(pid: int) -> float:

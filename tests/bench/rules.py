@@ -2,16 +2,14 @@
 
 import contextlib
 import os
-import select
 import shutil
 import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import median
 
-from common import (BUILD, NOBODY, RULES_START_SECONDS, cpu_seconds, hook_seconds, many_tasks, on_terminal,
-                    timing_bpf)
+from common import (BUILD, NOBODY, RULES_START_SECONDS, cpu_seconds, drain, hook_seconds, many_tasks,
+                    on_terminal, timing_bpf)
 
 TARGET = 0.15
 ROUNDS = 3
@@ -19,13 +17,6 @@ ROUNDS = 3
 SECONDS = 20
 SCREENS = {"rules": [], "plain": ["--no-rules"], "control": ["--no-rules"]}
 LOADS = {"300 processes": (300, 1, 100), "5,000 processes": (5000, 1, 100), "10,000 threads": (50, 200, 100)}
-
-
-def drain(terminals: list[int], seconds: float) -> None:
-    deadline = time.monotonic() + seconds
-    while (left := deadline - time.monotonic()) > 0:
-        for terminal in select.select(terminals, [], [], left)[0]:
-            os.read(terminal, 1 << 16)
 
 
 def measure(home: Path, user: int | None, turn: int) -> dict[str, float]:
