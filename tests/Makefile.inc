@@ -67,7 +67,9 @@ test-programs: all
 
 if FUZZERS
 noinst_PROGRAMS = tests/fuzz/configuration tests/fuzz/events tests/fuzz/expressions \
-	tests/fuzz/procfs tests/fuzz/recording
+	tests/fuzz/procfs tests/fuzz/recording tests/fuzz/symbols
+tests_fuzz_symbols_LDADD = $(EVTOP_LIBS)
+tests_fuzz_symbols_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_procfs_LDADD = $(EVTOP_LIBS)
 tests_fuzz_procfs_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_recording_LDADD = $(EVTOP_LIBS)

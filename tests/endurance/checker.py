@@ -64,6 +64,11 @@ RANGES = {
     "memory_growth": either_way,
     "memory_leak_rate memory_cow_rate": level(-CPUS * BYTES_PER_SECOND, CPUS * BYTES_PER_SECOND),
     "memory_*": level(0, MEMORY),
+    # A profile's own threads can be starved, and then report late.
+    "stack_cpu_time stack_samples": lambda scope: (0, 1e9 * CPUS * (STARVATION + scope.window)),
+    "stack_blocked_time": lambda scope: (0, 1e9 * WAITING_TASKS * (STARVATION + scope.window)),
+    "stack_cpu_pct": lambda scope: (0, 100 * CPUS * (STARVATION + scope.window) / scope.seconds),
+    "stack_blocked_threads": lambda scope: (0, WAITING_TASKS * (STARVATION + scope.window) / scope.seconds),
     "touched_bytes": lambda scope: (0, BYTES_PER_SECOND * scope.cpu_seconds),
     "net_rate net_?x_rate sock_*rate touched_rate instruction_rate": rate_of(BYTES_PER_SECOND),
     "disk_read_rate disk_write_rate io_*rate": rate_of(BYTES_PER_SECOND),

@@ -177,7 +177,7 @@ class Screen(Terminal):
 
     def __init__(self, errors, *arguments, program=ASAN, prefix=(), size=(170, 50)):
         self.errors = errors
-        super().__init__(*arguments, program=program, size=size,
+        super().__init__(*arguments, program=program, size=size, rules=True,
                          prefix=["sh", "-c", 'exec "$@" 2>"$0"', str(errors), *prefix])
 
     def expect(self, condition):
@@ -194,6 +194,19 @@ class Screen(Terminal):
         check_screen(self.expect("PAUSED"))
         self.press("Z")
         self.expect(lambda text: "PAUSED" not in text)
+
+    def visit(self, key, text, meanwhile=lambda: None):
+        """Opens a view of the first process, waits for a text there, and comes back."""
+        self.press("Down", key)
+        self.expect(text)
+        meanwhile()
+        self.press("Escape")
+        self.expect("[overview]")
+
+    def visit_profiles(self):
+        """Of a puppet whose threads spin, sleep, and come and go."""
+        for key, text in ("p", "start_thread"), ("b", "pause"), ("A", "slows its busiest thread"):
+            self.visit(key, text)
 
     def quit(self):
         self.press("q")

@@ -7,7 +7,11 @@ import re
 import time
 from pathlib import Path
 
-from running import ALL_PANES, PANES, PLAIN, CheckedLog, Console
+import pytest
+
+from harness import needs_bpf, needs_libdw, wait_until
+from running import ALL_PANES, PANES, PLAIN, CheckedLog, Console, Screen
+from terminal import table
 from container import LONG, LONG_PAUSE_US
 
 PERIOD = 0.01
@@ -19,19 +23,27 @@ SLACK_KIB = 256
 KIB_PER_TASK = 8
 KEPT_FILE = r"(/proc)?/\d+/(task/\d+/)?(stat|statm|schedstat|io)( \(deleted\))?"
 MAX_KEPT_FILES = 1024
+MACHINE_FILE = r"/proc/(\d+/net/|[a-z]).*"
 
 Usage = collections.namedtuple("Usage", "kib descriptors mappings")
 
 
+@pytest.fixture(autouse=True)
+def no_thread_caches(monkeypatch):
+    """malloc keeps up to 240 KiB of freed blocks for each thread, and takes minutes to gather them."""
+    monkeypatch.setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
+
+
 def count_descriptors(pid):
-    """Without the files of the tasks that ran recently, which have a limit of their own."""
+    """Without the files of the tasks that ran recently, which have a limit of their own. One descriptor
+    for each of the machine's files is free too: a rule that reads every 10 s may not have opened it yet."""
     targets = []
     for link in Path(f"/proc/{pid}/fd").iterdir():
         with contextlib.suppress(FileNotFoundError):
             targets.append(os.readlink(link))
     kept = sum(bool(re.fullmatch(KEPT_FILE, target)) for target in targets)
     assert kept <= MAX_KEPT_FILES + 1  # and one that is being read
-    return len(targets) - kept
+    return len(targets) - kept - len({target for target in targets if re.fullmatch(MACHINE_FILE, target)})
 
 
 def usage_of(pid):
@@ -63,6 +75,21 @@ def test_a_leak_is_not_flat(workload):
     assert not is_flat(start, held)
     leaker.do("udp 0")
     assert not is_flat(held, usage_of(leaker.pid))
+
+
+@needs_bpf
+@needs_libdw
+def test_profiles_that_start_and_stop_leave_nothing_behind(own, workload, tmp_path):
+    worker = workload("churning-threads 1", "spinning-threads 1", "sleeping-threads 2")
+    screen = own(Screen(tmp_path / "errors", "-d", 0.05, "-p", worker.pid, program=PLAIN))
+    screen.expect(lambda text: table(text, "PID"))
+    screen.visit_profiles()
+    first = usage_of(screen.pid)
+    for _ in range(30 if LONG else 2):
+        screen.visit_profiles()
+    # Probes are taken out a moment after their view has closed.
+    wait_until(lambda: is_flat(first, usage_of(screen.pid)), f"the usage to come back to {first}")
+    screen.quit()
 
 
 def test_a_log_and_the_screen_stay_flat(container, own):

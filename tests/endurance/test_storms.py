@@ -1,17 +1,19 @@
 """Processes, threads, pids, interfaces and mounts come and go, under the sanitizers."""
 
 import collections
+import re
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from harness import AS_NOBODY, BUILT_WITH_LIBDW, PATIENCE, needs_root
+from harness import (AS_NOBODY, BUILT_WITH_LIBDW, PATIENCE, attached_programs, needs_bpf, needs_root,
+                     wait_until)
 from running import ALL_PANES, ASAN, PANES, PLAIN, TSAN, CheckedLog, Console, Screen
 from terminal import table
 from churn import FRAME, MAX_FRAMES
-from container import LONG, STORM, Container
+from container import LONG, LONG_PAUSE_US, STORM, Container
 
 ROUNDS = 10 if LONG else 1
 each_sanitizer = pytest.mark.parametrize("program", [ASAN, TSAN], ids=["asan", "tsan"])
@@ -90,12 +92,14 @@ def test_the_screen(container, own, program, tmp_path):
 @needs_root
 @needs_libdw
 @each_sanitizer
-def test_call_paths_of_a_commands_storm(own, program):
+@pytest.mark.parametrize("pane, pattern", [("allocations", ";work$"), ("profile", ";work"),
+                                           ("blocked", "nanosleep")])
+def test_call_paths_of_a_commands_storm(own, program, pane, pattern):
     container = own(Container(with_bpf=False))
-    log = own(CheckedLog("-P", "allocations", "--output", "/dev/stdout", "--", "sh", "-c",
+    log = own(CheckedLog("-P", pane, "--output", "/dev/stdout", "--", "sh", "-c",
                          f"sleep {2 * ROUNDS} | {STORM} 1 3000", program=program, prefix=container.prefix))
     log.wait(patience=PATIENCE + 2 * ROUNDS)
-    assert any(stack.endswith(";work") for stack in log.known("stack"))
+    assert any(re.search(pattern, stack) for stack in log.known("stack"))
 
 
 @needs_root
@@ -106,15 +110,40 @@ def test_call_paths_on_the_screen_start_and_stop(own, workload, program, tmp_pat
     screen = own(Screen(tmp_path / "errors", "-d", 0.05, "-p", worker.pid, program=program, prefix=[]))
     screen.expect(lambda text: table(text, "PID"))
     for _ in range(2 * ROUNDS):
-        screen.press("Down", "a")
-        screen.expect("touch_pages")
-        screen.press("Escape")
-        screen.expect("[overview]")
-    screen.press("Down", "a")
-    screen.expect("touch_pages")
-    worker.close()
-    screen.press("Escape")
+        screen.visit("a", "touch_pages")
+    screen.visit("a", "touch_pages", meanwhile=worker.close)
+    screen.quit()
+
+
+@needs_bpf
+@needs_libdw
+@each_sanitizer
+def test_profiles_and_findings_on_the_screen_start_and_stop(own, workload, program, tmp_path):
+    worker = workload("churning-threads 1", "spinning-threads 1", "sleeping-threads 2")
+    screen = own(Screen(tmp_path / "errors", "-d", 0.05, "--filter", f"pid == {worker.pid}", program=program))
+    screen.expect(lambda text: table(text, "PID"))
+    for _ in range(ROUNDS):
+        screen.visit_profiles()
+        screen.visit("l", "pipe")
+        screen.visit("!", "[why]")
+    screen.visit("b", "pause", meanwhile=worker.close)
+    screen.quit()
+
+
+@needs_bpf
+@each_sanitizer
+def test_the_hook_follows_a_storm_among_sleepers(own, workload, program, tmp_path):
+    container = own(Container(with_bpf=True))
+    workload("sleeping-threads 3000")
+    screen = own(Screen(tmp_path / "errors", "-d", 0.05, program=program, prefix=container.prefix))
     screen.expect("[overview]")
+    for seed in range(ROUNDS):
+        wait_until(lambda: "evtop_runs" in attached_programs(screen.pid), "the hook")
+        with container.storm(seed, LONG_PAUSE_US):
+            for _ in "processes", "threads":
+                screen.expect(lambda text: " s:" in text)
+                screen.watch("[overview]")
+                screen.press("H")
     screen.quit()
 
 

@@ -59,6 +59,7 @@ static const struct file {
 	{ "c/a/b/cpu.pressure", PRESSURE },
 	{ "m/a/b/memory.limit_in_bytes", "4096\n" },
 	{ "m/a/b/memory.oom_control", "oom_kill 1\n" },
+	{ "dev/kmsg", "" },
 	{ "proc/7/stat", STAT("7", "2") },
 	{ "proc/7/status", STATUS },
 	{ "proc/7/statm", "10 3 2 1 0 4 0\n" },
@@ -90,8 +91,9 @@ static const char configuration[] =
 	"[pane listeners]\nrows = listener\ncolumns = listen_queue, listen_drops\n"
 	"[pane irqs]\ncolumns = irq_*\n"
 	"[pane slabs]\ncolumns = slab_*\n"
+	"[pane errors]\nrows = kernel_error\ncolumns = kernel_error_*, pid, comm, cgroup\n"
 	"[pane all]\nstack = nodes, cpus, machine, interfaces, tasks, threads, cgroups, disks,\n"
-	" mounts, listeners, irqs, slabs, flat\n";
+	" mounts, listeners, irqs, slabs, flat, errors\n";
 
 static struct host host;
 
@@ -192,7 +194,7 @@ static struct view *watch_everything(struct engine *engine, struct panes *panes,
 		cpustat_register,  schedstat_register,	  netdev_register,     machine_register,
 		topology_register, rollup_register,	  cmdline_register,    diskstats_register,
 		mounts_register,   listeners_register,	  interrupts_register, slabs_register,
-		cgroups_register,  cgroup_names_register,
+		cgroups_register,  cgroup_names_register, kernel_log_register,
 	};
 	struct error error = { 0 };
 	struct view *view = NULL;
