@@ -7,7 +7,7 @@ import pytest
 
 from harness import EVTOP, MIB, needs_bpf, needs_root, one_row, parse, run, write_tree
 from test_main_job import (test_a_json_log_has_a_known_process, test_a_text_log_has_it,  # noqa: F401
-                           test_the_screen_shows_it_and_obeys_keys)
+                           test_the_screen_shows_it_and_obeys_keys, test_why_finds_zombies_and_their_parent)
 
 pytestmark = needs_root
 

@@ -2,12 +2,22 @@
 
 import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from harness import MIB, one_row, run
+from harness import MIB, one_row, parse, run, started
 from terminal import table
+
+MAKE_ZOMBIES = """
+import os, sys
+for _ in range(300):
+    os.fork() or os._exit(0)
+print(flush=True)
+sys.stdin.read()
+"""
 
 
 @pytest.fixture
@@ -49,3 +59,12 @@ def test_the_screen_shows_it_and_obeys_keys(launch, busy, terminal):
     screen.expect(shows_its_size("PSS"))
     screen.press("q")
     assert screen.exit_status() == 0
+
+
+def test_why_finds_zombies_and_their_parent(launch):
+    command = [sys.executable, "-c", MAKE_ZOMBIES]
+    with started(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+        parent.stdout.readline()
+        found = parse(run("--why", "-j", "-n", 8, "-d", 0.5, "--filter", 'rule == "zombies"', status=3,
+                          **launch).stdout)
+    assert [row["culprit_pid"] for row in found] == [parent.pid]
