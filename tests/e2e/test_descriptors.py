@@ -3,7 +3,7 @@ import re
 import resource
 from pathlib import Path
 
-from harness import AS_NOBODY, attached_programs, needs_bpf, needs_root, one_row, output_of, rows, run
+from harness import AS_NOBODY, needs_bpf, needs_root, one_row, output_of, rows, run
 from terminal import table
 
 OPENER = """
@@ -57,13 +57,16 @@ input("ready\\n")
 
 
 @needs_bpf
-def test_bpf_counts_many_processes_as_proc_does(script, log):
+def test_bpf_counts_many_processes_as_proc_does(script, tmp_path):
     threads = int(Path("/proc/loadavg").read_text().split()[3].split("/")[1])
     children = max(300, threads // 2)
     parent = script(MANY_OPENERS, children)
-    running = log("-e", "task_fds,task_fd_limit", "--filter", f"ppid == {parent.pid}")
-    found = {row["pid"]: (row["task_fds"], row["task_fd_limit"]) for row in running.next()}
-    assert "evtop_fd_counts" in attached_programs(running.process.pid) and len(found) == children
+    logged = rows("-e", "task_fds,task_fd_limit", "--filter", f"ppid == {parent.pid}",
+                  prefix=["strace", "-f", "-e", "openat", "-o", tmp_path / "calls"],
+                  env={"ASAN_OPTIONS": "detect_leaks=0"})
+    found = {row["pid"]: (row["task_fds"], row["task_fd_limit"]) for row in logged}
+    # In each of two samples, /proc is left those with large tables: a third of them at most.
+    assert 0 < (tmp_path / "calls").read_text().count('"limits"') < len(found) == children
     assert found == {pid: (len(os.listdir(f"/proc/{pid}/fd")),
                            resource.prlimit(pid, resource.RLIMIT_NOFILE)[0]) for pid in found}
 

@@ -31,6 +31,7 @@ struct fd_counts {
 
 struct sample {
 	struct file_source *file;
+	const struct request *request;
 	int proc;
 	const struct raw_column *counts; /* may be NULL */
 	bool sizes_are_counts; /* of /proc/PID/fd, from Linux 6.2 on. Anyone may see those */
@@ -98,22 +99,15 @@ static bool is_due(const struct raw_column *column, const struct row *row,
 	       (event_drifts(column->spec) && !request->max_age_ns);
 }
 
-/*
- * The limit's file is slow to read. Where nothing sorts or filters by it, that of a process out of
- * view waits until the count has changed.
- */
-static bool limit_can_wait(struct fd_counts *self, const struct raw_column *counts,
-			   const struct raw_column *limits, uint32_t slot,
-			   const struct request *request)
+/* Returns whether the count differs from the one that was last noted. */
+static bool note_count(struct fd_counts *self, const struct raw_column *counts, uint32_t slot)
 {
-	uint64_t count = counts ? counts->readings.at[slot].raw : 0;
-	bool is_same;
+	uint64_t before;
 
 	vec_grow(&self->counts, slot + 1);
-	is_same = self->counts.at[slot] == count;
-	self->counts.at[slot] = count;
-	return counts && is_same && limits->readings.at[slot].state != UNKNOWN_YET &&
-	       !request_needs(request, ROWS_PROCESS, slot);
+	before = self->counts.at[slot];
+	self->counts.at[slot] = counts->readings.at[slot].raw;
+	return self->counts.at[slot] != before;
 }
 
 static bool needs_reading(const struct raw_column *column, const struct row *row,
@@ -122,36 +116,51 @@ static bool needs_reading(const struct raw_column *column, const struct row *row
 	return raw_column_wants(column, row) && (row->ended || is_due(column, row, request));
 }
 
-static struct reading read_process(struct fd_counts *self, const struct sample *sample,
-				   const struct raw_column *column, const struct row *row,
-				   const struct request *request)
+static struct reading count_of(struct fd_counts *self, const struct sample *sample,
+			       const struct row *row, uint32_t slot)
 {
-	uint32_t slot = row_slot(column->rows, row);
 	const struct fd_record *record = fd_pass_find(&self->pass, slot);
-	struct reading last = column->readings.at[slot];
 
-	if (row->ended)
-		return (struct reading){ .state = UNKNOWN_INAPPLICABLE };
-	if (column->spec->part == PART_COUNT && (record || row->is_kernel_thread))
+	if (record || row->is_kernel_thread)
 		return (struct reading){ { record ? record->count : 0 }, KNOWN };
-	if (column->spec->part == PART_COUNT)
-		return read_count(sample, (pid_t)row->id);
-	if (limit_can_wait(self, sample->counts, column, slot, request) && !record)
-		return (struct reading){ { last.raw }, last.state, last.marks | MARK_OLD };
-	return record ? (struct reading){ { record->limit }, KNOWN } :
-			read_limit(sample, (pid_t)row->id);
+	return read_count(sample, (pid_t)row->id);
+}
+
+/*
+ * The limit's file is slow to read. Where nothing sorts or filters by it, that of a process out of
+ * view waits until the count has changed.
+ */
+static struct reading limit_of(struct fd_counts *self, const struct sample *sample,
+			       const struct row *row, uint32_t slot, struct reading last)
+{
+	const struct fd_record *record = fd_pass_find(&self->pass, slot);
+	bool may_differ = !sample->counts || note_count(self, sample->counts, slot);
+
+	if (record)
+		return (struct reading){ { record->limit }, KNOWN };
+	if (may_differ || last.state == UNKNOWN_YET ||
+	    request_needs(sample->request, ROWS_PROCESS, slot))
+		return read_limit(sample, (pid_t)row->id);
+	last.marks |= MARK_OLD;
+	return last;
 }
 
 static void read_column(struct fd_counts *self, const struct sample *sample,
-			struct raw_column *column, const struct request *request)
+			struct raw_column *column)
 {
 	rows_for_each(row, column->rows) {
+		uint32_t slot = row_slot(column->rows, row);
 		struct reading reading;
 
-		if (!needs_reading(column, row, request))
+		if (!needs_reading(column, row, sample->request))
 			continue;
-		reading = read_process(self, sample, column, row, request);
-		raw_column_store(column, row_slot(column->rows, row), reading);
+		if (row->ended)
+			reading = (struct reading){ .state = UNKNOWN_INAPPLICABLE };
+		else if (column->spec->part == PART_COUNT)
+			reading = count_of(self, sample, row, slot);
+		else
+			reading = limit_of(self, sample, row, slot, column->readings.at[slot]);
+		raw_column_store(column, slot, reading);
 		if (reading.state == UNKNOWN_DENIED && !column->note)
 			raw_column_explain_gaps(column, task_explain_denial());
 	}
@@ -172,10 +181,10 @@ static void read_all(struct fd_counts *self, struct raw_column *column,
 	const struct host *host = self->file.host;
 	capability_set raised = privilege_raise(PRIVILEGE_INSPECT);
 	AUTO_CLOSE int proc = host_open_directory(host, "/proc");
-	struct sample sample = { &self->file, proc, counts,
+	struct sample sample = { &self->file, request, proc, counts,
 				 host->is_procfs && size_of_table(proc, "self") };
 
-	read_column(self, &sample, column, request);
+	read_column(self, &sample, column);
 	privilege_lower(raised);
 }
 
@@ -194,15 +203,15 @@ static void fd_counts_read(struct source *source, struct snapshot *snapshot,
 	struct fd_counts *self = (struct fd_counts *)source;
 	struct row_set *processes = &snapshot->sets[ROWS_PROCESS];
 	struct raw_column *by_part[ARRAY_SIZE(specs)] = { 0 };
-	size_t due = 0;
+	size_t reads = 0;
 
 	raw_columns_for_each(column, processes, source) {
 		by_part[column->spec->part] = column;
-		due += column->rests ? 0 : count_due(column, request);
+		reads += column->rests ? 0 : count_due(column, request);
 	}
 	if (!row_set_has_columns(processes, source))
 		hook_keep(&self->pass.hook, false);
-	fd_pass_run(&self->pass, &processes->rows, due);
+	fd_pass_run(&self->pass, &processes->rows, reads);
 	array_for_each(column, by_part) {
 		if (*column && (*column)->rests)
 			mark_old(*column);

@@ -4,27 +4,28 @@
 
 #include <errno.h>
 
-/* For fewer processes, the program is not worth loading. */
-#define FEWEST_DUE 256
-/* The iterator visits this many threads in the time that /proc takes for one process. */
+/* For fewer reads of /proc, the program is not worth loading. */
+#define FEWEST_READS 256
+/* The iterator visits this many threads in the time of one such read. */
 #define VISITS_PER_READ 5
 
-static bool is_cheaper(const struct host *host, size_t due)
+static bool is_cheaper(const struct host *host, size_t reads)
 {
 	AUTO_BUFFER struct buffer contents = { 0 };
 	struct record loadavg = { 0 };
 
-	if (due >= FEWEST_DUE && host_read(host, &contents, "/proc/loadavg") == 0)
+	if (reads >= FEWEST_READS && host_read(host, &contents, "/proc/loadavg") == 0)
 		record_parse(&loadavg, contents.data, 0, true);
 	return (loadavg.valid & FIELD(LOADAVG_THREADS)) &&
-	       loadavg.numbers[LOADAVG_THREADS] < due * VISITS_PER_READ;
+	       loadavg.numbers[LOADAVG_THREADS] < reads * VISITS_PER_READ;
 }
 
-void fd_pass_run(struct fd_pass *pass, const struct rows *processes, size_t due)
+void fd_pass_run(struct fd_pass *pass, const struct rows *processes, size_t reads)
 {
-	AUTO_CLOSE int iterator = is_cheaper(pass->hook.host, due) && hook_keep(&pass->hook, true) ?
-					  iterator_open(pass->hook.skeleton.link) :
-					  -1;
+	AUTO_CLOSE int iterator =
+		is_cheaper(pass->hook.host, reads) && hook_keep(&pass->hook, true) ?
+			iterator_open(pass->hook.skeleton.link) :
+			-1;
 	struct fd_record records[512];
 	uint32_t guess = 0;
 	ssize_t got;

@@ -9,8 +9,8 @@ struct fd_pass {
 	VEC(struct fd_record) by_slot; /* the pid is 0 where the pass gave nothing */
 };
 
-/* Does nothing if reading /proc for so many processes costs less, or if BPF cannot be used. */
-void fd_pass_run(struct fd_pass *pass, const struct rows *processes, size_t due);
+/* Does nothing if so many reads of /proc cost less, or if BPF cannot be used. */
+void fd_pass_run(struct fd_pass *pass, const struct rows *processes, size_t reads);
 /* NULL if the process is left to /proc. */
 const struct fd_record *fd_pass_find(const struct fd_pass *pass, uint32_t slot);
 /* Forgets the records. */
