@@ -82,6 +82,15 @@ static inline void snapshot_set_time(const struct snapshot *snapshot, struct row
 	row->time_ns = time_ns;
 }
 
+/* Of a process, or of a thread's process. */
+static inline pid_t snapshot_pid_of(const struct snapshot *snapshot, enum row_kind kind,
+				    const struct row *task)
+{
+	const struct row *processes = snapshot->sets[ROWS_PROCESS].rows.slots.at;
+
+	return (pid_t)(kind == ROWS_THREAD ? processes[task->parent].id : task->id);
+}
+
 static inline bool snapshot_has_visited(const struct snapshot *snapshot, const struct row *row)
 {
 	return row->serial && row->time_ns >= snapshot->time_ns;

@@ -49,7 +49,6 @@ static void read_task(struct file_source *file, struct raw_column *column, uint3
 static void read_column(struct file_source *file, struct snapshot *snapshot, enum row_kind kind,
 			struct raw_column *column, const struct request *request)
 {
-	const struct row *processes = snapshot->sets[ROWS_PROCESS].rows.slots.at;
 	struct perf_cpu_map *online = host_online_cpus(file->host);
 
 	rows_for_each(row, column->rows) {
@@ -58,9 +57,8 @@ static void read_column(struct file_source *file, struct snapshot *snapshot, enu
 		if (row->ended)
 			raw_column_set_unknown(column, slot, UNKNOWN_INAPPLICABLE);
 		else if (raw_column_wants(column, row) && request_needs(request, kind, slot))
-			read_task(file, column, slot,
-				  kind == ROWS_THREAD ? processes[row->parent].id : row->id,
-				  row->id, online);
+			read_task(file, column, slot, snapshot_pid_of(snapshot, kind, row), row->id,
+				  online);
 		else if (!(column->readings.at[slot].marks & MARK_OLD))
 			raw_column_mark(column, slot, MARK_OLD);
 	}

@@ -155,14 +155,11 @@ static bool can_have_changed(const struct row *row, const struct reading *readin
 static void begin_column(struct blocked_on *self, struct snapshot *snapshot, enum row_kind kind,
 			 struct raw_column *column, const struct request *request)
 {
-	const struct row *processes = snapshot->sets[ROWS_PROCESS].rows.slots.at;
-
 	rows_for_each(row, column->rows) {
-		struct pending task = { column, row_slot(column->rows, row), (pid_t)row->id };
+		struct pending task = { column, row_slot(column->rows, row),
+					snapshot_pid_of(snapshot, kind, row),
+					kind == ROWS_THREAD ? (pid_t)row->id : 0 };
 
-		if (kind == ROWS_THREAD)
-			task = (struct pending){ column, task.slot,
-						 (pid_t)processes[row->parent].id, (pid_t)row->id };
 		if (row->ended)
 			raw_column_set_unknown(column, task.slot, UNKNOWN_INAPPLICABLE);
 		else if (!raw_column_wants(column, row) ||

@@ -42,7 +42,7 @@ static void fill(struct task_rows *rows, struct row *row, const struct exit_reco
 					 .sample.runtime_ns = record->usage.runtime_ns,
 					 .uid = record->uid,
 					 .last_cgroup = cgroup },
-			 false);
+			 FILL_ALL);
 }
 
 static void finish_row(struct task_rows *rows, struct row *row, struct exit_record record,

@@ -58,7 +58,7 @@ static int open_and_read(struct kept_files *files, struct buffer *contents, stru
 		snprintf(name, sizeof(name), "%u/task/%u/%s", path.pid, path.tid, names[file]);
 	else
 		snprintf(name, sizeof(name), "%u/%s", path.pid, names[file]);
-	if (file > FILE_IO || files->open.len >= files->room)
+	if (file > FILE_IO || files->is_paused || files->open.len >= files->room)
 		return task_read_file(contents, files->proc, "", name);
 
 	kept.fd = openat(files->proc, name, O_RDONLY | O_CLOEXEC);
@@ -87,6 +87,16 @@ int kept_files_read(struct kept_files *files, struct buffer *contents, struct ta
 	    (file == FILE_STAT || open_and_read(files, contents, path, FILE_STAT) != 0))
 		return ESRCH;
 	return error;
+}
+
+void kept_files_pause(struct kept_files *files)
+{
+	files->is_paused = true;
+}
+
+void kept_files_resume(struct kept_files *files)
+{
+	files->is_paused = false;
 }
 
 void kept_files_sweep(struct kept_files *files)

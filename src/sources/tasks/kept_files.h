@@ -25,6 +25,7 @@ enum task_file {
 struct kept_files {
 	int proc; /* its owner opens and closes it */
 	size_t room; /* no file is added once there are so many */
+	bool is_paused;
 	VEC(struct kept_file) open;
 	struct idmap index_by_key;
 };
@@ -32,6 +33,9 @@ struct kept_files {
 /* Returns 0 or an errno, which is ESRCH if the task has ended. */
 int kept_files_read(struct kept_files *files, struct buffer *contents, struct task_path path,
 		    enum task_file file);
+/* Files that are not likely to be read again go between these, so as not to crowd others out. */
+void kept_files_pause(struct kept_files *files);
+void kept_files_resume(struct kept_files *files);
 /* Once a sample: closes those that have fallen out of use. */
 void kept_files_sweep(struct kept_files *files);
 /* Closes them all. */

@@ -53,22 +53,14 @@ void levels_mark_old(const struct levels *levels, enum row_kind kind, struct row
 void levels_read(struct levels *levels, enum row_kind kind, struct row *row,
 		 const struct task_sample *sample)
 {
-	const struct row *processes = task_set(levels->rows, ROWS_PROCESS)->rows.slots.at;
 	struct task_events *events = &levels->rows->events;
 	struct task_stat stat = { 0 };
 	struct task task = { task_set(levels->rows, kind), row, .stat = &stat };
 
-	if (sample)
-		task.sample = *sample;
-	else if (kind == ROWS_THREAD)
-		task.sample.path =
-			(struct task_path){ (pid_t)processes[row->parent].id, (pid_t)row->id };
-	else
-		task.sample.path.pid = (pid_t)row->id;
-
+	task.sample = sample ? *sample : task_sample_of_row(levels->rows->snapshot, kind, row);
 	if (task_sample_stat(&events->reader, &task.sample, &stat) == KNOWN &&
 	    task_stat_field(&task, STAT_START_TICKS) == row->birth)
-		task_events_fill(events, &task, true);
+		task_events_fill(events, &task, FILL_DRIFTING);
 	else
 		levels_mark_old(levels, kind, row);
 }

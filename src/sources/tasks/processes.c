@@ -138,8 +138,10 @@ static void read_process(struct processes *processes, struct row *row,
 
 	process.defers_memory =
 		is_new ? postpones_memory(processes, &stat) : defers_memory(processes, row);
-	task_events_fill(&rows->events, &process, false);
-	if (process.defers_memory && !is_new)
+	task_events_fill(&rows->events, &process, FILL_ALL);
+	if (process.defers_memory && is_new)
+		processes->has_postponed = true;
+	else if (process.defers_memory)
 		levels_mark_old(&processes->levels, ROWS_PROCESS, row);
 	processes->read++;
 	processes->ran += row->ran;
@@ -214,10 +216,26 @@ void processes_end(struct processes *processes, const struct task_search *search
 	rows->finished_ns = task_sample_now();
 }
 
+bool processes_owe_memory(const struct processes *processes)
+{
+	return processes->has_postponed && processes->rows.snapshot->number > 1;
+}
+
 void processes_read_postponed(struct processes *processes)
 {
-	struct row_set *set = task_set(&processes->rows, ROWS_PROCESS);
+	struct task_rows *rows = &processes->rows;
+	struct row_set *set = task_set(rows, ROWS_PROCESS);
+	struct task_stat unread = { 0 };
 
-	rows_for_each(row, &set->rows)
-		task_events_fill_unread_memory(&processes->rows.events, set, row);
+	kept_files_pause(&rows->events.reader.kept);
+	rows_for_each(row, &set->rows) {
+		struct task process = { set, row,
+					task_sample_of_row(rows->snapshot, ROWS_PROCESS, row),
+					&unread };
+
+		if (!row->ended)
+			task_events_fill(&rows->events, &process, FILL_UNREAD_MEMORY);
+	}
+	kept_files_resume(&rows->events.reader.kept);
+	processes->has_postponed = false;
 }

@@ -19,6 +19,7 @@ struct processes {
 	struct exited exited;
 	struct refresh_cursor checked; /* the followed processes whose clocks are read anyway */
 	size_t read, ran, ran_before; /* how many, in this scan and in the last */
+	bool has_postponed;
 };
 
 void processes_init(struct processes *processes, const struct source *source,
@@ -30,5 +31,6 @@ void processes_begin(struct processes *processes, const struct request *request)
 task_visitor processes_visit;
 void processes_keep_followed(void *context, uint64_t time_ns);
 void processes_end(struct processes *processes, const struct task_search *search);
-/* After the second scan: reads what the first left out. */
+/* The first scan can leave statm to the end of the second. */
+bool processes_owe_memory(const struct processes *processes);
 void processes_read_postponed(struct processes *processes);

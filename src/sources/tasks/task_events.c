@@ -293,10 +293,17 @@ static bool keeps_cgroup(const struct raw_column *column, const struct task *tas
 	       column->readings.at[row_slot(column->rows, task->row)].state == KNOWN;
 }
 
-static bool is_due(const struct raw_column *column, const struct task *task, bool only_drifting)
+static bool is_among(enum task_fill which, const struct raw_column *column, const struct row *row)
 {
-	return raw_column_wants(column, task->row) &&
-	       (!only_drifting || event_drifts(column->spec)) &&
+	if (which == FILL_UNREAD_MEMORY)
+		return column->spec->part == PART_STATM &&
+		       column->readings.at[row_slot(column->rows, row)].state == UNKNOWN_YET;
+	return which == FILL_ALL || event_drifts(column->spec);
+}
+
+static bool is_due(const struct raw_column *column, const struct task *task, enum task_fill which)
+{
+	return raw_column_wants(column, task->row) && is_among(which, column, task->row) &&
 	       !(task->defers_memory && column->spec->part == PART_STATM) &&
 	       !keeps_cgroup(column, task) && (!task->row->ended || outlasts(column->spec, task));
 }
@@ -378,7 +385,7 @@ static void fill_process_io(struct task_events *events, const struct task *task,
 		restart_io_if_reaped(events, task, due);
 }
 
-void task_events_fill(struct task_events *events, const struct task *task, bool only_drifting)
+void task_events_fill(struct task_events *events, const struct task *task, enum task_fill which)
 {
 	struct due by_part[TASK_PARTS];
 
@@ -388,7 +395,7 @@ void task_events_fill(struct task_events *events, const struct task *task, bool 
 	raw_columns_for_each(column, task->set, events->source) {
 		struct due *due = &by_part[column->spec->part];
 
-		if (is_due(column, task, only_drifting))
+		if (is_due(column, task, which))
 			due->columns[due->count++] = column;
 		/* A process stays in its cgroup, so that its last counts go there. */
 		else if (task->row->ended &&
@@ -402,22 +409,4 @@ void task_events_fill(struct task_events *events, const struct task *task, bool 
 	}
 	if (by_part[PART_PROCESS_IO].count)
 		fill_process_io(events, task, &by_part[PART_PROCESS_IO]);
-}
-
-void task_events_fill_unread_memory(struct task_events *events, struct row_set *processes,
-				    struct row *row)
-{
-	struct task_stat unread = { 0 };
-	struct task task = { processes, row, .sample.path.pid = (pid_t)row->id, .stat = &unread };
-	struct due due = { 0 };
-
-	raw_columns_for_each(column, processes, events->source) {
-		if (column->spec->part == PART_STATM && is_due(column, &task, false) &&
-		    column->readings.at[row_slot(&processes->rows, row)].state == UNKNOWN_YET)
-			due.columns[due.count++] = column;
-	}
-	if (!due.count)
-		return;
-	fill_part(events, &task, PART_STATM, &due);
-	row->is_old = false;
 }

@@ -66,8 +66,12 @@ void task_events_free(struct task_events *events);
 /* Whether a single thread's events need its own directory, rather than its process's. */
 bool task_events_need_thread_directory(const struct task_events *events,
 				       const struct row_set *threads);
-/* Fills in the task's raw columns: all of them, or only those that drift. */
-void task_events_fill(struct task_events *events, const struct task *task, bool only_drifting);
-/* Fills in those of statm, if they have had no reading yet. */
-void task_events_fill_unread_memory(struct task_events *events, struct row_set *processes,
-				    struct row *row);
+
+enum task_fill {
+	FILL_ALL,
+	FILL_DRIFTING,
+	FILL_UNREAD_MEMORY, /* those of statm that have had no reading yet */
+};
+
+/* Fills in the task's raw columns. */
+void task_events_fill(struct task_events *events, const struct task *task, enum task_fill which);

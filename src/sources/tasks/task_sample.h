@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/snapshot.h"
 #include "sources/bpf/programs/shared.h"
 #include "sources/tasks/kept_files.h"
 
@@ -22,6 +23,14 @@ struct task_sample {
 	const struct thread_record *threads; /* all, or at least those that have run */
 	size_t thread_count;
 };
+
+/* One that leaves everything to the task's files. */
+static inline struct task_sample task_sample_of_row(const struct snapshot *snapshot,
+						    enum row_kind kind, const struct row *row)
+{
+	return (struct task_sample){ { snapshot_pid_of(snapshot, kind, row),
+				       kind == ROWS_THREAD ? (pid_t)row->id : 0 } };
+}
 
 static inline bool task_sample_has_all_threads(const struct task_sample *sample)
 {

@@ -136,11 +136,9 @@ static void tasks_read(struct source *source, struct snapshot *snapshot,
 static void tasks_read_postponed(struct source *source, struct snapshot *snapshot,
 				 const struct request *request)
 {
-	if (snapshot->number != 2 || !snapshot->sets[ROWS_PROCESS].wanted)
+	if (!processes_owe_memory(&tasks_of(source)->processes))
 		return;
 	open_proc(reader_of(source));
-	/* These files are read once, and must not crowd out those that stay open. */
-	reader_of(source)->kept.room = 0;
 	processes_read_postponed(&tasks_of(source)->processes);
 	close_proc(reader_of(source));
 }

@@ -101,7 +101,7 @@ static struct row *read_thread(struct threads *threads, const struct task *proce
 		schedstat.state = UNKNOWN_UNSUPPORTED;
 
 	waited = waits_reading(&threads->waits, thread.row);
-	task_events_fill(&rows->events, &thread, false);
+	task_events_fill(&rows->events, &thread, FILL_ALL);
 	waits_take_thread(&threads->waits, &thread, waited);
 	return thread.row;
 }
@@ -142,14 +142,12 @@ static void read_listed(struct threads *threads, const struct task *process,
 {
 	struct kept_files *kept = &threads->rows->events.reader.kept;
 	AUTO_CLOSE int directory = task_open(kept->proc, process->sample.path.pid);
-	size_t room = kept->room;
 
-	/* Most of these are not read again soon, and must not crowd out those that are. */
-	kept->room = 0;
+	kept_files_pause(kept);
 	task_list(&threads->listed, directory, "task");
 	vec_for_each(tid, &threads->listed)
 		read_from_proc(threads, process, *tid, totals);
-	kept->room = room;
+	kept_files_resume(kept);
 }
 
 /* A captured tree may have no directories for threads. */

@@ -48,6 +48,6 @@ void unaccounted_read(const struct unaccounted *unaccounted, struct task_rows *r
 					 .stat = &stat,
 					 .sample.runtime_ns = busy - unaccounted->accounted_ns,
 					 .uid = -1 },
-			 false);
+			 FILL_ALL);
 	raw_column_mark(runtime_column(rows), row_slot(&processes->rows, row), MARK_ESTIMATE);
 }

@@ -136,23 +136,17 @@ void waits_take_thread(struct waits *waits, const struct task *thread, struct re
 	report(waits, waiter, before.raw + wait_ns, wait_ns != booked_ns);
 }
 
-static struct task_sample sample_of(const struct waits *waits, const struct row *thread)
-{
-	const struct row *processes = waits->snapshot->sets[ROWS_PROCESS].rows.slots.at;
-
-	return (struct task_sample){ { (pid_t)processes[thread->parent].id, (pid_t)thread->id } };
-}
-
 /*
  * Its runtime has not moved, but it may sleep all the same: it can have done so between the reads
  * of its state and of its runtime, or after a run that the kernel booked as no time.
  */
-static bool read_again(struct waits *waits, const struct waiter *waiter, struct row *row)
+static bool read_again(struct waits *waits, const struct waiter *waiter, struct row *row,
+		       struct reading before)
 {
-	const struct reading before = waits_reading(waits, row);
 	struct task_stat stat;
 	struct record schedstat;
-	struct task thread = { NULL, row, sample_of(waits, row), &stat, &schedstat };
+	struct task thread = { NULL, row, task_sample_of_row(waits->snapshot, ROWS_THREAD, row),
+			       &stat, &schedstat };
 
 	task_sample_schedstat(&waits->events->reader, &thread.sample, &schedstat);
 	if (!(schedstat.valid & FIELD(1)) ||
@@ -167,7 +161,8 @@ static void pass_over(struct waits *waits, struct waiter *waiter, struct row *th
 {
 	const struct reading before = waits_reading(waits, thread);
 
-	if (before.state == KNOWN && waiter->is_runnable && read_again(waits, waiter, thread))
+	if (before.state == KNOWN && waiter->is_runnable &&
+	    read_again(waits, waiter, thread, before))
 		return;
 	waiter->is_runnable = false;
 	waiter->unbooked_ns = waiter->advance_ns = 0;
@@ -224,15 +219,14 @@ static void search_process(void *waits, const struct task_sample *process)
 static void search(struct waits *waits)
 {
 	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	size_t room = waits->events->reader.kept.room;
 
-	/* These files are read once, and must not crowd out those that stay open. */
-	waits->events->reader.kept.room = 0;
+	kept_files_pause(&waits->events->reader.kept);
 	if (!iterator_finder_rerun(waits->iterator, search_process, waits)) {
 		rows_for_each(thread, threads_of(waits))
-			search_thread(waits, sample_of(waits, thread));
+			search_thread(waits,
+				      task_sample_of_row(waits->snapshot, ROWS_THREAD, thread));
 	}
-	waits->events->reader.kept.room = room;
+	kept_files_resume(&waits->events->reader.kept);
 	waits->searched_ns = now_ns();
 	waits->search_gap_ns = (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns) * SEARCH_DIVISOR;
 }
