@@ -135,12 +135,12 @@ static void find_victim(const struct kernel_log *log, struct kernel_error *error
 /* "PRIORITY,NUMBER,MICROSECONDS,FLAGS;TEXT". Programs write to the log too, as other facilities. */
 static void take_line(struct kernel_log *log, const char *line)
 {
-	const char *text = strchr(line, ';');
+	const char *text = text_after(strchrnul(line, ';'), ";");
 	char *rest;
 	unsigned long priority = strtoul(line, &rest, 10);
 	struct kernel_error error = { 0 };
 
-	if (*line == ' ' || !text++ || *rest != ',' || priority > LOG_DEBUG ||
+	if (*line == ' ' || !text || *rest != ',' || priority > LOG_DEBUG ||
 	    (priority > LOG_ERR && !text_after(text, "oom-kill:")))
 		return;
 	error.text = unescape(text);
