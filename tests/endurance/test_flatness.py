@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import needs_bpf, needs_libdw, wait_until
+from harness import TOP, needs_bpf, needs_libdw, wait_until
 from running import ALL_PANES, PANES, PLAIN, CheckedLog, Console, Screen
 from terminal import table
 from container import LONG, LONG_PAUSE_US
@@ -21,7 +21,10 @@ INTERVALS = {False: 100_000, True: 10_000} if LONG else {False: 2000, True: 600}
 # Tables never shrink from their peak size.
 SLACK_KIB = 256
 KIB_PER_TASK = 8
-KEPT_FILE = r"(/proc)?/\d+/(task/\d+/)?(stat|statm|schedstat|io)( \(deleted\))?"
+# The files of a task that may stay open are those up to FILE_IO in enum task_file.
+TASK_FILES = re.findall(r"^\tFILE_(\w+),", (TOP / "src/sources/tasks/kept_files.h").read_text(), re.M)
+KEPT_NAMES = "|".join(TASK_FILES[:TASK_FILES.index("IO") + 1]).lower()
+KEPT_FILE = rf"(/proc)?/\d+/(task/\d+/)?({KEPT_NAMES})( \(deleted\))?"
 MAX_KEPT_FILES = 1024
 MACHINE_FILE = r"/proc/(\d+/net/|[a-z]).*"
 
