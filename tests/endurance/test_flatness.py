@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import math
 import os
 import re
 import time
@@ -16,6 +17,10 @@ from container import LONG, LONG_PAUSE_US
 
 PERIOD = 0.01
 ROUNDS = 4
+# A new heap has no holes. With the same bytes in use, it spreads over 150 KiB more in the first rounds.
+WARM_UP_ROUNDS = 2
+WARM_UP_INTERVALS_PER_KEY = 8
+KEYS = ([b"\t"] * len(PANES) + [b"H"]) * 2
 # By whether there is BPF, with which each interval covers the whole machine.
 INTERVALS = {False: 100_000, True: 10_000} if LONG else {False: 2000, True: 600}
 # Tables never shrink from their peak size.
@@ -101,19 +106,27 @@ def test_a_log_and_the_screen_stay_flat(container, own):
     screen = own(Console(*container.flags, "-d", PERIOD, "-c", **options))
     log.advance(1)
     screen.expect(b"[overview]")
-    history, most_tasks = [], []
-    for seed in range(ROUNDS):
-        tasks = most_tasks[-1:]
+
+    def visit_panes(seed, intervals_per_key):
+        """Gives the number of tasks at each interval."""
+        tasks = []
         with container.storm(seed, LONG_PAUSE_US), container.churn(seed, with_mounts=False):
-            for keys in [b"\t"] * len(PANES) + [b"H"] + [b"\t"] * len(PANES) + [b"H"]:
-                screen.press(keys)
-                for _ in range(-(-INTERVALS[container.with_bpf] // ROUNDS // (2 * len(PANES) + 2))):
+            for key in KEYS:
+                screen.press(key)
+                for _ in range(intervals_per_key):
                     log.advance(1)
                     tasks.append(count_tasks())
+        return tasks
+
+    for seed in range(WARM_UP_ROUNDS):
+        visit_panes(ROUNDS + seed, WARM_UP_INTERVALS_PER_KEY)
+    history, most_tasks = [], []
+    for seed in range(ROUNDS):
+        tasks = visit_panes(seed, math.ceil(INTERVALS[container.with_bpf] / ROUNDS / len(KEYS)))
         screen.redraw(b"[overview]")
         log.catch_up()
         history.append({"log": usage_of(log.pid), "screen": usage_of(screen.pid)})
-        most_tasks.append(max(tasks))
+        most_tasks.append(max(tasks + most_tasks))
     log.end()
     screen.end()
     print(f"{log.checker.intervals} intervals", *history, sep="\n")
