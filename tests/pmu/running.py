@@ -24,11 +24,18 @@ def flags_for(way, pids):
     return {"bpf": [], "no-bpf": ["--no-bpf"], "pids": ["-p", ",".join(map(str, pids))]}[way]
 
 
+def configured(machine, definitions=""):
+    """Flags for a configuration that also gives the CPUs' table the clock for counting_share."""
+    path = machine.directory / "evtop.conf"
+    path.write_text("[pane counters_cpus]\nhidden = yes\nrows = cpu\n"
+                    f"columns = cpu, cpu_pct, @group, cpu-clock\n{definitions}\n")
+    return ["--config", path]
+
+
 def as_group(machine, events, definitions=""):
     """Flags for the counters pane with these events in both its tables."""
-    path = machine.directory / "evtop.conf"
-    path.write_text(f"{definitions}\n[group own]\nevents = {', '.join(events)}\n")
-    return ["--config", path, "-P", "counters", "-g", "own"]
+    return [*configured(machine, f"{definitions}\n[group own]\nevents = {', '.join(events)}"),
+            "-P", "counters", "-g", "own"]
 
 
 class Result:
@@ -36,8 +43,9 @@ class Result:
 
     def __init__(self, machine, *arguments, intervals=1, interval=INTERVAL):
         clock = ["-e", "task-clock"] if {"counters", "process"} & set(arguments) else []
+        config = [] if "--config" in arguments else configured(machine)
         # A spinner could preempt evtop between its readings of two events of one ratio.
-        result = run("-j", "-n", intervals + 1, "-d", interval, *arguments, *clock,
+        result = run("-j", "-n", intervals + 1, "-d", interval, *arguments, *clock, *config,
                      prefix=[*UNPREEMPTED, *machine.prefix])
         _, *self.intervals = (list(rows) for _, rows in
                               itertools.groupby(parse(result.stdout), lambda row: row["time"]))
@@ -60,8 +68,10 @@ class Result:
 
 
 def counting_share(row):
-    """The simulator counts by perf's clock. Unlike CPU time, that includes what a hypervisor steals."""
-    return row["task-clock"] / 1e9 / row["interval"] if "pid" in row else 1
+    """The simulator counts by perf's clock. Unlike CPU time, that includes what a hypervisor steals.
+    A CPU's clock also differs from the interval when the reading had to wait for a stolen CPU."""
+    clock_ns = row["task-clock"] if "pid" in row else row.get("cpu-clock", row["interval"] * 1e9)
+    return clock_ns / 1e9 / row["interval"]
 
 
 def near(name, value, row):
@@ -69,8 +79,8 @@ def near(name, value, row):
         return None
     if name in expected.RATES:
         return approx(value * counting_share(row), rel=RATE_TOLERANCE)
-    if name == "ghz" and "pid" in row:
-        value *= counting_share(row) / (row["cpu_pct"] / 100)
+    if name == "ghz":
+        value *= counting_share(row) / (row["cpu_pct"] / 100 if "pid" in row else 1)
     return approx(value, rel=RATE_TOLERANCE if name in ("ghz", *expected.BANDWIDTH) else RATIO_TOLERANCE)
 
 
