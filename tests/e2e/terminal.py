@@ -42,7 +42,12 @@ class Terminal:
 
     def expect(self, condition):
         """Waits for a text to appear, or for a function of the screen to hold."""
-        holds = condition if callable(condition) else lambda text: condition in text
+        def holds(text):
+            try:
+                return condition(text) if callable(condition) else condition in text
+            except LookupError:  # a screen that is half drawn can lack a row or a cell
+                return False
+
         deadline = time.monotonic() + PATIENCE
         while True:
             # The first match can be on a screen that is half drawn.
