@@ -44,8 +44,12 @@ tests_workloads_slow_CFLAGS = $(tests_workloads_paths_CFLAGS)
 tests_workloads_leaky_LDADD =
 tests_workloads_leaky_CFLAGS = $(tests_workloads_paths_CFLAGS)
 
-# The simulated PMU is a library for LD_PRELOAD. Without libtool, automake links it as a program.
-check_PROGRAMS += tests/pmu/simulator.so
+# Libraries for LD_PRELOAD. Without libtool, automake links them as programs.
+check_PROGRAMS += tests/workloads/heap_report.so tests/pmu/simulator.so
+tests_workloads_heap_report_so_SOURCES = tests/workloads/heap_report.c
+tests_workloads_heap_report_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_workloads_heap_report_so_LDFLAGS = -shared
+tests_workloads_heap_report_so_LDADD =
 tests_pmu_simulator_so_SOURCES = \
 	tests/pmu/simulator/admit.c tests/pmu/simulator/admit.h \
 	tests/pmu/simulator/bpf.c tests/pmu/simulator/bpf.h \

@@ -54,6 +54,15 @@ static void hold(long mib, long unused)
 	touch_pages(mib * MIB / getpagesize());
 }
 
+static void allocate(long kib, long unused)
+{
+	static void *volatile block;
+
+	while (kib--)
+		block = memset(malloc(1024), 1, 1024);
+	check(block != NULL, "malloc");
+}
+
 static void fault(long pages, long unused)
 {
 	munmap(touch_pages(pages), pages * getpagesize());
@@ -407,6 +416,7 @@ static const struct {
 	void (*run)(long first, long second);
 } commands[] = {
 	{ "hold", hold },
+	{ "allocate", allocate },
 	{ "fault", fault },
 	{ "fault-in-thread", fault_in_thread },
 	{ "fault-in-child", fault_in_child },
