@@ -8,13 +8,15 @@ import pytest
 from pytest import approx
 
 import expected
-from harness import UNPREEMPTED, Log, needs_bpf, parse, run
+from harness import TOP, UNPREEMPTED, Log, needs_bpf, parse, run
 from model import MODEL_CPUS
 
 RATIO_TOLERANCE = 0.01
 # For what is divided by a time that the simulator does not give: the interval, or CPU time.
 RATE_TOLERANCE = 0.1
 INTERVAL = 0.2
+CPUS_PANE = re.search(r"^\[pane counters_cpus\]\n(.+\n)*columns = .*",
+                      (TOP / "metrics/builtin-panes.conf").read_text(), re.M)[0]
 
 # The three ways in which evtop counts for processes.
 each_way = pytest.mark.parametrize("way", [pytest.param("bpf", marks=needs_bpf), "no-bpf", "pids"])
@@ -27,8 +29,7 @@ def flags_for(way, pids):
 def configured(machine, definitions=""):
     """Flags for a configuration that also gives the CPUs' table the clock for counting_share."""
     path = machine.directory / "evtop.conf"
-    path.write_text("[pane counters_cpus]\nhidden = yes\nrows = cpu\n"
-                    f"columns = cpu, cpu_pct, @group, cpu-clock\n{definitions}\n")
+    path.write_text(f"{CPUS_PANE}, cpu-clock\n{definitions}\n")
     return ["--config", path]
 
 
@@ -70,8 +71,7 @@ class Result:
 def counting_share(row):
     """The simulator counts by perf's clock. Unlike CPU time, that includes what a hypervisor steals.
     A CPU's clock also differs from the interval when the reading had to wait for a stolen CPU."""
-    clock_ns = row["task-clock"] if "pid" in row else row.get("cpu-clock", row["interval"] * 1e9)
-    return clock_ns / 1e9 / row["interval"]
+    return row["task-clock" if "pid" in row else "cpu-clock"] / 1e9 / row["interval"]
 
 
 def near(name, value, row):

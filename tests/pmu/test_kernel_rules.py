@@ -169,7 +169,7 @@ def test_a_per_package_event_of_perfs_tables_counts_on_every_die(simulate, perf_
     machine, name = simulate("skylake-sp", packages=packages), "UNC_M_CAS_COUNT.RD"
     row = Result(machine, "--metrics", perf_tables, "-a", "-e", name).row()
     rate = sum(machine.model.package_rates(package)[name] for package in range(packages))
-    assert per_ns(row, name) == approx(rate, rel=RATE_TOLERANCE)
+    assert row[name] / (row["interval"] * 1e9) == approx(rate, rel=RATE_TOLERANCE)
 
 
 @pytest.mark.parametrize("own_cpu", MODEL_CPUS)
@@ -199,7 +199,7 @@ def test_each_kind_of_core_has_the_table_of_its_own_midr(simulate, tmp_path):
         (tables / pmu.name / "events.json").write_text(json.dumps(
             [{"EventName": "OWN_EVENT", "EventCode": hex(pmu.events[name].encoding.config)}]))
     (tables / "mapfile.csv").write_text("\n".join(lines) + "\n")
-    result = Result(machine, "--metrics", tables.parent, "-A", "-e", "OWN_EVENT")
+    result = Result(machine, "--metrics", tables.parent, "-A", "-e", "OWN_EVENT,cpu-clock")
     assert [per_ns(result.row(cpu=cpu), "OWN_EVENT") for cpu in MODEL_CPUS] == approx(
         [machine.model.core_rates(0)["STALL_FRONTEND"], machine.model.core_rates(1)["L1D_CACHE"]],
         rel=RATE_TOLERANCE)
