@@ -118,7 +118,7 @@ bool task_read_cpu_clock(uint64_t pid, uint64_t *ns)
 const char *task_explain_denial(void)
 {
 	if (privilege_is_held(PRIVILEGE_INSPECT))
-		return "a security policy denies access to some processes, even with privilege";
+		return "a security policy denies access to some processes";
 	return "other users' processes need privilege; run as root, or see evtop --doctor";
 }
 
