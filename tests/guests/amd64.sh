@@ -18,6 +18,16 @@ sysctl -qw kernel.perf_event_paranoid=2
 report_profiles
 sysctl -qw kernel.perf_event_paranoid="$paranoid"
 
+# The host answers with an empty line, once it has stopped QEMU for a while.
+be_paused() {
+	echo "@@ pause" >/dev/console
+	read -r _ </dev/console
+}
+
+start_program slow split
+report paused during be_paused -P profile -p "$workload"
+end_workload
+
 set_online() {
 	echo "$1" >/sys/devices/system/cpu/cpu2/online
 }

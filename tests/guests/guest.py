@@ -4,7 +4,10 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
+import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +24,7 @@ QEMU_FLAGS = "-accel tcg,thread=single -smp 4 -m 512 -nic none -display none -mo
 # arm64 flushes up to 512 pages from the TLB one by one, as when it loads or frees a BPF program. QEMU
 # ends a CPU's turn at each, and a busy CPU then takes 100 ms: 51 s in all, which is no stall of the kernel's.
 ARM64_STALL_LIMITS = "rcupdate.rcu_cpu_stall_timeout=120 watchdog_thresh=60"
+PAUSE_SECONDS = 1
 
 
 @dataclass
@@ -111,12 +115,34 @@ def make_initramfs(directory, system, programs, scenario):
     return directory / "initramfs"
 
 
+def pause(qemu):
+    """Takes the guest's CPUs away while its clock goes on, as a busy hypervisor does."""
+    qemu.send_signal(signal.SIGSTOP)
+    time.sleep(PAUSE_SECONDS)
+    qemu.send_signal(signal.SIGCONT)
+    print(file=qemu.stdin, flush=True)
+
+
+def read_console(command):
+    lines = []
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                          encoding="utf-8", errors="replace") as qemu:
+        deadline = threading.Timer(600, qemu.kill)
+        deadline.start()
+        try:
+            for line in qemu.stdout:
+                lines.append(line)
+                if line == "@@ pause\n":
+                    pause(qemu)
+        finally:
+            deadline.cancel()
+            qemu.kill()
+    return "".join(lines)
+
+
 def boot(qemu, kernel, initramfs, parameters):
-    output = subprocess.run(
-        [*qemu, *QEMU_FLAGS, "-kernel", CACHE / kernel, "-initrd", initramfs,
-         "-append", f"{parameters} loglevel=1 panic=-1"],
-        stdin=subprocess.DEVNULL, capture_output=True, timeout=600, check=True,
-        encoding="utf-8", errors="replace").stdout
+    output = read_console([*qemu, *QEMU_FLAGS, "-kernel", CACHE / kernel, "-initrd", initramfs,
+                           "-append", f"{parameters} loglevel=1 panic=-1"])
     assert "@@ finished" in output, output
     reports = re.findall(r"@@ report (\S+) (\d+)\n(.*?)@@ stderr\n(.*?)@@ end\n", output, re.S)
     return {name: Result(int(status), out, err) for name, status, out, err in reports}

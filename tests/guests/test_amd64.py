@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from guest import assert_leaks, assert_three_paths, assert_unharmed, assert_waits, boot_amd64
+from guest import PAUSE_SECONDS, assert_leaks, assert_three_paths, assert_unharmed, assert_waits, boot_amd64
 
 GATED = ["yield", "schedule", "schedule_idle", "wake", "wake_local"]
 ALWAYS = ["runtime", "wait", "timeslices"]
@@ -184,6 +184,15 @@ def test_listeners_and_descriptors_without_the_kernels_shortcuts(reports):
     (listener,) = reports["listener"].rows
     assert listener["listener"].endswith(":80") and (listener["listen_queue"], listener["comm"]) == (0, "nc")
     assert reports["task-fds"].values("task_fds") == [len(reports["descriptors"].stdout.split())]
+
+
+def test_a_profile_leaves_out_the_time_that_the_hypervisor_took(reports):
+    result = reports["paused"]
+    longest = max(result.values("interval"))
+    assert longest >= PAUSE_SECONDS
+    assert result.total("stack_cpu_time", interval=longest) / 1e9 < longest - PAUSE_SECONDS / 2
+    assert any(";three_quarters;spin" in stack for stack in result.values("stack"))
+    assert "[not sampled]" not in result.stdout + result.stderr
 
 
 def test_blocked_time(reports):

@@ -51,6 +51,7 @@ struct rings {
 	bool is_starting; /* the first enabling has yet to be confirmed */
 	uint64_t switched_ns;
 	int cpu_count, thread_count;
+	uint64_t later_threads; /* that those have started */
 	size_t ring_size;
 	struct ring_position *positions; /* by ring */
 	uint64_t joined[(UINT16_MAX + 1) / sizeof(uint64_t)];
@@ -262,6 +263,7 @@ static size_t drain_ring(struct rings *rings, struct perf_mmap *ring,
 			perf_record_new(rings->kind, make_whole(rings, position, header));
 
 		taken += header->size;
+		rings->later_threads += header->type == PERF_RECORD_FORK;
 		perf_mmap__consume(ring);
 		if (!record)
 			continue;
@@ -322,6 +324,16 @@ uint64_t rings_first_period(const struct rings *rings)
 	const struct perf_event_attr *attr = perf_evsel__attr(rings->events[0]);
 
 	return attr->freq ? 1 : attr->sample_period;
+}
+
+uint64_t rings_most_unsampled(const struct rings *rings)
+{
+	const struct perf_event_attr *attr = perf_evsel__attr(rings->events[0]);
+
+	if (attr->freq || attr->exclude_kernel || attr->exclude_user)
+		return UINT64_MAX;
+	return (rings->thread_count + rings->later_threads) * rings->cpu_count *
+	       attr->sample_period;
 }
 
 bool rings_are_inherited(const struct rings *rings)

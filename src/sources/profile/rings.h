@@ -31,6 +31,11 @@ bool rings_drain(struct rings *rings, perf_records *out);
 /* How many events there have been, sampled or not. It asks the kernel for each thread and CPU. */
 uint64_t rings_read_count(const struct rings *rings);
 uint64_t rings_first_period(const struct rings *rings);
+/*
+ * What the threads so far can have had without a sample: a period each on each CPU. There is no
+ * limit if the period varies, or if a mode is counted but not sampled.
+ */
+uint64_t rings_most_unsampled(const struct rings *rings);
 bool rings_are_inherited(const struct rings *rings);
 
 bool rings_can_thin(const struct rings *rings);

@@ -55,6 +55,7 @@ struct sampler {
 	uint64_t count;
 	uint64_t compared_count; /* the kernel's, when the two last agreed */
 	uint64_t found_missing; /* of those, what the kernel may yet report as lost */
+	uint64_t unsampled; /* and what has been put down to periods that did not end */
 	bool has_uncounted_losses;
 	uint64_t latest_period;
 	struct thinning thinning;
@@ -288,19 +289,23 @@ static uint64_t count_missing(struct sampler *sampler)
 /* Each new thread begins a period of its own, and one that ends within it leaves no sample. */
 static uint64_t count_unsampled(struct sampler *sampler)
 {
-	uint64_t counted, unsampled, growth;
+	uint64_t counted, shortfall, unsampled, growth;
 
 	if (!sampler->has_steady_rate || !rings_are_inherited(sampler->rings))
 		return 0;
 	counted = rings_read_count(sampler->rings);
 	if (!catch_up(sampler))
 		return 0;
-	unsampled = counted - MIN(counted, sampler->count);
+	shortfall = counted - MIN(counted, sampler->count);
+	unsampled = MIN(shortfall, rings_most_unsampled(sampler->rings) - sampler->unsampled);
+	/* The rest is no thread's time: a clock counts on while a hypervisor has the CPU. */
+	sampler->count += shortfall - unsampled;
 	if (unsampled && unsampled < LEAST_UNSAMPLED_PERIODS * sampler->latest_period)
 		return 0;
 	growth = counted - sampler->compared_count;
 	sampler->compared_count = counted;
 	sampler->count += unsampled;
+	sampler->unsampled += unsampled;
 	return (double)unsampled < LEAST_UNSAMPLED_SHARE * (double)growth ? 0 : unsampled;
 }
 
