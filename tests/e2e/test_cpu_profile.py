@@ -52,6 +52,7 @@ def test_threads_too_brief_for_a_sample_have_a_row(workload):
     assert 0.5 < weight(found, "stack_cpu_pct") / process["cpu_pct"] < 1.1
     assert share(found, r"^\[not sampled\]$") > 50
     assert "ended before their first sample" in result.stderr
+    assert "comm: a row in brackets may be of several processes" in result.stderr
 
 
 def test_one_thread(program):

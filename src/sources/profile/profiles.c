@@ -8,7 +8,8 @@
 static const struct event_spec path_specs[] = {
 	{ "stack", "CALL PATH", EVENT_PROPERTY, UNIT_TEXT, ON_STACK, PART_STACK,
 	  .description = "The frames from the root down, joined by semicolons" },
-	{ "comm", "COMMAND", EVENT_PROPERTY, UNIT_TEXT, ON_STACK, PART_PROCESS_NAME },
+	{ "comm", "COMMAND", EVENT_PROPERTY, UNIT_TEXT, ON_STACK, PART_PROCESS_NAME,
+	  .why_unknown = "a row in brackets may be of several processes" },
 };
 
 static const struct event_spec samples_spec = {
