@@ -76,15 +76,15 @@ def test_with_frame_pointers_whose_register_proc_does_not_tell(asleep, each_scan
 @needs_libdw
 @pytest.mark.slow
 def test_short_sleeps_weigh_as_much_as_long_ones(program):
-    """With 400 looks, 10 points are four standard deviations."""
+    """With 800 looks, 10 points are over four standard deviations."""
     if len(CPUS) < 2:
         pytest.skip("on one CPU, evtop's timer ends the short sleeps")
     target = program("taskset", "-c", CPUS[-1], SLOW, "naps")
-    found = blocked("-p", target.pid, seconds=8, prefix=["taskset", "-c", str(CPUS[0])])
-    in_long, in_short = map(float, [target.read() for _ in range(8)][-1])
+    found = blocked("-p", target.pid, seconds=16, prefix=["taskset", "-c", str(CPUS[0])])
+    in_long, in_short, passed = map(float, [target.read() for _ in range(16)][-1])
     assert 100 * threads_on(found, "long_naps") / threads_on(found, "") == \
         pytest.approx(100 * in_long / (in_long + in_short), abs=10)
-    assert 0.85 < threads_on(found, "") < 1.01
+    assert threads_on(found, "") == pytest.approx((in_long + in_short) / passed, abs=0.03)
     assert all(row["estimated"] for row in found)
 
 

@@ -120,19 +120,35 @@ static NAMED void short_naps(void)
 		nap(100);
 }
 
-/* It prints the time that each kind of nap has really taken. */
+/* A clock that stands still while this thread runs or waits for a CPU. */
+static double time_asleep(void)
+{
+	static int fd = -1;
+	char text[80] = "", *wait;
+	struct timespec ran;
+
+	if (fd < 0)
+		fd = open("/proc/thread-self/schedstat", O_RDONLY);
+	if (pread(fd, text, sizeof(text) - 1, 0) < 0 || !(wait = strchr(text, ' ')))
+		abort();
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &ran);
+	return now() - (double)ran.tv_sec - ((double)ran.tv_nsec + strtod(wait, NULL)) / 1e9;
+}
+
+/* It prints how long it has really slept in each kind of nap, and the time that has passed. */
 static NAMED void nap_both_ways(void)
 {
-	static double in_long, in_short;
-	double began = now(), between;
+	static double in_long, in_short, passed;
+	double time = now(), began = time_asleep(), between;
 
 	long_naps();
-	between = now();
+	between = time_asleep();
 	short_naps();
 	in_long += between - began;
-	in_short += now() - between;
-	if ((int)began != (int)now())
-		dprintf(STDOUT_FILENO, "%f %f\n", in_long, in_short);
+	in_short += time_asleep() - between;
+	passed += now() - time;
+	if ((int)time != (int)now())
+		dprintf(STDOUT_FILENO, "%f %f %f\n", in_long, in_short, passed);
 }
 
 static NAMED void rest(void)
