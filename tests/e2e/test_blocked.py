@@ -85,6 +85,7 @@ def test_short_sleeps_weigh_as_much_as_long_ones(program):
     assert 100 * threads_on(found, "long_naps") / threads_on(found, "") == \
         pytest.approx(100 * in_long / (in_long + in_short), abs=10)
     assert threads_on(found, "") == pytest.approx((in_long + in_short) / passed, abs=0.03)
+    assert threads_on(found, "") < 1.01
     assert all(row["estimated"] for row in found)
 
 

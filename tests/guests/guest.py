@@ -134,6 +134,7 @@ def read_console(command):
                 lines.append(line)
                 if line == "@@ pause\n":
                     pause(qemu)
+            assert qemu.wait() == 0, "".join(lines)
         finally:
             deadline.cancel()
             qemu.kill()
